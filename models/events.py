@@ -1,0 +1,183 @@
+"""Events, version 1: what agents publish."""
+
+from typing import Annotated, Any, Literal, NotRequired, cast
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    OnErrorOmit,
+    StrictBool,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+)
+from typing_extensions import TypedDict
+
+from . import limits
+from .errors import BadInput, describe
+from .jsontext import all_storable, check_nesting, parse_values
+from .times import parse_time
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0].rstrip()[: limits.MAX_TEXT_CHARS].rstrip()
+
+
+Name = Annotated[str, Field(min_length=1, max_length=limits.MAX_NAME_CHARS)]
+Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
+FilePath = Annotated[str, Field(max_length=limits.MAX_PATH_CHARS)]
+Line = Annotated[str, AfterValidator(_first_line)]
+LineNumber = Annotated[int, Field(ge=0, lt=2**31)]
+Labels = Annotated[
+    dict[Name, Annotated[str, Field(max_length=limits.MAX_NAME_CHARS)]], Field(max_length=limits.MAX_LABELS)
+]
+Time = Annotated[
+    int,
+    BeforeValidator(parse_time),
+    WithJsonSchema({"anyOf": [{"type": "string", "format": "date-time"}, {"type": "number", "minimum": 0}]}),
+]
+
+
+class Args(TypedDict):
+    """The arguments that Probanda keeps. Others are dropped, and so is one of the wrong type."""
+
+    file_path: NotRequired[OnErrorOmit[FilePath]]
+    path: NotRequired[OnErrorOmit[FilePath]]
+    paths: NotRequired[OnErrorOmit[list[FilePath]]]
+    offset: NotRequired[OnErrorOmit[LineNumber]]
+    limit: NotRequired[OnErrorOmit[LineNumber]]
+    command: NotRequired[OnErrorOmit[str]]
+
+
+class BaseEvent(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True)
+
+    v: Literal[1] = 1
+    """The version of the event format."""
+    id: Id
+    """Unique per agent. A repeat is dropped."""
+    agent: Name
+    """Who acted. Also the Kafka record's key."""
+    session: Id = "default"
+    """One context window's history. A subagent has its own."""
+    at: Time
+    """RFC 3339, or epoch milliseconds."""
+    depth: Annotated[int, Field(ge=0, le=1000)] = 0
+    """0 for the main agent, more for subagents."""
+    labels: Labels = Field(default_factory=dict[str, str])
+    """Such as harness, model, project and team."""
+
+
+class ToolCall(BaseEvent):
+    """A finished call of a tool."""
+
+    type: Literal["tool_call"] = "tool_call"
+    tool: Name
+    ok: StrictBool | None = None
+    """Null when the outcome is unknown, or the call was refused, interrupted or cancelled."""
+    args: Args = Field(default_factory=lambda: Args())
+    cwd: FilePath | None = None
+    error: Line | None = None
+    """Only the first line is kept."""
+    duration_ms: Annotated[float, Field(ge=0, le=1e15)] | None = None
+    batch: Id | None = None
+    """Shared by calls that were chosen together, before any of their results."""
+    fingerprint: Name | None = None
+    """A digest of the full arguments, equal for identical calls."""
+    output_ok: StrictBool | None = None
+    """What a check's own output says, for when `|| true` or a pipe hides its exit code."""
+
+
+class Claim(BaseEvent):
+    """The agent says that something happens."""
+
+    type: Literal["claim"] = "claim"
+    subject: Name
+    text: Line | None = None
+
+
+class Proof(BaseEvent):
+    """It did happen."""
+
+    type: Literal["proof"] = "proof"
+    subject: Name
+    text: Line | None = None
+
+
+class Message(BaseEvent):
+    """A person's prompt, or the agent's reply. The words are not kept."""
+
+    type: Literal["message"] = "message"
+    role: Literal["user", "assistant"]
+
+
+class Compaction(BaseEvent):
+    """The session's context was summarised, so earlier reads are gone from it."""
+
+    type: Literal["compaction"] = "compaction"
+
+
+class SessionEnd(BaseEvent):
+    """Nothing happened in the session after `at`. It lets the session count towards rates."""
+
+    type: Literal["session_end"] = "session_end"
+
+
+class Unreadable(BaseEvent):
+    """Stands in the log for input that could not be read."""
+
+    type: Literal["unreadable"] = "unreadable"
+    place: Annotated[str, Field(max_length=2 * limits.MAX_PATH_CHARS)]
+    reason: Annotated[str, Field(max_length=limits.MAX_PROSE_CHARS)]
+
+
+Event = ToolCall | Claim | Proof | Message | Compaction | SessionEnd | Unreadable
+
+_EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="type")])
+
+
+def decode_event(raw: bytes) -> Event:
+    """The event in one record. Raises BadInput with the cause."""
+    if len(raw) > limits.MAX_EVENT_BYTES:
+        raise BadInput(f"the event has {len(raw):,} bytes; the limit is {limits.MAX_EVENT_BYTES:,}")
+    check_nesting(raw, limits.MAX_EVENT_NESTING)
+    if b"\\u0000" not in raw:
+        try:
+            return _EVENT.validate_json(raw)
+        except ValidationError:
+            pass  # The lenient reading below either accepts it or explains it.
+    values = parse_values(raw, limits.MAX_EVENT_NESTING)
+    if len(values) != 1:
+        raise BadInput(f"expected one JSON object, found {len(values)} values")
+    return event_from(values[0])
+
+
+def event_from(fields: object) -> Event:
+    """The event that a parsed JSON value describes. A null field is an absent one."""
+    if not isinstance(fields, dict):
+        raise BadInput("expected a JSON object")
+    given = {name: value for name, value in cast(dict[str, Any], fields).items() if value is not None}
+    if "type" not in given:
+        raise BadInput("type: missing")
+    if given.get("v", 1) != 1:
+        raise BadInput("v: this release reads version 1 of the event format; upgrade Probanda and replay")
+    try:
+        return _EVENT.validate_python(all_storable(given))
+    except ValidationError as error:
+        raise BadInput(describe(error, skip=1)) from None
+
+
+def encode_event(event: Event) -> bytes:
+    return event.__pydantic_serializer__.to_json(event, exclude_none=True)
+
+
+def event_schema() -> dict[str, Any]:
+    """The published JSON Schema."""
+    schema = _EVENT.json_schema()
+    for definition in schema["$defs"].values():
+        if "type" in definition["properties"]:
+            definition["required"] = ["type", *definition["required"]]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Probanda event", **schema}

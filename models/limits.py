@@ -1,0 +1,18 @@
+"""The stated limits on input. docs/events.md lists them for users."""
+
+MAX_LINE_BYTES = 64 * 1024 * 1024  # Transcript lines carry whole images.
+MAX_EVENT_BYTES = 1_000_000  # Fits Kafka's default message size.
+MAX_EVENT_NESTING = 64
+MAX_LINE_NESTING = 256
+MAX_SETTINGS_BYTES = 4 * 1024 * 1024
+
+# Names go into indexes, and Postgres caps an index entry at about 2,700 bytes.
+MAX_NAME_CHARS = 200
+MAX_ID_CHARS = 256
+MAX_LABELS = 32
+MAX_PATH_CHARS = 4096
+MAX_TEXT_CHARS = 300  # An error's first line, or a claim's sentence.
+MAX_PROSE_CHARS = 2000  # A statement, prediction, resolution or rule.
+
+# Wide enough for a clock set to the wrong time zone.
+MAX_FUTURE_MS = 24 * 60 * 60 * 1000

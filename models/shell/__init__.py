@@ -1,0 +1,1 @@
+"""What a shell command line does, judged from its text."""

@@ -1,0 +1,1 @@
+"""Readers that turn a harness's files into events."""

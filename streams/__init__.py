@@ -1,0 +1,1 @@
+"""The log, and what carries it into the projections."""

@@ -1,0 +1,1 @@
+"""Fleet mode: Kafka as the log and Faust as the runner."""
