@@ -1,0 +1,64 @@
+"""A session's clock, and the stretches that long pauses cut it into."""
+
+import hashlib
+from dataclasses import dataclass
+
+from .acts import NO_ACT, Act
+from .events import Event, SessionEnd
+from .times import MINUTE
+
+PAUSE_MS = 30 * MINUTE
+
+
+@dataclass(slots=True)
+class Seen:
+    """An accepted event, placed in its session."""
+
+    event: Event
+    at: int
+    """Its time, or the session's latest if that is later. Never steps backwards within a session."""
+    act: Act = NO_ACT
+    previous_at: int | None = None
+    """The session's time before this event."""
+    stretch: int = 0
+    """How many long pauses the session has had."""
+
+    @property
+    def ends_session(self) -> bool:
+        """An end that later events have overtaken ends nothing."""
+        return isinstance(self.event, SessionEnd) and self.event.at >= self.at
+
+
+@dataclass(slots=True)
+class SessionClock:
+    first_at: int | None = None
+    last_at: int | None = None
+    stretch: int = 0
+    events: int = 0
+    depth: int = 0
+    ended: bool = False
+
+    def place(self, event: Event, act: Act) -> Seen:
+        previous = self.last_at
+        if isinstance(event, SessionEnd):
+            # An end moves no clock, so it can affect nothing but rates.
+            seen = Seen(event, event.at if previous is None else previous, act, previous, self.stretch)
+            self.ended = self.ended or seen.ends_session
+            return seen
+        at = event.at
+        if previous is None:
+            self.first_at, self.depth = at, event.depth
+        elif at < previous:
+            at = previous
+        elif at - previous >= PAUSE_MS:
+            self.stretch += 1
+        self.last_at = at
+        self.events += 1
+        self.ended = False
+        return Seen(event, at, act, previous, self.stretch)
+
+
+def end_of(agent: str, session: str, last_at: int, events: int, depth: int) -> SessionEnd:
+    """The end of an idle session. Everyone who notices the same silence derives the same id."""
+    digest = hashlib.blake2b(session.encode(), digest_size=8).hexdigest()
+    return SessionEnd(id=f"end:{digest}:{events}", agent=agent, session=session, at=last_at, depth=depth)
