@@ -1,0 +1,40 @@
+BIN := .venv/bin
+SERVICES = python=$$(sh scripts/python.sh) && "$$python" -m scripts.local_services
+WORKERS ?= 2
+
+# Taken as typed and passed through the environment, so that spaces, quotes and $ in a path survive.
+override LOGS := $(value LOGS)
+export LOGS
+
+.PHONY: help run test lint faults dev services services-down services-clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-15s %s\n", $$1, $$2}'
+
+run: ## Report on the synthetic example, or on your transcripts with LOGS=path
+	@sh scripts/venv.sh run
+	@sh scripts/run.sh
+
+test: lint ## Run every check and test, on real Kafka and Postgres where they can start
+	$(BIN)/python -m scripts.local_services run $(BIN)/pytest -n $(WORKERS) $(ARGS)
+
+lint: dev ## Check style, types and layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+	$(BIN)/lint-imports
+
+faults: dev ## Run the long round of the fault suite
+	$(BIN)/python -m pytest tests/faults --long $(ARGS)
+
+dev: ## Set up .venv with the development tools
+	@sh scripts/venv.sh dev
+
+services: ## Start Kafka and Postgres on loopback, and write their addresses to .services/env
+	@$(SERVICES) up
+
+services-down: ## Stop them and keep their data
+	@$(SERVICES) down
+
+services-clean: ## Stop them and delete their data
+	@$(SERVICES) destroy

@@ -1,0 +1,64 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.services import find_services
+
+settings.register_profile(
+    "probanda",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("probanda")
+
+# Each of these would lead a test back to the real home folder.
+_HOME_OVERRIDES = ("XDG_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "PROBANDA_")
+
+
+@pytest.fixture(scope="session")
+def services():
+    """Real Kafka and Postgres, shared by all tests: `.broker`, `.database`, and both as `.environment`."""
+    found = find_services()
+    if found is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("no Kafka and Postgres: run `make services`, or set PROBANDA_BROKER and PROBANDA_DATABASE")
+    return found
+
+
+@pytest.fixture(scope="session", autouse=True)
+def real_environment(tmp_path_factory):
+    """Isolates fixtures that outlive a test. Gives the environment as it was, for pip and the like."""
+    before = dict(os.environ)
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, tmp_path_factory.mktemp("home"))
+        yield before
+
+
+@pytest.fixture(autouse=True)
+def _temporary_home(tmp_path_factory):
+    """No test sees the user's store, settings or transcripts."""
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+def _isolate(patch, home):
+    for name in list(os.environ):
+        if name.startswith(_HOME_OVERRIDES):
+            patch.delenv(name)
+    patch.setenv("HOME", str(home))
+    patch.setenv("USERPROFILE", str(home))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A green CI run must mean that the fleet tests ran."""
+    report = yield
+    needs_fleet = item.get_closest_marker("fleet")
+    if os.environ.get("CI") and needs_fleet and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI must not skip a fleet test. {report.longrepr[2]}"
+    return report
