@@ -16,3 +16,9 @@ MAX_PROSE_CHARS = 2000  # A statement, prediction, resolution or rule.
 
 # Wide enough for a clock set to the wrong time zone.
 MAX_FUTURE_MS = 24 * 60 * 60 * 1000
+
+# Shell command lines. What lies past a limit is logged as "…" and judged doubtful.
+MAX_COMMAND_CHARS = 4000  # As logged.
+MAX_COMMAND_TOKENS = 20_000  # Words, quotes and operators read. A quoted text or here-document is one.
+MAX_COMMAND_NESTING = 12
+MAX_ROLE_NAMES = 1000  # Per role, in the configuration.
