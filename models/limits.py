@@ -22,3 +22,9 @@ MAX_COMMAND_CHARS = 4000  # As logged.
 MAX_COMMAND_TOKENS = 20_000  # Words, quotes and operators read. A quoted text or here-document is one.
 MAX_COMMAND_NESTING = 12
 MAX_ROLE_NAMES = 1000  # Per role, in the configuration.
+
+# Declared probes. docs/declared-probes.md lists these.
+MAX_PATTERN_CHARS = 200
+MAX_PATTERNS = 16  # In one field of a matcher.
+MAX_MATCHERS = 8  # In one parameter.
+MAX_WAITING_CALLS = 100  # Per session, waiting for what should follow them.
