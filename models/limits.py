@@ -28,3 +28,9 @@ MAX_PATTERN_CHARS = 200
 MAX_PATTERNS = 16  # In one field of a matcher.
 MAX_MATCHERS = 8  # In one parameter.
 MAX_WAITING_CALLS = 100  # Per session, waiting for what should follow them.
+
+# Reading files. docs/ingest.md lists them for users.
+MAX_DETECTION_RECORDS = 1000  # A file must show its format within this many records.
+MAX_OPEN_CALLS = 10_000  # Per file: calls that await a result.
+MAX_QUEUED_EVENTS = 10_000  # Per file: events that wait their turn behind an open call.
+MAX_EARLY_RESULTS = 1000  # Per file: results that await their call.
