@@ -4,9 +4,10 @@ Shares and means are whole thousandths. docs/statistics.md explains the method.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import exp, fsum, log
 from operator import mul
+from typing import Self
 
 SCALE = 1000
 ALPHA = 0.05
@@ -24,10 +25,31 @@ class Bettor:
     """Bets that the true mean share is higher than a given level."""
 
     def __init__(self, histogram: Mapping[int, int]) -> None:
-        self._shares = [float(share) for share in histogram]
+        self._shares = list(map(float, histogram))
         self._counts = list(histogram.values())
         self._sessions = sum(self._counts)
-        self._total = sum(share * count for share, count in histogram.items())
+        weighted = list(map(mul, histogram, self._counts))
+        squared = list(map(mul, histogram, weighted))
+        self._total, self._squares, self._cubes = (
+            sum(weighted),
+            sum(squared),
+            sum(map(mul, histogram, squared)),
+        )
+
+    @classmethod
+    def on_hits(cls, histogram: Mapping[int, int]) -> Self:
+        """Finds lower limits."""
+        return cls(histogram)
+
+    @classmethod
+    def on_misses(cls, histogram: Mapping[int, int]) -> Self:
+        """Finds upper limits, counted down from SCALE."""
+        return cls({SCALE - share: count for share, count in histogram.items()})
+
+    @property
+    def mean(self) -> int:
+        """The observed mean share, rounded down."""
+        return self._total // max(1, self._sessions)
 
     def log_wealth(self, level: int) -> float:
         """What a purse of 1 has become, for a level from 1 to SCALE. It falls, convexly, with the level."""
@@ -35,22 +57,32 @@ class Bettor:
 
     def rules_out(self, level: int) -> bool:
         """Whether "the mean is at most `level`" is ruled out."""
-        # No bet gains at or above the observed mean.
-        return level * self._sessions < self._total and self.log_wealth(level) >= LOG_DECISIVE
+        if level * self._sessions >= self._total:
+            return False  # No bet gains at or above the observed mean.
+        least, most = self._bracket(level)
+        return least >= LOG_DECISIVE or (most >= LOG_DECISIVE and self.log_wealth(level) >= LOG_DECISIVE)
 
     def floor(self) -> int:
         """The highest level that is ruled out, or 0."""
-        levels = range(1, self._total // max(1, self._sessions) + 1)
-        return bisect_left(levels, True, key=lambda level: not self.rules_out(level))
+        return bisect_left(range(1, self.mean + 1), True, key=lambda level: not self.rules_out(level))
+
+    def _bracket(self, level: int) -> tuple[float, float]:
+        """Limits on `log_wealth` that need no pass over the histogram, and settle most levels.
+
+        For y >= -c, log(1 + y) lies from y + (log(1 - c) + c)(y/c)^2 to y - y^2/2 + y^3/3.
+        """
+        sessions, total, squares = self._sessions, self._total, self._squares
+        # The sums over sessions of (share - level) / level, of its square and of its cube.
+        first = (total - level * sessions) / level
+        second = (squares - 2 * level * total + level**2 * sessions) / level**2
+        third = (self._cubes - 3 * level * squares + 3 * level**2 * total - level**3 * sessions) / level**3
+        least = [c * first + (log(1 - c) + c) * second for c in STAKES]
+        most = [c * first - c**2 * second / 2 + c**3 * third / 3 for c in STAKES]
+        return log_mean(least), log_mean(most)
 
     def _log_wealth(self, level: int, stake: float) -> float:
         # 1 + (stake / level)(share - level), factored so that the loop over shares runs in C.
         shift = level * (1 - stake) / stake
-        gains: Iterable[float] = map(log, map(shift.__add__, self._shares))
+        gains = map(log, map(shift.__add__, self._shares))
         # fsum is exact, so the order of the histogram cannot change the result.
         return self._sessions * log(stake / level) + fsum(map(mul, self._counts, gains))
-
-
-def bettors(histogram: Mapping[int, int]) -> tuple[Bettor, Bettor]:
-    """One on the shares of hits, for a lower limit, and one on the shares of misses, for an upper limit."""
-    return Bettor(histogram), Bettor({SCALE - share: count for share, count in histogram.items()})

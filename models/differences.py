@@ -1,14 +1,13 @@
 """The difference between two groups' mean session shares, with an interval that holds at every look."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
 from functools import cache
 from math import fsum
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from .betting import LOG_DECISIVE, SCALE, Bettor, bettors, log_mean
+from .betting import LOG_DECISIVE, SCALE, Bettor, log_mean
 from .rates import Shares
 
 DifferenceCall = Literal["higher", "lower", "none", "not-enough"]
@@ -37,19 +36,24 @@ def difference_of(before: Shares, after: Shares, *, disjoint: bool = False) -> D
     first, second = before.mean, after.mean
     if first is None or second is None:
         return Difference(difference=None, low=-1, high=1, call="not-enough")
-    # One purse can ride on both groups in turn only if no session settles two bets at once.
-    # Otherwise each group gets half of it, which is fair whatever ties them.
-    combine = fsum if disjoint else log_mean
-    before_hits, before_misses = bettors(before.histogram)
-    after_hits, after_misses = bettors(after.histogram)
-    low = _floor(after_hits, before_misses, combine) / SCALE
-    high = -_floor(before_hits, after_misses, combine) / SCALE
+    rise, fall = _Gap(after, before, disjoint), _Gap(before, after, disjoint)
+    low, high = rise.floor() / SCALE, -fall.floor() / SCALE
     return Difference(
         difference=round(second - first, 4) + 0.0,  # Adding zero turns -0.0 into 0.0.
         low=low,
         high=high,
         call=_call(low, high, margin=min(max(first / 2, NARROWEST_MARGIN), WIDEST_MARGIN)),
     )
+
+
+def shift_of(before: Shares, after: Shares, *, disjoint: bool = False) -> Literal["higher", "lower"] | None:
+    """The call of `difference_of` if it is one of these two, without the search for the interval's ends."""
+    first, second = before.mean, after.mean
+    if first is None or second is None:
+        return None
+    if second > first:
+        return "higher" if _Gap(after, before, disjoint).rules_out(1) else None
+    return "lower" if _Gap(before, after, disjoint).rules_out(1) else None
 
 
 def _call(low: float, high: float, margin: float) -> DifferenceCall:
@@ -60,20 +64,32 @@ def _call(low: float, high: float, margin: float) -> DifferenceCall:
     return "none" if -margin < low and high < margin else "not-enough"
 
 
-def _floor(on_hits: Bettor, on_misses: Bettor, combine: Callable[[Sequence[float]], float]) -> int:
-    """The highest gap for which "one group's mean exceeds the other's by at most this" is ruled out."""
-    hits_wealth, misses_wealth = cache(on_hits.log_wealth), cache(on_misses.log_wealth)
+class _Gap:
+    """Bets that one group's true mean exceeds another's by more than a given number of thousandths."""
 
-    def stands(gap: int) -> bool:
-        # Every pair of means with this gap must lose. The extra 1 covers pairs between the thousandths.
-        total = SCALE + gap + 1
+    def __init__(self, upper: Shares, lower: Shares, disjoint: bool) -> None:
+        on_hits, on_misses = Bettor.on_hits(upper.histogram), Bettor.on_misses(lower.histogram)
+        self._hits_wealth, self._misses_wealth = cache(on_hits.log_wealth), cache(on_misses.log_wealth)
+        self._lead = on_hits.mean - on_misses.mean
+        # One purse can ride on both groups in turn only if no session settles two bets at once.
+        # Otherwise each group gets half of it, which is fair whatever ties them.
+        self._combine = fsum if disjoint else log_mean
+
+    def floor(self) -> int:
+        """The highest gap that is ruled out, or -SCALE."""
+        return bisect_left(range(1 - SCALE, SCALE), True, key=lambda gap: not self.rules_out(gap)) - SCALE
+
+    def rules_out(self, gap: int) -> bool:
+        """Whether the bets beat every pair of true means with at most this gap."""
+        total = SCALE + gap + 1  # The extra 1 covers the pairs between whole thousandths.
+        first, last = max(1, total - SCALE), min(SCALE, total - 1)
 
         def wealth(level: int) -> float:
-            return combine((hits_wealth(level), misses_wealth(total - level)))
+            return self._combine((self._hits_wealth(level), self._misses_wealth(total - level)))
 
+        # The pair that is equally far from both observed means usually stands if any does.
+        if wealth(min(max((total + self._lead) // 2, first), last)) < LOG_DECISIVE:
+            return False
         # Wealth is convex in the level, so it is least where it stops falling.
-        levels = range(max(1, total - SCALE), min(SCALE, total - 1) + 1)
-        least = bisect_left(levels[:-1], True, key=lambda level: wealth(level + 1) >= wealth(level))
-        return wealth(levels[least]) < LOG_DECISIVE
-
-    return bisect_left(range(1 - SCALE, SCALE), True, key=stands) - SCALE
+        steps = bisect_left(range(first, last), True, key=lambda level: wealth(level + 1) >= wealth(level))
+        return wealth(first + steps) >= LOG_DECISIVE

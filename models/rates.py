@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from .betting import SCALE, bettors
+from .betting import SCALE, Bettor
 
 Call = Literal["above", "below", "undecided"]
 
@@ -82,8 +82,8 @@ class Rate(BaseModel):
 
 def rate_of(shares: Shares, bound: float) -> Rate:
     _check(bound)
-    on_hits, on_misses = bettors(shares.histogram)
-    low, high = _LEVELS[on_hits.floor()], _LEVELS[SCALE - on_misses.floor()]
+    low = _LEVELS[Bettor.on_hits(shares.histogram).floor()]
+    high = _LEVELS[SCALE - Bettor.on_misses(shares.histogram).floor()]
     mean = shares.mean
     return Rate(
         trials=shares.trials,
@@ -101,12 +101,11 @@ def rate_of(shares: Shares, bound: float) -> Rate:
 def call_of(shares: Shares, bound: float) -> Call:
     """The call of `rate_of`, without the search for the interval's ends."""
     _check(bound)
-    on_hits, on_misses = bettors(shares.histogram)
     next_above = bisect_right(_LEVELS, bound)
     next_below = next_above - (2 if _LEVELS[next_above - 1] == bound else 1)
-    if on_hits.rules_out(next_above):
+    if Bettor.on_hits(shares.histogram).rules_out(next_above):
         return "above"
-    return "below" if on_misses.rules_out(SCALE - next_below) else "undecided"
+    return "below" if Bettor.on_misses(shares.histogram).rules_out(SCALE - next_below) else "undecided"
 
 
 def _check(bound: float) -> None:
@@ -127,8 +126,9 @@ def rate_in_words(rate: Rate, unit: str, hit: str) -> str:
     """`unit` names the trials in the plural ("reads"), and `hit` says what befell some ("were repeats")."""
     if rate.mean is None:
         return f"Not measured: no session with {unit} has ended yet."
-    # From the counts, as the rounded `pooled` may be 0 when there are hits.
+    # Rounding must not turn "rarely" into "never", or "nearly always" into "always".
     pooled = percent(rate.hits / rate.trials)
+    mean = percent(min(max(rate.mean, 0.0001), 0.9999) if 0 < rate.hits < rate.trials else rate.mean)
     sessions = "1 session" if rate.sessions == 1 else f"{rate.sessions:,} sessions"
     bound = f"{rate.bound * 100:g}%"
     verdict = (
@@ -138,6 +138,6 @@ def rate_in_words(rate: Rate, unit: str, hit: str) -> str:
     )
     return (
         f"{rate.hits:,} of {rate.trials:,} {unit} {hit} ({pooled}) in {sessions}. "
-        f"The mean per session is {percent(rate.mean)} "
+        f"The mean per session is {mean} "
         f"(95% interval {percent(rate.low)} to {percent(rate.high)}). {verdict}"
     )
