@@ -34,3 +34,5 @@ MAX_DETECTION_RECORDS = 1000  # A file must show its format within this many rec
 MAX_OPEN_CALLS = 10_000  # Per file: calls that await a result.
 MAX_QUEUED_EVENTS = 10_000  # Per file: events that wait their turn behind an open call.
 MAX_EARLY_RESULTS = 1000  # Per file: results that await their call.
+
+MAX_RULES_FILE_BYTES = 4 * 1024 * 1024  # Read at all. The budget for adding to it is far smaller.
