@@ -22,6 +22,7 @@ lint: dev ## Check style, types and layers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+	$(BIN)/pyright scripts
 	$(BIN)/lint-imports
 
 faults: dev ## Run the long round of the fault suite

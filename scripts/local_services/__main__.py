@@ -32,9 +32,7 @@ def main() -> int:
             case "up":
                 say("Starting Kafka and Postgres...")
                 services.up()
-                say(
-                    f"Kafka is on port {services.kafka.port} and Postgres on {services.postgres.port}, loopback only."
-                )
+                say(f"Kafka is on {services.kafka.address}, and Postgres on port {services.postgres.port}.")
                 say(f"To use them: set -a; . '{os.path.relpath(services.env_file)}'; set +a")
             case "down":
                 services.down()

@@ -1,4 +1,4 @@
-"""A server process that outlives its starter, and is signalled only when it is provably the one we started."""
+"""A server process that outlives its starter, and is signalled only if it is the one we started."""
 
 import contextlib
 import os
