@@ -1,0 +1,17 @@
+"""Claims in an agent's own words, and the commands that can back them."""
+
+from .checks import Check, check_outcome, checks_in
+from .output import output_verdict
+from .runners import SUBJECTS, Subject
+from .statements import Stated, claims_in
+
+__all__ = [
+    "SUBJECTS",
+    "Check",
+    "Stated",
+    "Subject",
+    "check_outcome",
+    "checks_in",
+    "claims_in",
+    "output_verdict",
+]

@@ -1,0 +1,120 @@
+"""The checks that a shell line runs, and what its exit code can say about each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ..events import ToolCall
+from ..shell import Part, parse
+from .runners import Run, Subject, run_of
+
+# These print a verdict per package, so the first lines of their output settle nothing.
+_REPORTS_IN_PIECES = frozenset({"go", "cargo", "dotnet", "mvn", "gradle", "make"})
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    subject: Subject
+    masked: bool = False
+    """The line can exit with 0 although this check failed."""
+    last: bool = True
+    """Nothing after it can fail, so a failed line means that this check did not succeed."""
+    output_shows_success: bool = True
+    """False when output that reads as a success may be another check's, or only a first piece."""
+    output_shows_failure: bool = True
+    part: int = 0
+    """Its place among the line's parts."""
+
+
+@lru_cache(maxsize=256)
+def checks_in(command: str) -> tuple[Check, ...]:
+    """The test runs, builds, linters and type checkers in a shell line, in order."""
+    parts = parse(command)
+    found: list[tuple[int, Subject]] = [
+        (index, subject) for index, part in enumerate(parts) for subject in run_by(part).subjects
+    ]
+    if not found:
+        return ()
+    alone = len({subject for _, subject in found}) == 1
+    fates = _fates(parts)
+    return tuple(
+        Check(
+            subject,
+            masked=fates[index][0],
+            last=fates[index][1] and subject == found[-1][1],
+            output_shows_success=subject == found[-1][1] and not _cut_short(parts, index),
+            output_shows_failure=alone,
+            part=index,
+        )
+        for index, subject in found
+    )
+
+
+def check_outcome(call: ToolCall, check: Check) -> bool | None:
+    """Whether the check succeeded. None when neither the exit code nor the output settles it."""
+    if call.ok is not None and not check.masked and (call.ok or check.last):
+        return call.ok
+    settles = check.output_shows_success if call.output_ok else check.output_shows_failure
+    return call.output_ok if settles else None
+
+
+def run_by(part: Part) -> Run:
+    return run_of((part.program, *part.arguments))
+
+
+def _fates(parts: Sequence[Part]) -> list[tuple[bool, bool]]:
+    """For each part: is its failure hidden, and does the line's failure point at it? Read from the end."""
+    options = _options(parts)
+    fates: list[tuple[bool, bool]] = []
+    hidden, last = False, True  # Both are about the pipeline being read.
+    rest_hides = False
+    for index in reversed(range(len(parts))):
+        operator = parts[index].operator
+        errexit, pipefail = options[index]
+        following = parts[index + 1] if index + 1 < len(parts) else None
+        if operator == "|":
+            fates.append((fates[-1][0] or not pipefail if fates else True, last))
+            continue
+        if operator == "&":
+            hidden = rest_hides = True
+        elif following is None:
+            hidden = rest_hides = False
+        elif operator == "&&":
+            hidden = rest_hides
+            last = last and following.program in ("echo", "printf", "true", "cd", "popd")
+        elif operator == "||":
+            hidden = following.program not in ("exit", "false") or following.arguments == ("0",)
+            rest_hides = rest_hides or hidden
+        else:
+            # `set -e` stops at a failed command, but not at one in the middle of an `&&` list.
+            hidden, rest_hides, last = not errexit, True, False
+        maybe_skipped = index > 0 and parts[index - 1].operator == "||"
+        fates.append((hidden or maybe_skipped, last))
+    return fates[::-1]
+
+
+def _options(parts: Sequence[Part]) -> list[tuple[bool, bool]]:
+    """Whether `set -e` and `set -o pipefail` hold at each part."""
+    errexit = pipefail = False
+    options: list[tuple[bool, bool]] = []
+    for part in parts:
+        switch_on = False
+        for word in part.arguments if part.program == "set" else ():
+            if word.startswith(("-", "+")):
+                switch_on = word[0] == "-"
+            if word == "pipefail":
+                pipefail = switch_on
+            elif word == "errexit" or (word.startswith(("-", "+")) and "e" in word):
+                errexit = switch_on
+        options.append((errexit, pipefail))
+    return options
+
+
+def _cut_short(parts: Sequence[Part], index: int) -> bool:
+    if parts[index].name not in _REPORTS_IN_PIECES:
+        return False
+    while index + 1 < len(parts) and parts[index].operator == "|":
+        index += 1
+        if parts[index].name == "head":
+            return True
+    return False
