@@ -9,7 +9,9 @@ from pydantic import ValidationError
 from ..errors import BadInput, describe
 from .base import Probe
 from .bursts import PlanBeforeAction, ProbeBeforeAction
+from .claim_backed import ClaimBacked
 from .claim_evidence import ClaimVsEvidence
+from .declared import FollowedBy, OnlyAfter, Share
 from .failure_rate import ToolFailureRate
 from .read_repeat import ReadRepeat
 
@@ -19,6 +21,10 @@ _BUILT_IN: list[type[Probe[Any]]] = [
     PlanBeforeAction,
     ProbeBeforeAction,
     ClaimVsEvidence,
+    ClaimBacked,
+    OnlyAfter,
+    FollowedBy,
+    Share,
 ]
 
 KINDS: dict[str, type[Probe[Any]]] = {probe.kind: probe for probe in _BUILT_IN}
