@@ -34,14 +34,14 @@ HARNESS_TOOLS: dict[str, dict[ToolRole, str]] = {
         "shell": "bash pwsh wsl terminal_send",
         "read": "read read_image",
         "search": "glob grep lsp",
-        "probing": "web_fetch web_search recall memory_recall memory_search job_output job_list terminal_read "
-        "terminal_list list_agents session_event_read cordis_inspect_query cordis_inspect_self",
+        "probing": "web_fetch web_search recall memory_recall memory_search job_output job_list "
+        "terminal_read terminal_list list_agents session_event_read cordis_inspect_query cordis_inspect_self",
         "mutating": "edit write str_replace_editor",
         "planning": "todo_write exit_plan_mode get_goal update_goal create_goal",
         "ask": "ask_user_question telegram_ask",
         "delegate": "subagent subagent_fork subagent_codex workflow send_message spawn_teammate",
-        "neutral": "run_code skill report terminal_open terminal_signal terminal_close job_kill cordis_define "
-        "cordis_undefine cordis_run",
+        "neutral": "run_code skill report terminal_open terminal_signal terminal_close job_kill "
+        "cordis_define cordis_undefine cordis_run",
     },
 }
 

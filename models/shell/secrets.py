@@ -33,7 +33,8 @@ _PATTERNS = tuple(
         r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]++",
         r"""(?i)((?:authorization|cookie)\\?["']?[ \t]?[:=][ \t]{0,4}+\\?["']?)[^"'\\\n]++""",
         r"((?:[Bb]earer|BEARER)[ \t]{1,4}+)(?=[a-z]{0,15}+[\w.~+/=-])[\w.~+/=-]{6,}+",
-        rf"""(?i)((?<!unexpected ){_SECRET_NAME}\\?["']?[ \t]{{0,4}}+(?:=>?|:(?![:\\/]))[ \t]{{0,4}}+){_VALUE}""",
+        rf"""(?i)((?<!unexpected ){_SECRET_NAME}\\?["']?[ \t]{{0,4}}+"""
+        rf"""(?:=>?|:(?![:\\/]))[ \t]{{0,4}}+){_VALUE}""",
         rf"(?i)((?<![\w-])--?[\w-]{{0,40}}?{_SECRET_NAME}[ \t]{{1,4}}+)(?!-){_VALUE}",
         r"""((?<!\S)(?:-u|-U|--user|--proxy-user)[ =]?["']?[^\s:"']*+:)(?![0-9]++(?!\S)|//)[^\s"']++""",
         rf"(\b(?:mysql\w{{0,8}}|mariadb|sshpass|login)\b[^\n|;&]{{0,200}}? -p ?)(?!-){_VALUE}",

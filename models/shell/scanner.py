@@ -1,0 +1,216 @@
+"""Reads sh and PowerShell in one pass. Text that no shell would accept still gives a tree."""
+
+import re
+from dataclasses import dataclass, field
+
+from .. import limits
+from .tree import DROPPED, ELLIPSIS, HOLE, Command, Nested, Script, Word
+from .wrappers import inline_script, name_of, program_index
+
+_TOKEN = re.compile(
+    r"(?:[^\S\n]++|[\\`]\r?\n|#[^\n]*+)*+"
+    r"(?:(?P<plain>[\w@%+=:,./~^!-]++)(?=[\s;|&]|\Z)"
+    r"|(?P<operator>&&|\|\||\|&?|&(?!>)|[;\n])"
+    r"|(?P<redirect>(?:[0-9]{1,2}|&(?=>)|\*(?=>))?(?>>[>|&]?|<<[<-]?|<[&>]?)(?!(?<=[<>])\())"
+    r"|(?P<end>\Z))?"
+)
+_PIECE = re.compile(
+    r"""(?P<text>(?:[^\s;|&<>(){}'"`$\\*?\[@]++|@(?!['"]\r?\n)|\\(?=[\w.*]))++)"""
+    r"""|'(?P<quoted>[^']*+)'?"""
+    r"""|(?P<opaque>\$?\(\((?:[^()]++|\([^()]*+\))*+\)\)|\$'(?:[^'\\]++|\\.)*+'?"""
+    r"""|@(?P<mark>['"])\r?\n.*?(?:\n(?P=mark)@|\Z))"""
+    r"""|(?P<pattern>\$\{[^{}]*+\}|\{[^\s{};|&()<>'"$]*+\}|\$(?!\()|[*?\[])"""
+    r"""|(?P<opener>\$\(|[({])"""
+    r"""|(?P<other>["`\\}])""",
+    re.DOTALL,
+)
+_IN_QUOTES = {
+    "\\": re.compile(r'(?:[^"\\$`]++|\\.?|\$(?!\())*+', re.DOTALL),
+    "`": re.compile(r'(?:[^"$`]++|`.?|\$(?!\())*+', re.DOTALL),
+}
+_ESCAPED = {"\\": re.compile(r'\\(?:([$`"\\])|\n)'), "`": re.compile(r"`(.)", re.DOTALL)}
+_POWERSHELL = re.compile(
+    r"(?:^|[;|&(=\n]) ?(?:Get|Set|New|Add|Out|Remove|Copy|Move|Test|Write|Select|Invoke)-[A-Z]|\$env:"
+)
+_WINDOWS_PATH = re.compile(r'"?(?:[A-Za-z]:|\.\.?)\\|\\\\\w')
+_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
+
+
+@dataclass(slots=True)
+class _Budget:
+    tokens: int = limits.MAX_COMMAND_TOKENS
+
+
+@dataclass(slots=True)
+class _Draft:
+    """A word being read."""
+
+    escape: str
+    pieces: list[str] = field(default_factory=list[str])
+    nested: list[Nested] = field(default_factory=list[Nested])
+    fixed: bool = True
+
+    def add_unknown(self, text: str) -> None:
+        self.pieces.append(text)
+        self.fixed = False
+
+
+def scan(command: str) -> Script:
+    script = _Scanner(command.replace(HOLE, "").removeprefix("\ufeff"), _Budget()).script("", 0)
+    while len(script) == 1 and (groups := script[0].nested) and groups[0].opener == "(":
+        if script[0] != Command((Word(HOLE, False, (groups[0],)),)):
+            break
+        script = groups[0].script  # One subshell around the whole line adds nothing.
+    return script
+
+
+class _Scanner:
+    def __init__(self, text: str, budget: _Budget) -> None:
+        self._text = text
+        self._at = 0
+        self._budget = budget
+        self._escape = "`" if _POWERSHELL.search(text, 0, 1000) else "\\"
+        self._here_documents: list[str] = []
+        self._patch_read = False
+
+    def script(self, closer: str, depth: int) -> Script:
+        commands: list[Command] = []
+        more = True
+        while more:
+            words: list[Word] = []
+            redirects: list[tuple[str, Word]] = []
+            operator = self._fill(words, redirects, closer, depth)
+            more = operator is not None
+            if words or redirects:
+                commands.append(Command(self._opened(words, depth), tuple(redirects), operator or ";"))
+        if self._budget.tokens <= 0 and not closer:
+            commands.append(Command((DROPPED,)))
+        return tuple(commands)
+
+    def _fill(
+        self, words: list[Word], redirects: list[tuple[str, Word]], closer: str, depth: int
+    ) -> str | None:
+        """Reads one command. Gives the operator after it, or None at the end of the script."""
+        redirect = ""
+        while self._spend() and (token := _TOKEN.match(self._text, self._at)) and token.lastgroup != "end":
+            self._at = token.end()
+            if token.lastgroup == "operator":
+                return self._operator(token["operator"])
+            if token.lastgroup == "redirect":
+                redirect = token["redirect"].rstrip("|-")
+                continue
+            if token.lastgroup == "plain":
+                word = Word(token["plain"])
+            elif (character := self._text[self._at]) in (closer, ")"):
+                self._at += 1
+                return None if character == closer else ";"  # A lone ")" ends a `case` label.
+            else:
+                word = self._word(closer, depth)
+            if not redirect:
+                words.append(word)
+                continue
+            if redirect.lstrip("0123456789") == "<<":
+                self._here_documents.append(word.text.removeprefix("\\"))
+                word = DROPPED
+            redirects.append((redirect, word))
+            redirect = ""
+        return None
+
+    def _spend(self) -> bool:
+        self._budget.tokens -= 1
+        return self._budget.tokens > 0
+
+    def _operator(self, text: str) -> str:
+        if text != "\n":
+            return "|" if text == "|&" else text
+        for delimiter in self._here_documents:
+            self._skip_here_document(delimiter)
+        self._here_documents.clear()
+        return ";"
+
+    def _skip_here_document(self, delimiter: str) -> None:
+        text = self._text
+        while self._at < len(text):
+            start, self._at = self._at, text.find("\n", self._at) + 1 or len(text)
+            line = text[start : self._at].lstrip("\t").rstrip("\r\n")
+            if line == delimiter:
+                return
+            if line.removesuffix('"').removesuffix(")") == delimiter and ")" in line:  # `EOF)"` closes both.
+                self._at = text.rfind(")", start, self._at)
+                return
+
+    def _word(self, closer: str, depth: int) -> Word:
+        text, start = self._text, self._at
+        draft = _Draft("`" if _WINDOWS_PATH.match(text, start) else self._escape)
+        if text.startswith(("<(", ">("), start):
+            self._at += 2
+            self._nest(draft, text[start : self._at], ")", depth)
+        while (piece := _PIECE.match(text, self._at)) and piece[0] != closer and self._spend():
+            self._at = piece.end()
+            self._add(draft, piece, depth)
+        self._at = max(self._at, start + 1)
+        spelled = "".join(draft.pieces)
+        return Word(spelled, draft.fixed and ELLIPSIS not in spelled, tuple(draft.nested))
+
+    def _add(self, draft: _Draft, piece: re.Match[str], depth: int) -> None:
+        kind, text = piece.lastgroup, piece[0]
+        if kind in ("text", "quoted"):
+            draft.pieces.append(piece[kind])
+        elif kind in ("pattern", "opaque"):
+            draft.add_unknown(text if kind == "pattern" else ELLIPSIS)
+        elif kind == "opener":
+            self._nest(draft, text, "}" if text == "{" else ")", depth)
+        elif text == '"':
+            self._double_quoted(draft, depth)
+        elif text == draft.escape:
+            escaped = (
+                "\r\n" if self._text.startswith("\r\n", self._at) else self._text[self._at : self._at + 1]
+            )
+            self._at += len(escaped)
+            draft.pieces.append(escaped.strip("\r\n"))
+        elif text == "`":
+            self._nest(draft, "$(", "`", depth)
+        else:
+            draft.pieces.append(text)
+
+    def _double_quoted(self, draft: _Draft, depth: int) -> None:
+        escaped = _ESCAPED[draft.escape]
+        while self._spend() and (run := _IN_QUOTES[draft.escape].match(self._text, self._at)):
+            draft.pieces.append(escaped.sub(r"\1", run[0]))
+            if "$" in run[0] and "$" in escaped.sub("", run[0]):
+                draft.fixed = False
+            stop = self._text[run.end() : run.end() + 1]
+            self._at = run.end() + len(stop)
+            if stop in ('"', ""):
+                return
+            if stop == "`":
+                self._nest(draft, "$(", "`", depth)
+            elif piece := _PIECE.match(self._text, run.end()):
+                self._at = piece.end()
+                self._add(draft, piece, depth)
+
+    def _nest(self, draft: _Draft, opener: str, closer: str, depth: int) -> None:
+        if depth >= limits.MAX_COMMAND_NESTING:
+            self._budget.tokens = 0
+            draft.add_unknown(ELLIPSIS)
+            return
+        draft.nested.append(Nested(opener, self.script(closer, depth + 1)))
+        draft.add_unknown(HOLE)
+
+    def _opened(self, words: list[Word], depth: int) -> tuple[Word, ...]:
+        """Turns `bash -c SCRIPT` into a subshell, and a patch into the files that it names."""
+        start = program_index(words)
+        name = name_of(words[start].text) if start < len(words) else ""
+        if name == "apply_patch" and not self._patch_read:
+            self._patch_read = True
+            files = [path.strip() for path in _PATCHED_FILE.findall(self._text)[: limits.MAX_COMMAND_TOKENS]]
+            if files:
+                return (*words[: start + 1], *(Word(path, ELLIPSIS not in path) for path in files))
+        script = inline_script(name, words[start + 1 :])
+        if script is None:
+            return tuple(words)
+        if depth >= limits.MAX_COMMAND_NESTING:
+            return (DROPPED,)
+        body = _Scanner(script.replace(HOLE, "$_"), self._budget).script("", depth + 1)
+        inside = [Nested("(", body), *(nested for word in words for nested in word.nested)]
+        return tuple(Word(HOLE, False, (nested,)) for nested in inside)

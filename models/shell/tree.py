@@ -1,0 +1,82 @@
+"""A command line as a tree, and the text that scans back to the same tree."""
+
+import re
+from typing import NamedTuple, TypeAlias
+
+ELLIPSIS = "…"
+HOLE = "\0"  # Marks where a nested script stands in a word.
+
+
+class Nested(NamedTuple):
+    opener: str  # "(" and "{" group commands. "$(", "<(" and ">(" substitute them.
+    script: "Script"
+
+    @property
+    def is_group(self) -> bool:
+        return len(self.opener) == 1
+
+
+class Word(NamedTuple):
+    text: str
+    fixed: bool = True  # False when the value is not known: a variable, a glob or dropped text.
+    nested: tuple[Nested, ...] = ()
+
+
+class Redirect(NamedTuple):
+    operator: str
+    target: str
+
+
+class Command(NamedTuple):
+    words: tuple[Word, ...]
+    redirects: tuple[tuple[str, Word], ...] = ()
+    operator: str = ";"
+
+    @property
+    def nested(self) -> list[Nested]:
+        targets = [target for _, target in self.redirects]
+        return [nested for word in (*self.words, *targets) for nested in word.nested]
+
+
+Script: TypeAlias = tuple[Command, ...]
+
+DROPPED = Word(ELLIPSIS, fixed=False)
+
+_BARE_FIXED = re.compile(r"(?:[\w@%+=:,./~^!-]++|\\(?=[\w.]))++")
+_BARE_PATTERN = re.compile(r"(?:[\w@%+=:,./~^!*?\[\]…\0-]++|\\(?=[\w.*])|\$[\w?@*!#]|\$?\{[\w,.:-]*+\})++")
+
+
+def is_writable(word: Word) -> bool:
+    """Whether `render` can spell the word. Quotes would make a pattern a fixed text."""
+    return word.text.isprintable() if word.fixed else _BARE_PATTERN.fullmatch(word.text) is not None
+
+
+def render(script: Script) -> str:
+    pieces: list[str] = []
+    for command in script:
+        words = [*map(_spell, command.words), *(_redirect(*redirect) for redirect in command.redirects)]
+        pieces += " ".join(words), "; " if command.operator == ";" else f" {command.operator} "
+    return "".join(pieces).removesuffix("; ").rstrip()
+
+
+def _redirect(operator: str, target: Word) -> str:
+    joined = operator.endswith(("&", "<<")) and (target.text.isdigit() or target == DROPPED)
+    return operator + ("" if joined else " ") + _spell(target)
+
+
+def _spell(word: Word) -> str:
+    if word.nested:
+        first, *rest = word.text.split(HOLE)
+        return first + "".join(
+            _enclose(nested) + text for nested, text in zip(word.nested, rest, strict=True)
+        )
+    if not word.fixed or _BARE_FIXED.fullmatch(word.text):
+        return word.text
+    return "'" + word.text.replace("'", "'\"'\"'") + "'"
+
+
+def _enclose(nested: Nested) -> str:
+    inside = render(nested.script)
+    if nested.opener == "{":
+        return f"{{ {inside} }}"
+    return nested.opener + (" " if inside.startswith("(") else "") + inside + ")"  # "((" is arithmetic.
