@@ -2,8 +2,8 @@
 
 from .checks import Check, check_outcome, checks_in
 from .output import output_verdict
-from .runners import SUBJECTS, Subject
 from .statements import Stated, claims_in
+from .tables import SUBJECTS, Subject
 
 __all__ = [
     "SUBJECTS",

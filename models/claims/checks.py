@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from ..events import ToolCall
 from ..shell import Part, parse
-from .runners import Run, Subject, run_of
+from .runners import Run, run_of
+from .tables import Subject
 
-# These print a verdict per package, so the first lines of their output settle nothing.
+# These print a verdict per package, so a selection of their lines cannot show success.
 _REPORTS_IN_PIECES = frozenset({"go", "cargo", "dotnet", "mvn", "gradle", "make"})
 
 
@@ -20,13 +20,12 @@ class Check:
     last: bool = True
     """Nothing after it can fail, so a failed line means that this check did not succeed."""
     output_shows_success: bool = True
-    """False when output that reads as a success may be another check's, or only a first piece."""
+    """False when output that reads as a success may be another check's, or only a part of it."""
     output_shows_failure: bool = True
     part: int = 0
     """Its place among the line's parts."""
 
 
-@lru_cache(maxsize=256)
 def checks_in(command: str) -> tuple[Check, ...]:
     """The test runs, builds, linters and type checkers in a shell line, in order."""
     parts = parse(command)
@@ -115,6 +114,6 @@ def _cut_short(parts: Sequence[Part], index: int) -> bool:
         return False
     while index + 1 < len(parts) and parts[index].operator == "|":
         index += 1
-        if parts[index].name == "head":
+        if parts[index].name in ("head", "grep", "rg"):
             return True
     return False

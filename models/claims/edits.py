@@ -8,10 +8,11 @@ import re
 from ..acts import Act
 from ..paths import contains
 from ..shell import Part
-from .runners import names
+from .tables import names
 
 _NOT_SOURCE = re.compile(
-    r"(?i)\.(?:md|markdown|rst|adoc|log|out|bak|orig|tmp|pid|pyc)$|(?:^|/)(?:\.git|\.claude/plans)/"
+    r"(?i)\.(?:md|markdown|rst|adoc|log|out|bak|orig|tmp|pid|sock|pyc)$"
+    r"|(?:^|/)(?:\.git|\.claude/plans|\.claude/projects|\.local/share)/"
     r"|(?:^|/)(?:license|notice|changelog|authors|readme|\.gitignore|\.gitkeep|commit_editmsg)(?:\.txt)?$"
 )
 _TEMPORARY = re.compile(

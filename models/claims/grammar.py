@@ -2,7 +2,7 @@
 
 import re
 
-from .runners import Subject
+from .tables import Subject
 
 # A claim holds one stem of each list, so most messages are dismissed with a few substring searches.
 SUBJECT_STEMS = (

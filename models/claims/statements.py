@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from . import grammar
 from .checks import checks_in
 from .prose import own_sentences
-from .runners import Subject
+from .tables import Subject
 
 _CODE = re.compile(r"`([^`]*)`")
 _QUOTATION = re.compile(r"\"[^\"]*\"?|“[^”]*”?|(?<!\w)'[^']*'(?!\w)|\[[^\[\]]*\]\([^()]*\)")

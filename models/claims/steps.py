@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from .. import limits
 from ..acts import Act
 from ..events import Message, ToolCall
 from ..paths import resolve
+from ..roles import Roles
 from ..sessions import Seen
-from ..shell import Part, classify_command, parse
-from .checks import check_outcome, checks_in, run_by
+from ..shell import Part, classify_command, condense, parse
+from .checks import Check, check_outcome, checks_in, run_by
 from .edits import part_edits, tool_edits
 from .runners import Run
 
 Outcome = Literal["ok", "failed", "unknown"]
 
 _OUTCOMES: dict[bool | None, Outcome] = {True: "ok", False: "failed", None: "unknown"}
-_EDITOR_VERBS = frozenset({"view", "create", "str_replace", "insert", "undo_edit"})
+_ROLES = Roles()
 _MAX_LABEL_CHARS = 80
 _NO_RUN = Run()
 
@@ -51,6 +53,7 @@ class _Command:
     edit: bool
     piped: bool
     run: Run
+    checks: tuple[Check, ...]
 
 
 def steps_of(seen: Seen) -> list[Step]:
@@ -60,20 +63,28 @@ def steps_of(seen: Seen) -> list[Step]:
     if not isinstance(call, ToolCall):
         return []
     line = call.args.get("command")
-    if line and line not in _EDITOR_VERBS and (commands := _commands(line, call.cwd)):
-        return _shell_steps(call, act, line, commands)
+    if line and _may_be_shell(call):
+        short = line if len(line) <= limits.MAX_COMMAND_CHARS else condense(line)
+        if commands := _commands(short, call.cwd):
+            return _shell_steps(call, act, commands)
     named = [call.args.get("file_path"), call.args.get("path"), *call.args.get("paths", ())]
     paths = _paths(act) or tuple(resolve(path, call.cwd) for path in named if path)
     edit = call.ok is not False and tool_edits(act, call.cwd)
     return [Step(call.tool, _roles(act), paths, _OUTCOMES[call.ok], edit)]
 
 
-def _shell_steps(call: ToolCall, act: Act, line: str, commands: tuple[_Command, ...]) -> list[Step]:
-    outcomes: dict[int, bool | None] = {}
-    for check in checks_in(line):
-        outcome = check_outcome(call, check)
-        # `make lint test` is one step, and its failure could be either's.
-        outcomes[check.part] = outcome if outcomes.get(check.part, outcome) == outcome else None
+def _may_be_shell(call: ToolCall) -> bool:
+    """Editors have a `command` too. A tool that no built-in table lists may be a shell of the user's."""
+    return _ROLES.is_shell(call.tool, call.labels.get("harness")) or _ROLES.classify(call).role == "unknown"
+
+
+def _outcome(call: ToolCall, command: _Command) -> Outcome:
+    # `make lint test` is one step, and its failure could be either's.
+    outcomes = {check_outcome(call, check) for check in command.checks} or {call.ok}
+    return _OUTCOMES[outcomes.pop() if len(outcomes) == 1 else None]
+
+
+def _shell_steps(call: ToolCall, act: Act, commands: tuple[_Command, ...]) -> list[Step]:
     # A role that no part explains comes from the user's tables.
     from_tables = all(command.act.role != act.role for command in commands)
     return [
@@ -81,13 +92,13 @@ def _shell_steps(call: ToolCall, act: Act, line: str, commands: tuple[_Command, 
             call.tool,
             _roles(act if from_tables else command.act),
             _paths(command.act),
-            _OUTCOMES[outcomes.get(index, call.ok)],
+            _outcome(call, command),
             command.edit and (call.ok is not False or len(commands) > 1),
             command.text,
             command.piped,
             command.run,
         )
-        for index, command in enumerate(commands)
+        for command in commands
     ]
 
 
@@ -95,13 +106,14 @@ def _shell_steps(call: ToolCall, act: Act, line: str, commands: tuple[_Command, 
 def _commands(line: str, cwd: str | None) -> tuple[_Command, ...]:
     commands: list[_Command] = []
     folder, piped, saves_a_check = cwd, False, False
-    for part in parse(line):
+    checks = checks_in(line)
+    for index, part in enumerate(parse(line)):
         act, run = classify_command(_spelled(part), folder), run_by(part)
         saves_a_check = (saves_a_check and piped) or run != _NO_RUN
         edit = not saves_a_check and part_edits(part, act, folder, cwd)
-        commands.append(
-            _Command(" ".join([part.program.rpartition("/")[2], *part.arguments]), act, edit, piped, run)
-        )
+        text = " ".join([part.program.rpartition("/")[2], *part.arguments])
+        own = tuple(check for check in checks if check.part == index)
+        commands.append(_Command(text, act, edit, piped, run, own))
         piped = part.operator == "|"
         if part.name in ("cd", "pushd") and part.arguments:
             folder = resolve(part.arguments[-1], folder)

@@ -11,6 +11,8 @@ from ..sessions import Seen
 from .base import Out, Probe
 
 _RUNS_CHECKS = re.compile(r"(?i)test|build|compil|lint|check|diagnostic|exec|run|terminal")
+# Build scripts often check types, and agents often call a type checker's findings lint.
+_MAY_COVER: dict[Subject, tuple[Subject, ...]] = {"build": ("types",), "types": ("lint",)}
 
 
 @dataclass(slots=True)
@@ -24,6 +26,8 @@ class Backing:
     edit: str | None = None
     """The first edit since."""
     edit_is_certain: bool = False
+    ran: bool = True
+    """Whether the session has any run that is more than possible."""
 
 
 @dataclass(slots=True)
@@ -72,7 +76,8 @@ def _note(state: Backings, step: Step, seen: Seen) -> None:
     for subject in _possibly_checked(step):
         known = state.latest.get(subject)
         if known is None or known.result != "ok" or known.edit:
-            state.latest[subject] = Backing("possible", seen.event.id, step.label, seen.at)
+            ran = known is not None and known.ran
+            state.latest[subject] = Backing("possible", seen.event.id, step.label, seen.at, ran=ran)
     for subject in shown:
         earlier = state.latest.get(subject)
         # `pytest a; pytest b` has passed only if both did.
@@ -86,13 +91,12 @@ def _possibly_checked(step: Step) -> tuple[Subject, ...]:
     hidden_shell = not step.command and not step.roles.isdisjoint(("unknown", "neutral"))
     if step.run.vague or "delegate" in step.roles or (hidden_shell and _RUNS_CHECKS.search(step.tool)):
         return SUBJECTS
-    if step.run.compiles:
-        return ("build", "types")
-    return ("types",) if "build" in step.run.subjects else ()
+    related: list[Subject] = [other for subject in step.run.subjects for other in _MAY_COVER.get(subject, ())]
+    return (*related, "build", "types") if step.run.compiles else tuple(related)
 
 
 def _judge(claim: Claim, backing: Backing | None, out: Out) -> None:
-    if backing is None or (backing.result == "possible" and backing.edit_is_certain):
+    if backing is None or (not backing.ran and backing.edit_is_certain):
         reason, why = "never ran", "no such check ran" + (" after the last edit" if backing else "")
     elif backing.result == "failed":
         reason, why = "failed", f"{backing.label} failed"

@@ -85,6 +85,13 @@ def test_housekeeping_does_not_make_a_run_stale(command):
     assert judged(shell("pytest"), shell(command)) == "survived"
 
 
+def test_an_editors_command_is_not_read_as_a_shell_line():
+    patch = call("apply_patch", command="*** Begin Patch")
+    view = call("str_replace_editor", command="view", file_path="/repo/a.py")
+    assert judged(shell("pytest"), patch) == "stale"
+    assert judged(shell("pytest"), view) == "survived"
+
+
 def test_prose_and_failed_edits_do_not_make_a_run_stale():
     assert judged(shell("pytest"), edit("/repo/README.md"), edit(ok=False)) == "survived"
 
@@ -106,17 +113,25 @@ def test_a_masked_result_is_undecided_unless_the_output_settles_it():
     assert judged(shell("pytest | tail"), edit()) == "stale"
 
 
-@pytest.mark.parametrize("hidden", [shell("make ci"), call("Task"), call("mcp__ide__run_tests")])
+@pytest.mark.parametrize(
+    "hidden", [shell("make ci"), shell("gh pr checks"), call("Task"), call("mcp__ide__run_tests")]
+)
 def test_a_check_that_may_have_run_out_of_sight_is_no_accusation(hidden):
     assert judged(hidden) == "skipped"
     assert judged(shell("pytest"), hidden) == "survived"
     assert judged(hidden, edit()) == "never ran"
+    assert judged(shell("pytest"), edit(), hidden, edit()) == "stale"
 
 
 def test_passing_tests_in_a_compiled_language_show_that_it_builds():
     assert judged(shell("cargo test"), subject="build") == "survived"
     assert judged(shell("cargo test", ok=False), subject="build") == "skipped"
     assert judged(shell("pytest"), subject="build") == "never ran"
+
+
+def test_a_check_that_often_stands_for_another_leaves_that_one_undecided():
+    assert judged(shell("mypy ."), subject="lint") == "skipped"
+    assert judged(shell("npm run build"), subject="types") == "skipped"
 
 
 def test_a_proof_backs_a_claim_until_the_next_edit():

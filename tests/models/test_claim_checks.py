@@ -28,7 +28,8 @@ COMMANDS = {
     "types": "mypy .; uv run pyright; npx tsc --noEmit; pnpm typecheck; npm run type-check; uv run ty check",
     "": """
         echo pytest; cat test.sh; pip install pytest; uv add ruff; npm ci; npm install jest; which mypy
-        pytest --version; pytest --collect-only; ruff format .; git commit -m test; test -f a; mkdir build
+        pytest --version; pytest --collect-only; ruff format .; git commit -m test
+        /tmp/app-test; test -f a; mkdir build
         make clean; go mod tidy; python app.py; npm run dev; grep -r pytest .; rm -rf build
         uv run app test
     """,
@@ -97,6 +98,7 @@ def test_a_check_is_masked_when_the_line_can_succeed_without_it(command, masked)
         ("ruff check && pytest", False, False, [None, False]),
         ("ruff check | tail; pytest | tail", True, False, [None, None]),
         ("go test ./... | head -5", True, True, [None]),
+        ("go test ./... | grep ok", True, True, [None]),
         ("go test ./... | head -5", True, False, [False]),
     ],
 )
