@@ -21,6 +21,7 @@ MAX_FUTURE_MS = 24 * 60 * 60 * 1000
 MAX_COMMAND_CHARS = 4000  # As logged.
 MAX_COMMAND_TOKENS = 20_000  # Words, quotes and operators read. A quoted text or here-document is one.
 MAX_COMMAND_NESTING = 12
+MAX_SUBCOMMANDS = 3
 MAX_ROLE_NAMES = 1000  # Per role, in the configuration.
 
 # Declared probes. docs/declared-probes.md lists these.

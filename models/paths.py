@@ -21,9 +21,9 @@ def resolve(path: str, cwd: str | None) -> str:
     on_posix = cwd is not None and cwd.startswith("/") and not cwd.startswith("//")
     if path.startswith("/") and (on_posix or not cwd) and not _UNTIDY.search(path):
         return path
+    path, cwd = _with_slashes(path), _with_slashes(cwd or "")
     if on_posix and path.startswith("//"):
         path = "/" + path.lstrip("/")  # A doubled slash, not a network share.
-    path, cwd = _with_slashes(path), _with_slashes(cwd or "")
     if not is_absolute(path):
         return _tidy(f"{cwd.rstrip('/')}/{path}" if cwd else path)
     if _DRIVE.match(cwd) and (mounted := _MOUNTED_DRIVE.match(path)):  # Git Bash, Cygwin and WSL.

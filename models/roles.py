@@ -63,6 +63,13 @@ _ROLES: tuple[ToolRole, ...] = (
 class CommandNames(_NamesByRole):
     """Shell programs by role, each with any subcommands: `"tofu plan"`."""
 
+    @model_validator(mode="after")
+    def _few_subcommands(self) -> Self:
+        for name in self.by_name():
+            if len(name.split()) > 1 + limits.MAX_SUBCOMMANDS:
+                raise ValueError(f"{name!r}: give a program and at most {limits.MAX_SUBCOMMANDS} subcommands")
+        return self
+
 
 class ToolNames(_NamesByRole):
     """Tool names by role. `*` stands for any text, and `?` for one character."""
@@ -129,7 +136,7 @@ class Roles:
         paths = _paths(call)
         if role == "mutating" and not (command == "view" and call.tool in EDITORS):
             return Act("mutating", changes=paths, may_change_anything=not paths)
-        inventory = any(map(_INVENTORY.search, paths))
+        inventory = any(_is_inventory(path, call.cwd) for path in paths)
         if role == "search":
             return _INVENTORY_SEARCH if inventory else _SEARCH
         first, limit = call.args.get("offset") or 1, call.args.get("limit")
@@ -142,6 +149,13 @@ class Roles:
             if table and (role := table.get(tool)):
                 return role
         return "unknown"
+
+
+def _is_inventory(path: str, cwd: str | None) -> bool:
+    """A skills folder above the working folder is only where the project lives."""
+    if not _INVENTORY.search(path):
+        return False
+    return not cwd or _INVENTORY.search(path.removeprefix(resolve(".", cwd) + "/")) is not None
 
 
 def _paths(call: ToolCall) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from .judge import judge
 from .outline import outline
 from .parts import simple_commands
 from .scanner import scan
-from .tree import DROPPED, Command, Script, Word, render
+from .tree import DROPPED, Command, Script, Word, render, unwrapped
 
 _SAMPLE_CHARS = 200
 _HEAD_CHARS = limits.MAX_COMMAND_CHARS - 5 * _SAMPLE_CHARS
@@ -19,7 +19,7 @@ def condense(command: str) -> str:
 
 def essentials(command: str) -> tuple[Script, str]:
     """What is logged of a line, as a tree and as text."""
-    script = outline(scan(command))
+    script = unwrapped(outline(scan(command)))
     text = render(script)
     if len(text) > limits.MAX_COMMAND_CHARS:
         script = outline(_abridged(script))

@@ -1,16 +1,16 @@
 """What one program does, given its arguments."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from .. import limits
 from ..acts import Role
 from .arguments import CHANGE_OPERANDS, Arguments, files, split
 from .programs import CMDLET_VERBS, FILTERS, INERT, LEAVE_FILES, PRINTERS, PROGRAM_ROLES, RUNNERS
 from .reads import Lines, lines_shown
 from .tree import DROPPED, Word
 from .wrappers import name_of
-
-MAX_SUBCOMMANDS = 3
 
 
 class Effect(NamedTuple):
@@ -29,7 +29,7 @@ _CHANGES_NO_FILE = Effect("mutating")
 def spellings(name: str, arguments: Arguments) -> list[str]:
     """`git stash list`, `git stash` and `git`: the keys to look up, longest first."""
     keys = [name]
-    for word in arguments.operands[:MAX_SUBCOMMANDS]:
+    for word in arguments.operands[: limits.MAX_SUBCOMMANDS]:
         keys.append(f"{keys[-1]} {word.text}")
     return keys[::-1]
 
@@ -39,19 +39,17 @@ def effect_of(words: Sequence[Word], piped: bool, added: Mapping[str, Role], run
     name = name_of(words[0].text)
     arguments = split(name, words[1:])
     keys = spellings(name, arguments)
-    if added and (role := next((added[key] for key in keys if key in added), None)):
+    if added and (key := next((key for key in keys if key in added), "")):
+        role = added[key]
         return Effect(role, (DROPPED,) if role in ("mutating", "neutral", "delegate") else ())
     if name in INERT or words[-1].text == "]]" or (name.startswith("$") and _is_expression(words)):
         return NOTHING
     if arguments.has("--help") or (len(words) == 2 and words[1].text in ("--version", "-version", "-V")):
         return _LOOKS
+    if runners and name == "find":
+        return _find(words, added, runners - 1)
     if runners and (inner := _run_by(name, keys, words, arguments)):
-        effect = effect_of(inner, False, added, runners - 1)
-        if name != "find":
-            return effect
-        return _CHANGES_ANYTHING if effect.role == "mutating" else DOUBTFUL if effect == DOUBTFUL else _LOOKS
-    if name == "find":
-        return _CHANGES_ANYTHING if any(word.text == "-delete" for word in words) else _LOOKS
+        return effect_of(inner, False, added, runners - 1)
     return _by_flags(name, keys, arguments) or _by_name(name, keys, arguments, piped)
 
 
@@ -60,13 +58,19 @@ def _is_expression(words: Sequence[Word]) -> bool:
     return words[0].text.startswith(("$_.", "$env:")) or (len(words) > 1 and words[1].text == "=")
 
 
+def _find(words: Sequence[Word], added: Mapping[str, Role], runners: int) -> Effect:
+    starts = [at for at, word in enumerate(words, 1) if word.text in ("-exec", "-execdir", "-ok")]
+    commands = [words[start:end] for start, end in pairwise([*starts, len(words)]) if start < end]
+    roles = {effect_of(command, False, added, runners).role for command in commands}
+    if "mutating" in roles or any(word.text == "-delete" for word in words):
+        return _CHANGES_ANYTHING
+    return DOUBTFUL if "neutral" in roles else _LOOKS
+
+
 def _run_by(name: str, keys: list[str], words: Sequence[Word], arguments: Arguments) -> Sequence[Word]:
-    """The command that `uv run`, `python -m` or `find -exec` runs."""
+    """The command that `uv run` or `python -m` runs."""
     if name == "python":
         return words[2:] if len(words) > 2 and words[1].text == "-m" else ()
-    if name == "find":
-        starts = (at for at, word in enumerate(words, 1) if word.text in ("-exec", "-execdir", "-ok"))
-        return () if any(word.text == "-delete" for word in words) else words[next(starts, len(words)) :]
     skipped = next((key.count(" ") for key in keys if key in RUNNERS), len(words))
     if skipped >= len(arguments.operands):
         return ()

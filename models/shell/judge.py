@@ -12,13 +12,13 @@ from .tree import DROPPED, Command, Script, Word
 from .wrappers import name_of, program_index
 
 # The line takes the first of these that any part has.
-_PRECEDENCE: tuple[Role, ...] = ("mutating", "ask", "delegate", "planning", "read", "probing")
+_PRECEDENCE: tuple[Role, ...] = ("mutating", "ask", "delegate", "planning", "read", "probing", "neutral")
 
 
 def judge(script: Script, cwd: str | None, added: Mapping[str, Role]) -> Act:
     line = _Line(added)
     line.run(script, cwd or "", shown=True, piped=False)
-    role: Role = next((role for role in _PRECEDENCE if role in line.roles), "neutral")
+    role = _PRECEDENCE[min(at for at, role in enumerate(_PRECEDENCE) if role in line.roles)]
     reads = tuple(dict.fromkeys(line.reads))
     return Act(role, role in ("read", "probing"), reads, tuple(line.changes), line.may_change_anything)
 
@@ -28,7 +28,7 @@ class _Line:
 
     def __init__(self, added: Mapping[str, Role]) -> None:
         self._added = added
-        self.roles: set[Role | None] = set()
+        self.roles: set[Role | None] = {"neutral"}
         self.reads: list[Read] = []
         self.changes: dict[str, None] = {}
         self.may_change_anything = False

@@ -21,9 +21,9 @@ _ALWAYS_TEXT = names("""
 _TEXT_FLAGS = {
     name: names(flags)
     for programs, flags in {
-        "git hg jj svn": "-m -am -qm -sm -qam",
+        "git hg jj svn": "-m",
         "gh glab": "-b -t -m -f -F",
-        "python python3 node deno bun ruby perl php lua osascript psql": "-c -e -E -p -r -pe -ne",
+        "python python3 node deno bun ruby perl php lua osascript psql": "-c -e -E -p -r",
         "curl": "-d -H -F -u -U -b --user --proxy-user --json",
         "mysql mysqldump mysqladmin mariadb": "-e -p",
         "sshpass login mongo mongosh ssh-keygen zip unzip": "-p -P -N",
@@ -35,10 +35,12 @@ _TEXT_FLAGS = {
     for name in programs.split()
 }
 _PLAIN = re.compile(r"[a-zA-Z_./-]{1,14}")
+_FLAG = re.compile(r"-[A-Za-z]|--[a-z-]++(?:=.*)?")
+_CLUSTER = re.compile(r"-[A-Za-z]{2,3}")
 _TOKEN = re.compile(r"[\w@%+=:,./~^!*?$\[\]{}\\…\0-]*+")
-_SED_LINES = re.compile(r"[0-9,$+;p ]++|-[a-zA-Z.]{1,8}|--[a-z-]++|")
+_SED_LINES = re.compile(r"(?:--expression=)?[0-9,$+;p ]++|-[a-zA-Z.]{1,8}|--[a-z-]++|")
 _UPPER_CASE_SETTING = re.compile(r"[A-Z_][A-Z0-9_]*+=")
-_LABEL = re.compile(r"(?:--?|\$env:)?[A-Za-z_][\w.-]{0,40}+\+?=|-[A-Za-z]")
+_LABEL = re.compile(r"(?:--?|\$env:|\$)?[A-Za-z_][\w.-]{0,40}+\+?=|-[A-Za-z]")
 _URL_QUERY = re.compile(r"(://[^?#]*+)[?#].*", re.DOTALL)
 _MAX_WORD_CHARS = 80
 _MAX_PATH_CHARS = limits.MAX_COMMAND_CHARS // 4
@@ -91,18 +93,13 @@ def _arguments(name: str, words: tuple[Word, ...]) -> list[Word]:
         if id(word) in paths:
             kept.append(_keep_path(word))
         elif _is_text(name, text, previous, text_flags):
-            kept.append(_drop(word))
-        elif (
-            not has_files
-            and (configures or previous[:1] == "-")
-            and text[:1] != "-"
-            and names_a_secret(previous)
-        ):
+            kept.append(_drop(word, labelled=name == "sed" and text.startswith("-")))
+        elif not has_files and _is_secret(text, previous, configures):
             kept.append(_drop(word, marker=MASK))
         elif _holds_text(name, text, text_flags):
             kept.append(_drop(word, labelled=True))
         else:
-            kept.append(_keep(word))
+            kept.append(_keep_path(word) if name == "sed" else _keep(word))
         if text in _TEXT_FLAGS:
             text_flags |= _TEXT_FLAGS[text]
         configures = configures or text in ("set", "config")
@@ -110,12 +107,19 @@ def _arguments(name: str, words: tuple[Word, ...]) -> list[Word]:
     return kept
 
 
+def _is_secret(text: str, previous: str, configures: bool) -> bool:
+    """The value in `--token VALUE` or `config set token VALUE`."""
+    return (configures or previous[:1] == "-") and names_a_secret(previous) and not _FLAG.fullmatch(text)
+
+
 def _is_text(name: str, text: str, previous: str, text_flags: frozenset[str]) -> bool:
     if name == "sed":
-        return not _SED_LINES.fullmatch(text) and not text.startswith(("--in-place", "--expression="))
+        return not _SED_LINES.fullmatch(text) and not text.startswith("--in-place=")
     if text.startswith("-") and " " not in text:
         return False
     if name in _SAY_FROM_SECOND_OPERAND:
+        return True
+    if _CLUSTER.fullmatch(previous) and f"-{previous[-1]}" in text_flags:
         return True
     return previous in text_flags or previous.lower() in _ALWAYS_TEXT
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .arguments import Arguments
 
 _SED_RANGE = re.compile(r"([0-9]{1,9})(?:,(\+?[0-9]{1,9}|\$))? ?p")
+_MAX_RANGES = 16
 _COUNT = re.compile(r"[0-9]{1,9}")
 
 
@@ -55,7 +56,7 @@ def _sed(arguments: Arguments) -> list[Lines]:
     shown = [
         _sed_range(step.strip()) for script in scripts for step in script.text.split(";") if step.strip()
     ]
-    return shown if shown and SOME not in shown else [SOME]
+    return shown if 0 < len(shown) <= _MAX_RANGES and SOME not in shown else [SOME]
 
 
 def _sed_range(step: str) -> Lines:

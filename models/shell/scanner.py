@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from .. import limits
-from .tree import DROPPED, ELLIPSIS, HOLE, Command, Nested, Script, Word
+from .tree import DROPPED, ELLIPSIS, HOLE, Command, Nested, Script, Word, unwrapped
 from .wrappers import inline_script, name_of, program_index
 
 _TOKEN = re.compile(
@@ -56,12 +56,7 @@ class _Draft:
 
 
 def scan(command: str) -> Script:
-    script = _Scanner(command.replace(HOLE, "").removeprefix("\ufeff"), _Budget()).script("", 0)
-    while len(script) == 1 and (groups := script[0].nested) and groups[0].opener == "(":
-        if script[0] != Command((Word(HOLE, False, (groups[0],)),)):
-            break
-        script = groups[0].script  # One subshell around the whole line adds nothing.
-    return script
+    return unwrapped(_Scanner(command.replace(HOLE, "").removeprefix("\ufeff"), _Budget()).script("", 0))
 
 
 class _Scanner:

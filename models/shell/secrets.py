@@ -7,9 +7,11 @@ MASK = "***"
 _SECRET_NAME = (
     r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd|auth|pat|dsn|jwt|otp)(?![_-])|secret|token|cookie"
     r"|credentials?|signature|(?:api|access|account|auth|private|secret|license)key|(?<=[a-z0-9][_-])key"
-    r"|(?<=[?&])(?:key|sig|code))(?:[_-][a-z0-9_-]{1,32}+|[0-9]{1,3}+)?"
+    r"|(?<=[?&])(?:key|sig|code))(?<!--- pass)"
+    r"(?:[_-](?!stdin|file|path)[a-z0-9_-]{1,32}+|[0-9]{1,3}+)?"
 )
-_VALUE = r"""(?:\\"[^"\n]*+"?|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|(?:[^\s"'&;|\\]|\\.)++)"""
+_NOT_MASKED = r"(?!\*\*\*(?![^\s,)}\]]))"
+_VALUE = _NOT_MASKED + r"""(?:\\"[^"\n]*+"?|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|(?:[^\s"'&;|\\]|\\.)++)"""
 _ISSUED_TOKEN = (
     r"(?<![A-Za-z0-9])(?:"
     r"(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|gl(?:pat|rt|dt)-|xox[a-z]-|xapp-|hf_|npm_"

@@ -46,6 +46,15 @@ _BARE_FIXED = re.compile(r"(?:[\w@%+=:,./~^!-]++|\\(?=[\w.]))++")
 _BARE_PATTERN = re.compile(r"(?:[\w@%+=:,./~^!*?\[\]…\0-]++|\\(?=[\w.*])|\$[\w?@*!#]|\$?\{[\w,.:-]*+\})++")
 
 
+def unwrapped(script: Script) -> Script:
+    """One subshell around a whole line adds nothing."""
+    while len(script) == 1 and (groups := script[0].nested) and groups[0].opener == "(":
+        if script[0] != Command((Word(HOLE, False, (groups[0],)),)):
+            break
+        script = groups[0].script
+    return script
+
+
 def is_writable(word: Word) -> bool:
     """Whether `render` can spell the word. Quotes would make a pattern a fixed text."""
     return word.text.isprintable() if word.fixed else _BARE_PATTERN.fullmatch(word.text) is not None

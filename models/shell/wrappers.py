@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .tree import Word
 
-SETTING = re.compile(r"[A-Za-z_]\w*+\+?=")
+SETTING = re.compile(r"(?:\$env:|\$)?[A-Za-z_]\w*+\+?=")
 
 _KEYWORDS = frozenset({"!", "if", "then", "elif", "else", "while", "until", "do"})
 # Each wrapper's flags that take a value.
