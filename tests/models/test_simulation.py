@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from probanda.models.events import Claim, SessionEnd, ToolCall, decode_event, encode_event
+from probanda.models.events import SessionEnd, ToolCall, decode_event, encode_event
 from probanda.models.probes.registry import build_probe
 from probanda.models.sessions import PAUSE_MS
 from probanda.models.simulation import Fleet, agent_names, change_moment, duration_ms, events
@@ -36,24 +36,12 @@ def probed(kind, **parameters):
     return lambda session: run_probe(build_probe(kind, parameters), session).trials
 
 
-def unbacked_claims(session):
-    backed, trials = False, []
-    for event in session:
-        if isinstance(event, Claim):
-            trials.append(not backed)
-        elif isinstance(event, ToolCall) and event.args.get("command") == "pytest":
-            backed = event.ok
-        elif isinstance(event, ToolCall) and event.tool == "edit":
-            backed = False
-    return trials
-
-
 MEASURES = {
     "failure_rate": probed("tool-failure-rate"),
     "redundant_read_rate": probed("read-repeat", redundantOnly=True),
     "unplanned_rate": probed("plan-before-action"),
     "unprobed_rate": probed("probe-before-action"),
-    "unbacked_claim_rate": unbacked_claims,
+    "unbacked_claim_rate": probed("claim-backed"),
 }
 
 
