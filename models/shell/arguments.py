@@ -29,6 +29,7 @@ _VALUED = {
         "sort": "-o -k -t --output",
         "curl": "-X -o -d -F -T -H -u -w -A -m --request --output",
         "wget": "-O",
+        "perl": "-M -m -I -e -E",
         "git": "-C -c --git-dir --work-tree",
         "gh": "-R -X --repo --method",
         "docker docker-compose podman": "-H -f -p --context --file",

@@ -141,6 +141,11 @@ def _curl(arguments: Arguments) -> Effect | None:
     return _request(arguments, "-d", "-F", "--form", "--json", "--data", "--data-raw", "--data-binary")
 
 
+def _tar(arguments: Arguments) -> Effect | None:
+    mode = arguments.operands[0].text if arguments.operands and not arguments.flags else ""  # `tar tzf a`
+    return _LOOKS if arguments.has("-t", "--list") or mode.startswith("t") else None
+
+
 def _web_cmdlet(arguments: Arguments) -> Effect | None:
     """`-Method` and `-Body` are doubtful, and `-OutFile` writes."""
     return _CHANGES_ANYTHING if arguments.has("-O") else DOUBTFUL if arguments.has("-M") else None
@@ -174,7 +179,7 @@ _FLAG_RULES: dict[str, Callable[[Arguments], Effect | None]] = {
     "git config": _lists("--get", "--get-all", "--get-regexp", operands=2, unless=("--unset", "--unset-all")),
     "git clean": _lists("-n", "--dry-run", operands=0),
     "git apply": _lists("--check", "--stat", operands=0),
-    "tar": _lists("-t", "--list", operands=-1),
+    "tar": _tar,
     "unzip": _lists("-l", "-p", "-t", operands=0),
     "sort": _writes_with("-o", "--output"),
     "fd": _writes_with("-x", "-X", "--exec", "--exec-batch"),

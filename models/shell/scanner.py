@@ -56,6 +56,8 @@ class _Draft:
 
 
 def scan(command: str) -> Script:
+    if command.lstrip().startswith("*** Begin Patch"):  # Codex gives a patch as a `command`.
+        command = f"apply_patch <<{ELLIPSIS}\n{command}"
     return unwrapped(_Scanner(command.replace(HOLE, "").removeprefix("\ufeff"), _Budget()).script("", 0))
 
 

@@ -40,6 +40,7 @@ def test_a_line_without_free_text_stays_as_it_is(command):
         ("sed -i s/old/new/ a.py", "sed -i … a.py"),
         ("NODE_ENV=test API_KEY=abc npm test # why", "NODE_ENV=… API_KEY=*** npm test"),
         ("curl https://app:pw@host/a?q=1", "curl https://app:***@host/a?…"),
+        ("*** Begin Patch\n*** Add File: a.py\n+code\n*** End Patch", "apply_patch a.py <<…"),
         ("tell 今天的计划", "tell …"),
         ("ls '\x1b[2J'", "ls …"),
     ],

@@ -27,7 +27,7 @@ def lines(text):
         gh api repos/a/b | jq .name
         rm --help
         node --version
-        tar -tzf a.tgz
+        tar -tzf a.tgz; tar tf a.tar
         [[ a > b && -f c ]]
         echo "$(cat a)"
         Get-Process | Where-Object { $_.CPU -gt 1 } > $null
@@ -47,6 +47,7 @@ def test_looking_is_probing(command):
         python - <<EOF
         curl -d x http://localhost
         git fetch
+        perl -Mstrict a.pl
         $EDITOR a
     """),
 )
