@@ -1,0 +1,43 @@
+"""Claims from an agent's replies and proofs from its commands, for any harness."""
+
+from functools import lru_cache
+from typing import Any
+
+from ..models import limits
+from ..models.claims import check_outcome, checks_in, claims_in
+from ..models.events import BaseEvent, Claim, Event, Proof, ToolCall
+from ..models.masking import mask, redact
+from .fields import derived_id
+from .outcomes import Result
+
+_checks_in = lru_cache(maxsize=256)(checks_in)  # A call is asked about twice, and commands repeat.
+
+
+def claims_from(reply: BaseEvent, text: str) -> list[Event]:
+    return [
+        redact(Claim(**_beside(reply, "claim", stated.subject), text=mask(stated.sentence)))
+        for stated in claims_in(text)
+    ]
+
+
+def hides_a_check(call: ToolCall) -> bool:
+    """Whether only the output can tell how one of the call's checks went."""
+    command = call.args.get("command")
+    return bool(command) and any(check.masked for check in _checks_in(command))
+
+
+def proofs_from(call: ToolCall, result: Result) -> list[Event]:
+    """One proof for each subject that the finished call shows to hold."""
+    command = call.args.get("command")
+    if not command or result.still_running:
+        return []
+    if call.ok and result.exit_code:  # Exit 1 was taken for an answer, but it may have been the check's.
+        call = call.model_copy(update={"ok": None})
+    passed = dict.fromkeys(check.subject for check in _checks_in(command) if check_outcome(call, check))
+    text = command[: limits.MAX_TEXT_CHARS]
+    return [redact(Proof(**_beside(call, "proof", subject), text=text)) for subject in passed]
+
+
+def _beside(source: BaseEvent, kind: str, subject: str) -> dict[str, Any]:
+    shared = {name: getattr(source, name) for name in ("agent", "session", "at", "depth", "labels")}
+    return {**shared, "id": derived_id(source.id, kind, subject), "subject": subject}

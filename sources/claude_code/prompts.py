@@ -1,0 +1,28 @@
+"""Which `user` records a person wrote. Most are tool results or text that Claude Code put in."""
+
+import re
+
+from ..fields import as_record
+from ..reader import Record
+
+_INJECTED = re.compile(
+    r"\s*(?:<(?:command-|local-command-|bash-|ide_|task-notification|system-reminder|teammate-message"
+    r"|user-prompt-submit-hook|user-memory-input)"
+    r"|\[Request interrupted|Caveat: The messages below|This session is being continued from|Warmup\Z|\Z)"
+)
+_FLAGS = ("isMeta", "isCompactSummary", "isSidechain")
+
+
+def is_prompt(record: Record, blocks: list[Record]) -> bool:
+    if any(record.get(flag) for flag in _FLAGS):
+        return False
+    if as_record(record.get("origin")).get("kind") == "task-notification":
+        return False
+    if any(block.get("type") == "tool_result" for block in blocks):
+        return False
+    return any(map(_is_from_a_person, blocks))
+
+
+def _is_from_a_person(block: Record) -> bool:
+    text = block.get("text")
+    return not _INJECTED.match(text) if isinstance(text, str) else block.get("type") in ("image", "document")

@@ -1,0 +1,177 @@
+"""Claude Code transcripts."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from ...models import limits
+from ...models.errors import BadInput, describe
+from ...models.events import Compaction, Message, ToolCall
+from ..claiming import claims_from
+from ..fields import as_record, as_text, blocks_in, derived_id, digest, project_of, texts_in
+from ..pairing import Pairing, Unpaired, keep_recent
+from ..reader import Found, Rank, Record, time_in
+from .prompts import is_prompt
+from .tools import args_of, output_of, result_of
+
+_RECENT = 256
+_NO_MODEL = "<synthetic>"  # On text that Claude Code wrote in the model's place.
+# Records that can open a file before any message does, and a key that marks each.
+_OPENERS = {"summary": "leafUuid", "file-history-snapshot": "messageId"}
+
+
+class _Memory(BaseModel):
+    v: Literal[1] = 1
+    unpaired: Unpaired = Unpaired()
+    latest: int = 0
+    project: str = ""
+    models: dict[str, str] = {}
+    """By session."""
+    chains: dict[str, str] = {}
+    """From a recent record of a subagent with no `agentId` to that subagent's first record."""
+
+
+class TranscriptReader:
+    format: ClassVar[str] = "claude-code"
+    names_agents: ClassVar[bool] = False
+    max_record_bytes: ClassVar[int] = limits.MAX_LINE_BYTES
+    max_nesting: ClassVar[int] = limits.MAX_LINE_NESTING
+
+    def __init__(self, agent: str | None, now: int, memory: str | None) -> None:
+        self._agent = agent or self.format
+        self._now = now
+        self._memory = _Memory.model_validate_json(memory) if memory else _Memory()
+        self._pairing = Pairing(self._memory.unpaired)
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        kind = as_text(record.get("type"))
+        if kind in _OPENERS:
+            return _OPENERS[kind] in record
+        # Gemini CLI's logs.json has `sessionId`, `type` and `message` too, but its message is plain text.
+        return bool(kind) and "sessionId" in record and not isinstance(record.get("message"), str)
+
+    def read(self, record: Record) -> Iterator[Found]:
+        try:
+            if record.get("type") == "progress":
+                self._take(_mirrored(record), Rank.MIRRORED)
+            else:
+                self._take(record, Rank.FIRST_HAND)
+        except ValidationError as error:
+            raise BadInput(describe(error)) from None
+        finally:
+            with suppress(BadInput):
+                self._memory.latest = max(self._memory.latest, time_in(record, "timestamp", self._now))
+        yield from self._pairing.ready()
+
+    def pause(self, idle_since: int | None) -> Iterable[Found]:
+        return self._pairing.pause(give_up=idle_since is not None and self._memory.latest < idle_since)
+
+    @property
+    def waiting(self) -> int:
+        return self._pairing.waiting
+
+    def remember(self) -> str:
+        self._memory.unpaired = self._pairing.unpaired()
+        return self._memory.model_dump_json()
+
+    def _take(self, record: Record, rank: Rank) -> None:
+        kind = record.get("type")
+        if kind == "assistant":
+            self._assistant(record, rank)
+        elif kind == "user":
+            self._user(record, rank)
+        elif kind == "system" and record.get("subtype") == "compact_boundary":
+            common = self._common(record)
+            self._pairing.note([Compaction(id=_id_of(record, common), **common)], rank)
+
+    def _assistant(self, record: Record, rank: Rank) -> None:
+        message = as_record(record.get("message"))
+        blocks = blocks_in(message.get("content"))
+        model = as_text(message.get("model"))
+        common = self._common(record, "" if model == _NO_MODEL else model)
+        text = "\n\n".join(texts_in(blocks))
+        if text.strip() and model != _NO_MODEL and not record.get("isApiErrorMessage"):
+            reply = Message(id=_id_of(record, common), role="assistant", **common)
+            self._pairing.note([reply, *claims_from(reply, text)], rank)
+        cwd = as_text(record.get("cwd"))
+        common["cwd"] = cwd if 0 < len(cwd) <= limits.MAX_PATH_CHARS else None
+        common["batch"] = derived_id(as_text(message.get("id"))) or None
+        faults: list[ValidationError] = []
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                try:
+                    self._pairing.call(_call(block, common), rank)
+                except ValidationError as error:
+                    faults.append(error)
+        if faults:
+            raise BadInput(f"a tool_use block: {describe(faults[0])}")
+
+    def _user(self, record: Record, rank: Rank) -> None:
+        blocks = blocks_in(as_record(record.get("message")).get("content"))
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        if is_prompt(record, blocks):
+            common = self._common(record)
+            self._pairing.note([Message(id=_id_of(record, common), role="user", **common)], rank)
+        elif record.get("isSidechain"):
+            self._subagent(record)
+        if not results:
+            return
+        at = None if record.get("timestamp") is None else time_in(record, "timestamp", self._now)
+        details = as_record(record.get("toolUseResult")) if len(results) == 1 else {}
+        for block in results:
+            output = output_of(block.get("content"))
+            result = result_of(output, flagged=block.get("is_error") is True, details=details, at=at)
+            self._pairing.result(derived_id(as_text(block.get("tool_use_id"))), result, output)
+
+    def _common(self, record: Record, model: str = "") -> dict[str, Any]:
+        """The fields that all events of this record share."""
+        memory = self._memory
+        at = time_in(record, "timestamp", self._now)
+        session, depth = as_text(record.get("sessionId")), 0
+        if not session:
+            raise BadInput("sessionId: missing")
+        if record.get("isSidechain"):
+            session, depth = f"{session}/{self._subagent(record)}", 1
+        session = derived_id(session)
+        if model:
+            keep_recent(memory.models, session, model[: limits.MAX_NAME_CHARS], _RECENT)
+        # The first folder names the project: a later `cd` changes `cwd`.
+        memory.project = memory.project or project_of(as_text(record.get("cwd")))
+        labels = {"harness": self.format, "model": memory.models.get(session), "project": memory.project}
+        labels = {name: value for name, value in labels.items() if value}
+        return {"agent": self._agent, "session": session, "at": at, "depth": depth, "labels": labels}
+
+    def _subagent(self, record: Record) -> str:
+        """Version 1.0 names no subagent, so there each chain of records is told apart by its first."""
+        if named := as_text(record.get("agentId")):
+            return named
+        own = derived_id(as_text(record.get("uuid")))
+        first = self._memory.chains.get(as_text(record.get("parentUuid"))) or own or "subagent"
+        keep_recent(self._memory.chains, own, first, _RECENT)
+        return first
+
+
+def _call(block: Record, common: dict[str, Any]) -> ToolCall:
+    given = block.get("input")
+    own = {"id": block.get("id"), "tool": block.get("name"), "args": args_of(as_record(given))}
+    return ToolCall.model_validate({**common, **own, "fingerprint": digest(given)})
+
+
+def _mirrored(progress: Record) -> Record:
+    """The subagent's record that a progress record carries, as its own file would have it."""
+    data = as_record(progress.get("data"))
+    if data.get("type") != "agent_progress":
+        return {}
+    outer = {name: progress.get(name) for name in ("sessionId", "cwd", "timestamp")}
+    subagent = data.get("agentId") or progress.get("parentToolUseID")
+    return {**outer, **as_record(data.get("message")), "isSidechain": True, "agentId": subagent}
+
+
+def _id_of(record: Record, common: dict[str, Any]) -> str:
+    """A record keeps its `uuid` when a resumed session copies it."""
+    return derived_id(
+        as_text(record.get("uuid")) or digest([common["session"], common["at"], record["type"]])
+    )

@@ -1,0 +1,51 @@
+"""Taking fields from records whose shape nobody promised, and deriving names from them."""
+
+import hashlib
+import json
+from typing import Any, cast
+
+import orjson
+
+from ..models import limits
+from .reader import Record
+
+
+def as_record(value: object) -> Record:
+    return cast(Record, value) if isinstance(value, dict) else {}
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def blocks_in(content: object) -> list[Record]:
+    """A message's content as a list of blocks, whether it was written as one or as plain text."""
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    if isinstance(content, list):
+        return [block for block in cast(list[Any], content) if type(block) is dict]
+    return []
+
+
+def texts_in(blocks: list[Record]) -> list[str]:
+    return [as_text(block.get("text")) for block in blocks if block.get("type") == "text"]
+
+
+def digest(value: object) -> str:
+    """Equal for equal JSON values, whatever the order of their keys."""
+    try:
+        raw = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:  # An integer past 64 bits, a lone surrogate, or very deep nesting.
+        raw = json.dumps(value, sort_keys=True).encode()
+    return hashlib.sha256(raw).hexdigest()[:32]
+
+
+def derived_id(*parts: str | int) -> str:
+    """The id of an event that has none of its own: readable where it fits."""
+    joined = ":".join(map(str, parts))
+    return joined if len(joined) <= limits.MAX_ID_CHARS else digest(joined)
+
+
+def project_of(cwd: str) -> str:
+    """The last part of a POSIX or Windows path."""
+    return cwd.replace("\\", "/").rstrip("/").rpartition("/")[2][: limits.MAX_NAME_CHARS]

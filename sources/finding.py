@@ -1,0 +1,74 @@
+"""The files under the paths that a user names."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..models.errors import BadInput
+from ..models.jsontext import storable
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    path: Path
+    status: os.stat_result | None = None
+    problem: str | None = None
+    """Why there is no status: this cannot be read as a file."""
+
+    @property
+    def key(self) -> str:
+        return storable(str(self.path))
+
+    @property
+    def size(self) -> int:
+        return self.status.st_size if self.status else 0
+
+
+def cause_of(error: OSError) -> str:
+    return (error.strerror or type(error).__name__).lower()
+
+
+def find_files(paths: Sequence[Path]) -> list[Candidate]:
+    """Each file once, by its resolved path: in the order given, and within a folder by name."""
+    for path in paths:
+        try:
+            path.stat()
+        except OSError as error:
+            raise BadInput(f"{storable(str(path))}: {cause_of(error)}") from None
+    return list(_walk(paths))
+
+
+def _walk(paths: Sequence[Path]) -> Iterator[Candidate]:
+    seen: set[Path] = set()
+    pending = [Path(os.path.realpath(path)) if _is_stored(path) else path for path in reversed(paths)]
+    while pending:
+        path = pending.pop()
+        if path in seen:
+            continue
+        seen.add(path)
+        try:
+            status = path.stat()
+            if stat.S_ISDIR(status.st_mode):
+                pending += reversed(_children(path))
+            elif stat.S_ISREG(status.st_mode):
+                yield Candidate(path, status)
+            else:
+                yield Candidate(path, problem="not a regular file; save its content to a file first")
+        except OSError as error:
+            yield Candidate(path, problem=f"cannot be read: {cause_of(error)}")
+
+
+def _is_stored(path: Path) -> bool:
+    """A pipe such as /dev/stdin resolves to a name that does not exist."""
+    return path.is_file() or path.is_dir()
+
+
+def _children(folder: Path) -> list[Path]:
+    with os.scandir(folder) as entries:
+        return [
+            Path(os.path.realpath(entry) if entry.is_symlink() else entry)
+            for entry in sorted(entries, key=lambda entry: entry.name)
+            if entry.name != ".git"
+        ]

@@ -1,0 +1,34 @@
+"""The formats that Probanda reads, and telling which one a file has."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from ..models import limits
+from ..models.errors import BadInput
+from .claude_code.transcript import TranscriptReader
+from .native import NativeReader
+from .reader import Reader
+from .records import Entry, Fault
+
+READERS: dict[str, type[Reader]] = {reader.format: reader for reader in (NativeReader, TranscriptReader)}
+
+
+def recognise(entries: Iterable[Entry]) -> type[Reader]:
+    """The reader for the first record that any reader knows. Raises BadInput if there is none."""
+    first_fault = ""
+    has_records = False
+    for line, entry in islice(entries, limits.MAX_DETECTION_RECORDS):
+        if isinstance(entry, Fault):
+            first_fault = first_fault or f"line {line}: {entry.reason}"
+            continue
+        has_records = True
+        for reader in READERS.values():
+            if reader.recognises(entry):
+                return reader
+    if has_records:
+        raise BadInput(f"JSON, but in no known format ({', '.join(READERS)})")
+    raise BadInput(f"not a log: {first_fault}" if first_fault else "no complete record yet")
+
+
+def agent_for(reader: type[Reader], requested: str | None) -> str | None:
+    return requested or (None if reader.names_agents else reader.format)

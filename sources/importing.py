@@ -1,0 +1,124 @@
+"""The file side of `ingest`: what is new under some paths, as events in time order."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+from ..models import limits
+from ..models.errors import BadInput
+from ..models.events import Event
+from ..models.jsontext import storable
+from .bookmark import Bookmark
+from .finding import Candidate, cause_of, find_files
+from .formats import READERS
+from .logfile import LogFile
+from .spool import Spool
+
+__all__ = ["Bookmark", "FileReport", "Import"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileReport:
+    path: str
+    format: str | None = None
+    skipped: str | None = None
+    """Why the file was not read."""
+    events: int = 0
+    """New in this run, with twins and without bad lines."""
+    bad_lines: int = 0
+    held_back: int = 0
+    """Calls that await their result."""
+    half_written: int | None = None
+    """The number of a last line that is left for the next run."""
+
+
+class Import:
+    """Call `read`, take the `batches`, and save the `bookmarks` once those events are durable."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        *,
+        agent: str | None,
+        bookmarks: Mapping[str, Bookmark],
+        now: int,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        self._agent = None if agent is None else storable(agent)
+        if self._agent is not None and not 1 <= len(self._agent) <= limits.MAX_NAME_CHARS:
+            raise BadInput(f"an agent's name has 1 to {limits.MAX_NAME_CHARS} characters")
+        self._paths = paths
+        self._saved = bookmarks
+        self._now = now
+        self._on_progress = on_progress
+        self._spool = Spool()
+        self.sessions: set[tuple[str, str]] = set()
+        """The (agent, session) of events from formats that do not name agents."""
+        self.count = 0
+        """How many events `batches` gives, those for bad lines included."""
+        self.twins = 0
+        """How many were dropped because a transcript tells of them twice. Native repeats are kept."""
+        self.bookmarks: dict[str, Bookmark] = {}
+        """Those that changed, by resolved path."""
+        self.files: list[FileReport] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._spool.close()
+
+    def read(self) -> None:
+        """Raises BadInput, before reading anything, if a path does not exist."""
+        files = find_files(self._paths)
+        done, total = 0, sum(file.size for file in files)
+        for file in files:
+
+            def on_read(position: int, before: int = done, size: int = file.size) -> None:
+                self._on_progress(before + min(position, size), total)
+
+            on_read(0)
+            self.files.append(self._read_file(file, on_read))
+            done += file.size
+        self._on_progress(total, total)
+        self.count = self._spool.count()
+        self.twins = self._spool.added - self.count
+
+    def batches(self, size: int) -> Iterator[list[Event]]:
+        events = iter(self._spool)
+        while batch := list(islice(events, size)):
+            yield batch
+
+    def _read_file(self, file: Candidate, on_read: Callable[[int], None]) -> FileReport:
+        if file.problem:
+            return FileReport(file.key, skipped=file.problem)
+        saved = self._saved.get(file.key)
+        log = LogFile(file, saved, self._agent, self._now)
+        try:
+            events, bad_lines = self._collect(log, on_read)
+        except OSError as error:
+            return FileReport(file.key, skipped=f"cannot be read: {cause_of(error)}")
+        reached = log.bookmark
+        if reached != saved:
+            self.bookmarks[file.key] = reached
+        return FileReport(
+            file.key, reached.format, reached.skipped, events, bad_lines, reached.waiting, reached.unfinished
+        )
+
+    def _collect(self, log: LogFile, on_read: Callable[[int], None]) -> tuple[int, int]:
+        # Merging by the latest time so far keeps a file's own order when its times step backwards.
+        events = bad_lines = latest = 0
+        for event, rank in log.read(on_read):
+            identity = None
+            if event.type == "unreadable":
+                bad_lines += 1
+            else:
+                events += 1
+                latest = max(latest, event.at)
+                if not READERS[log.bookmark.format or ""].names_agents:
+                    identity = f"{event.agent}\n{event.id}"
+                    self.sessions.add((event.agent, event.session))
+            self._spool.add(event, latest, identity, rank)
+        return events, bad_lines

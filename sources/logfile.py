@@ -1,0 +1,144 @@
+"""Reads what is new in one file."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from ..models import limits
+from ..models.errors import BadInput
+from ..models.events import Unreadable
+from ..models.masking import redact
+from ..models.times import DAY
+from .bookmark import Bookmark, stamp_of
+from .content import FINGERPRINT_END_BYTES, Content
+from .fields import digest
+from .finding import Candidate
+from .formats import READERS, agent_for, recognise
+from .layouts import Cursor, Layout, Position, starts_like_document
+from .reader import Found, Rank, Reader
+from .records import Bounds, Fault
+
+GIVE_UP_AFTER_MS = DAY
+NO_AGENT = "unknown"
+
+_ANY_RECORD = Bounds(limits.MAX_LINE_BYTES, limits.MAX_LINE_NESTING)
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_JSON_LINE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t\[\0]*\{\s*"', re.MULTILINE)
+
+
+class LogFile:
+    """One visit to a file. Once `read` is exhausted, `bookmark` says where it stopped."""
+
+    def __init__(self, file: Candidate, bookmark: Bookmark | None, agent: str | None, now: int) -> None:
+        self._file = file
+        self._agent = agent
+        self._now = now
+        self.bookmark = bookmark if bookmark and self._can_go_on_from(bookmark) else Bookmark(stamp="")
+
+    def read(self, on_read: Callable[[int], None]) -> Iterator[Found]:
+        """Raises OSError if the file cannot be read."""
+        status = self._file.status
+        if status is None or stamp_of(status) != self.bookmark.stamp:
+            yield from self._read_changes(on_read)
+        elif self.bookmark.waiting and self._idle_since(status) is not None:
+            yield from self._pause(self._reader(self.bookmark), self.bookmark, status)
+
+    def _can_go_on_from(self, bookmark: Bookmark) -> bool:
+        """Under another agent's name the file is read again, so that the caller sees what that would mean."""
+        if bookmark.format is None:
+            return bookmark.formats_tried == tuple(READERS)
+        try:
+            return bookmark.agent == agent_for(type(self._reader(bookmark)), self._agent)
+        except (KeyError, ValidationError):  # Left by another release.
+            return False
+
+    def _reader(self, bookmark: Bookmark) -> Reader:
+        return READERS[bookmark.format or ""](bookmark.agent, self._now, bookmark.memory)
+
+    def _read_changes(self, on_read: Callable[[int], None]) -> Iterator[Found]:
+        with self._file.path.open("rb", buffering=0) as file:
+            status = os.fstat(file.fileno())
+            try:
+                content = Content(file, status.st_size)
+                if not _continues(content, self.bookmark):
+                    self.bookmark = self._first_bookmark(content)
+                yield from self._read_on(content, status, on_read)
+            except BadInput as error:
+                tried = tuple(READERS)
+                self.bookmark = Bookmark(stamp=stamp_of(status), skipped=str(error), formats_tried=tried)
+
+    def _first_bookmark(self, content: Content) -> Bookmark:
+        head = content.head()
+        if not head:
+            raise BadInput("empty")
+        if self._file.path.suffix.lower() not in _JSON_SUFFIXES and not _JSON_LINE.search(head):
+            raise BadInput("not a log: a binary file" if b"\0" in head else "not a log: text with no JSON")
+        reader, layout = _detect(content, head)
+        return Bookmark(stamp="", format=reader.format, layout=layout, agent=agent_for(reader, self._agent))
+
+    def _read_on(
+        self, content: Content, status: os.stat_result, on_read: Callable[[int], None]
+    ) -> Iterator[Found]:
+        start, reader = self.bookmark, self._reader(self.bookmark)
+        fingerprint = content.fingerprint(content.size)
+        cursor = Cursor(start.layout, start.position, Bounds(reader.max_record_bytes, reader.max_nesting))
+        for line, entry in cursor.entries(content.chunks(start.position.offset, on_read)):
+            if isinstance(entry, Fault):
+                yield self._unreadable(line, entry)
+                continue
+            try:
+                yield from reader.read(entry)
+            except BadInput as error:
+                yield self._unreadable(line, Fault(str(error), digest(entry)))
+        reached = {
+            "stamp": stamp_of(status),
+            "size": content.size,
+            "fingerprint": fingerprint,
+            "position": cursor.position,
+            "unfinished": cursor.unfinished,
+        }
+        yield from self._pause(reader, start.model_copy(update=reached), status)
+
+    def _pause(self, reader: Reader, reached: Bookmark, status: os.stat_result) -> Iterator[Found]:
+        yield from reader.pause(self._idle_since(status))
+        self.bookmark = reached.model_copy(update={"waiting": reader.waiting, "memory": reader.remember()})
+
+    def _idle_since(self, status: os.stat_result) -> int | None:
+        since = self._now - GIVE_UP_AFTER_MS
+        return since if status.st_mtime_ns // 1_000_000 < since else None
+
+    def _unreadable(self, line: int, fault: Fault) -> Found:
+        event = Unreadable(
+            id=f"unreadable:{digest([self._file.key, line, fault.digest])}",
+            agent=self.bookmark.agent or NO_AGENT,
+            at=self._now,
+            place=f"{self._file.key[-limits.MAX_PATH_CHARS :]}:{line}",
+            reason=fault.reason[: limits.MAX_PROSE_CHARS],
+        )
+        return redact(event), Rank.FIRST_HAND
+
+
+def _continues(content: Content, bookmark: Bookmark) -> bool:
+    """Whether the file still starts with what was read."""
+    if bookmark.format is None or content.size < bookmark.size:
+        return False
+    if content.size == bookmark.size > 2 * FINGERPRINT_END_BYTES:
+        return False  # Changed without growing, perhaps where the fingerprint does not look.
+    return content.fingerprint(bookmark.size) == bookmark.fingerprint
+
+
+def _detect(content: Content, head: bytes) -> tuple[type[Reader], Layout]:
+    def attempt(layout: Layout, chunks: Iterable[bytes]) -> tuple[type[Reader], Layout]:
+        return recognise(Cursor(layout, Position(), _ANY_RECORD).entries(chunks)), layout
+
+    if starts_like_document(head):
+        return attempt("document", content.chunks())
+    try:
+        return attempt("lines", content.chunks())
+    except BadInput:
+        with suppress(BadInput):  # Records that span lines, though the first does not start with a break.
+            return attempt("document", [head])
+        raise

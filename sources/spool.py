@@ -1,0 +1,97 @@
+"""Puts the events of many files in one order and drops twins, in memory or, past a threshold, on disk."""
+
+import sqlite3
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import Annotated, NamedTuple
+
+from pydantic import Field, TypeAdapter
+
+from ..models.errors import Unavailable
+from ..models.events import Event, encode_event
+
+EVENTS_IN_MEMORY = 50_000
+
+_EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="type")])
+_SCHEMA = """
+    PRAGMA journal_mode = OFF;
+    PRAGMA synchronous = OFF;
+    PRAGMA temp_store = FILE;
+    PRAGMA cache_size = -16000;
+    CREATE TABLE spool (time INTEGER, arrival INTEGER, rank INTEGER, identity TEXT, event BLOB);
+    CREATE UNIQUE INDEX twins ON spool (identity) WHERE identity IS NOT NULL;
+"""
+_KEEP_BEST = """
+    INSERT INTO spool VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT (identity) WHERE identity IS NOT NULL DO UPDATE
+    SET time = excluded.time, arrival = excluded.arrival, rank = excluded.rank, event = excluded.event
+    WHERE (excluded.rank, excluded.time) < (rank, time)
+"""
+
+
+class _Row(NamedTuple):
+    time: int
+    arrival: int
+    rank: int
+    identity: str | None
+    event: Event
+
+
+class Spool:
+    """Events come out by `time`, and then in the order in which they were added."""
+
+    def __init__(self) -> None:
+        self._rows: dict[str | int, _Row] = {}
+        self._disk: sqlite3.Connection | None = None
+        self.added = 0
+
+    def add(self, event: Event, time: int, identity: str | None, rank: int) -> None:
+        """Of the events that share an identity, the one with the lowest rank, and then the first, is kept."""
+        self.added += 1
+        key = identity or self.added
+        twin = self._rows.get(key)
+        if twin is None or (rank, time) < (twin.rank, twin.time):
+            self._rows[key] = _Row(time, self.added, rank, identity, event)
+            if len(self._rows) >= EVENTS_IN_MEMORY:
+                self._spill()
+
+    def count(self) -> int:
+        if self._disk is None:
+            return len(self._rows)
+        return self._spill().execute("SELECT count(*) FROM spool").fetchone()[0]
+
+    def __iter__(self) -> Iterator[Event]:
+        if self._disk is None:
+            yield from (row.event for row in sorted(self._rows.values()))
+            return
+        with _disk_errors():
+            for (raw,) in self._spill().execute("SELECT event FROM spool ORDER BY time, arrival"):
+                yield _EVENT.validate_json(raw)
+
+    def close(self) -> None:
+        self._rows.clear()
+        if self._disk is not None:
+            self._disk.close()
+            self._disk = None
+
+    def _spill(self) -> sqlite3.Connection:
+        with _disk_errors():
+            if self._disk is None:
+                # With no name, SQLite makes a private file that goes with the process, even after a kill.
+                self._disk = sqlite3.connect("", check_same_thread=False)
+                self._disk.executescript(_SCHEMA)
+            with self._disk:
+                rows = ((*row[:4], encode_event(row.event)) for row in self._rows.values())
+                self._disk.executemany(_KEEP_BEST, rows)
+        self._rows.clear()
+        return self._disk
+
+
+@contextmanager
+def _disk_errors() -> Generator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise Unavailable(
+            f"cannot sort this import in a temporary file: {error}; set TMPDIR to a folder with more room"
+        ) from None

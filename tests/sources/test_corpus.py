@@ -1,0 +1,54 @@
+"""Extra checks on recorded transcripts that are kept outside the repository."""
+
+import csv
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from probanda.models.times import DAY
+from probanda.sources import outcomes
+from support.importing import Importer
+
+CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
+
+pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="no recorded transcripts beside the checkout")
+
+
+@pytest.fixture(scope="module")
+def later():
+    return max(file.stat().st_mtime_ns for file in CORPUS.rglob("*")) // 1_000_000 + 3650 * DAY
+
+
+def test_each_file_agrees_with_its_counts(later, monkeypatch):
+    # The table counts every flagged result as failed, also exit 1 from `grep`.
+    monkeypatch.setattr(outcomes, "exit_is_failure", lambda command, code: True)
+    with (CORPUS / "COUNTS.tsv").open() as table:
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["format"] == "claude-code"]
+    assert rows
+    for row in rows:
+        outcome = Importer()(CORPUS / row["file"], now=later)
+        depth = min((call.depth for call in outcome.calls), default=0)
+        own = [call for call in outcome.calls if call.depth == depth or not mirrors(row)]
+        paired = [call for call in own if call.duration_ms is not None]
+        tools = Counter(call.tool for call in paired)
+        found = {
+            "completed": len(paired),
+            "failed": sum(call.ok is not True for call in paired),
+            "rejected": sum(call.ok is None for call in paired),
+            "no_result": len(own) - len(paired),
+            "bad_lines": len(outcome.faults),
+        }
+        assert found == {name: int(row[name]) for name in found}, row["file"]
+        assert ",".join(f"{tool}={count}" for tool, count in sorted(tools.items())) == row["per_tool"]
+
+
+def mirrors(row):
+    return b'"agent_progress"' in (CORPUS / row["file"]).read_bytes()
+
+
+def test_the_whole_corpus_is_read_once(later):
+    ingest = Importer()
+    calls = ingest(CORPUS / "claude-code", now=later).calls
+    assert len({call.id for call in calls}) == len(calls) == 2176 + 53 + 6
+    assert ingest(CORPUS / "claude-code", now=later).events == []
