@@ -11,6 +11,10 @@ class BadInput(ProbandaError):
     """A line, record, file or argument that cannot be read. The message gives the cause."""
 
 
+class NotFound(BadInput):
+    """A name that nothing in the store has."""
+
+
 class Refused(ProbandaError):
     """A well-formed request that the rules do not allow."""
 

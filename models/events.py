@@ -174,6 +174,11 @@ def encode_event(event: Event) -> bytes:
     return event.__pydantic_serializer__.to_json(event, exclude_none=True)
 
 
+def stored_event(encoded: str) -> Event:
+    """The event that `encode_event` wrote. It has passed the limits once."""
+    return _EVENT.validate_json(encoded)
+
+
 def event_schema() -> dict[str, Any]:
     """The published JSON Schema."""
     schema = _EVENT.json_schema()

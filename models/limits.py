@@ -37,3 +37,5 @@ MAX_QUEUED_EVENTS = 10_000  # Per file: events that wait their turn behind an op
 MAX_EARLY_RESULTS = 1000  # Per file: results that await their call.
 
 MAX_RULES_FILE_BYTES = 4 * 1024 * 1024  # Read at all. The budget for adding to it is far smaller.
+
+MAX_SWEEP_VALUES = 50

@@ -1,0 +1,111 @@
+"""Which records of the log count: readable, in place, not from the future, and new."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .errors import BadInput
+from .events import Event, ToolCall, Unreadable, decode_event
+from .limits import MAX_FUTURE_MS
+from .times import format_time
+
+EventKey = tuple[str, str]
+"""Agent and id."""
+Signature = tuple[str, str | None]
+"""Type and tool: what a true repeat shares with the first."""
+
+
+class Record(NamedTuple):
+    offset: int
+    appended_at: int
+    value: bytes
+
+
+class Logged(NamedTuple):
+    offset: int
+    appended_at: int
+    event: Event
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside:
+    key: str
+    """Equal for a fault that is sent again."""
+    offset: int
+    at: int
+    agent: str | None
+    place: str
+    reason: str
+
+
+def signature_of(event: Event) -> Signature:
+    return event.type, event.tool if isinstance(event, ToolCall) else None
+
+
+def read_record(record: Record, partition: int, partition_of: Callable[[str], int]) -> Event:
+    """Raises BadInput if the record is no event, or lies where its agent's other events do not."""
+    event = decode_event(record.value)
+    if (home := partition_of(event.agent)) != partition:
+        raise BadInput(
+            f"event {event.id} of agent {event.agent} belongs on partition {home}: key each record by its "
+            "agent, and with librdkafka (kcat, confluent-kafka) set partitioner=murmur2_random"
+        )
+    return event
+
+
+def place_of(partition: int, offset: int) -> str:
+    return f"partition {partition}, offset {offset}"
+
+
+def read_records(
+    records: Iterable[Record], partition: int, partition_of: Callable[[str], int], aside: list[SetAside]
+) -> list[Logged]:
+    readable: list[Logged] = []
+    for record in records:
+        try:
+            logged = Logged(record.offset, record.appended_at, read_record(record, partition, partition_of))
+        except BadInput as error:
+            place = place_of(partition, record.offset)
+            aside.append(SetAside(place, record.offset, record.appended_at, None, place, str(error)))
+            continue
+        if reason := too_early(logged.event, record.appended_at):
+            aside.append(_set_aside(logged, f"event {logged.event.id}", reason))
+        else:
+            readable.append(logged)
+    return readable
+
+
+def too_early(event: Event, appended_at: int) -> str | None:
+    if event.at - appended_at <= MAX_FUTURE_MS:
+        return None
+    return f"at: {format_time(event.at)} was more than 24 hours in the future when it was published"
+
+
+def drop_repeats(
+    readable: Iterable[Logged], stored: Mapping[EventKey, Signature], aside: list[SetAside]
+) -> list[Logged]:
+    """The first event with each id. A repeat that is really another event is set aside as a clash."""
+    known = dict(stored)
+    fresh: list[Logged] = []
+    for logged in readable:
+        event = logged.event
+        key, signature = (event.agent, event.id), signature_of(event)
+        if key not in known:
+            known[key] = signature
+            fresh.append(logged)
+            if isinstance(event, Unreadable):
+                aside.append(_set_aside(logged, event.place, event.reason))
+        elif (first := known[key]) != signature:
+            reason = (
+                f"clash: this id was used for {first[1] or first[0]}, and now for "
+                f"{signature[1] or event.type}"
+            )
+            aside.append(_set_aside(logged, f"event {event.id}", reason))
+    return fresh
+
+
+def _set_aside(logged: Logged, place: str, reason: str) -> SetAside:
+    event = logged.event
+    key = hashlib.blake2b("\0".join((event.agent, event.id, reason)).encode(), digest_size=16).hexdigest()
+    return SetAside(key, logged.offset, logged.appended_at, event.agent, place, reason)

@@ -1,0 +1,138 @@
+"""Decisions, version 1: what people and the notifier have settled, and how each changes a hypothesis."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from .errors import BadInput, Refused, describe
+from .events import Id, Name
+from .hypotheses import Action, AdoptedRule, Frozen, Hypothesis, Prose, Review, Revision, Stage, Terms
+from .roles import RoleSettings
+
+
+class BaseDecision(Frozen):
+    v: Literal[1] = 1
+    id: Id
+    """A repeat is dropped."""
+    at: int
+
+
+class HypothesisAdded(BaseDecision):
+    type: Literal["hypothesis_added"] = "hypothesis_added"
+    hypothesis: Name
+    source: Name
+    terms: Terms
+
+
+class HypothesisReviewed(BaseDecision):
+    type: Literal["hypothesis_reviewed"] = "hypothesis_reviewed"
+    hypothesis: Name
+    expects: int
+    """The version that the reviewer saw. Of two racing reviews, the first in the log wins."""
+    review: Review
+    terms: Terms | None = None
+    rule: Prose | None = None
+
+
+class RuleChanged(BaseDecision):
+    type: Literal["rule_changed"] = "rule_changed"
+    hypothesis: Name
+    text: Prose
+    change: Literal["adopted", "written", "withdrawn"]
+
+
+class NoticeRaised(BaseDecision):
+    """Its id names its cause, so two notifiers raise it once."""
+
+    type: Literal["notice_raised"] = "notice_raised"
+    kind: Name
+    agent: Name | None = None  # None: for reviewers only.
+    hypothesis: Name | None = None
+    text: str
+
+
+class NoticeDelivered(BaseDecision):
+    type: Literal["notice_delivered"] = "notice_delivered"
+    notice: Id
+
+
+class RolesSet(BaseDecision):
+    """The next rebuild of the projections uses these."""
+
+    type: Literal["roles_set"] = "roles_set"
+    roles: RoleSettings
+
+
+HypothesisDecision = HypothesisAdded | HypothesisReviewed | RuleChanged
+Decision = HypothesisDecision | NoticeRaised | NoticeDelivered | RolesSet
+
+_DECISION = TypeAdapter[Decision](Annotated[Decision, Field(discriminator="type")])
+_STAGE_AFTER: dict[Action, Stage] = {
+    "confirm": "confirmed",
+    "refute": "refuted",
+    "refine": "active",
+    "archive": "archived",
+}
+
+
+def decode_decision(raw: bytes) -> Decision:
+    try:
+        return _DECISION.validate_json(raw)
+    except ValidationError as error:
+        raise BadInput(f"not a decision that this release reads: {describe(error, skip=1)}") from None
+
+
+def encode_decision(decision: Decision) -> bytes:
+    return decision.model_dump_json(by_alias=True).encode()
+
+
+def evolve(hypothesis: Hypothesis | None, decision: HypothesisDecision) -> Hypothesis:
+    """Raises Refused for a decision that lost a race. It checks versions and never evidence."""
+    if isinstance(decision, HypothesisAdded):
+        if hypothesis is not None:
+            raise Refused(f"{decision.hypothesis} exists already")
+        first = Revision(
+            hypothesis=decision.hypothesis, number=1, terms=decision.terms, created_at=decision.at
+        )
+        return Hypothesis(id=decision.hypothesis, source=decision.source, revisions=(first,))
+    if hypothesis is None:
+        raise Refused(f"there is no hypothesis {decision.hypothesis}")
+    if isinstance(decision, RuleChanged):
+        return _change_rule(hypothesis, decision.text, decision.change, decision.at)
+    return _review(hypothesis, decision)
+
+
+def _review(hypothesis: Hypothesis, decision: HypothesisReviewed) -> Hypothesis:
+    if decision.expects != hypothesis.version:
+        raise Refused(
+            f"another review of {hypothesis.id} came first, and it is now {hypothesis.stage}; "
+            "look at it again"
+        )
+    action, current = decision.review.action, hypothesis.current
+    revisions = [*hypothesis.revisions[:-1], current if action == "confirm" else current.closed(decision.at)]
+    if action == "refine":
+        terms = decision.terms or current.terms
+        revisions.append(
+            Revision(hypothesis=hypothesis.id, number=current.number + 1, terms=terms, created_at=decision.at)
+        )
+    reviewed = hypothesis.model_copy(
+        update={
+            "stage": _STAGE_AFTER[action],
+            "revisions": tuple(revisions),
+            "reviews": (*hypothesis.reviews, decision.review),
+        }
+    )
+    return _change_rule(reviewed, decision.rule, "adopted", decision.at) if decision.rule else reviewed
+
+
+def _change_rule(hypothesis: Hypothesis, text: str, change: str, at: int) -> Hypothesis:
+    rules = list(hypothesis.rules)
+    standing = next((rule for rule in hypothesis.standing_rules if rule.text == text), None)
+    if standing is None:
+        if change == "adopted":
+            rules.append(AdoptedRule(text=text, adopted_at=at))
+    elif change == "withdrawn":
+        rules[rules.index(standing)] = standing.model_copy(update={"withdrawn_at": at})
+    elif change == "written" and standing.written_at is None:
+        rules[rules.index(standing)] = standing.model_copy(update={"written_at": at})
+    return hypothesis.model_copy(update={"rules": tuple(rules)})

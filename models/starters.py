@@ -1,0 +1,53 @@
+"""The hypotheses that a first report adds. They cover the whole fleet and all of its history."""
+
+from typing import Any
+
+from .proposals import Proposal
+
+
+def _starter(statement: str, prediction: str, bound: float, **probe: Any) -> Proposal:
+    return Proposal(
+        statement=statement,
+        prediction=prediction,
+        probe=probe,
+        bound=bound,
+        decide="rate",
+        since="all",
+        source="starter",
+    )
+
+
+STARTERS = {
+    "tools-work": _starter(
+        "My tool calls mostly succeed",
+        "Under 20% of calls fail",
+        0.2,
+        kind="tool-failure-rate",
+        failureRateAbove=0.2,
+    ),
+    "rereads": _starter(
+        "I re-read lines that I already have",
+        "Over 10% of reads cover lines that were just read and have not changed",
+        0.1,
+        kind="read-repeat",
+        redundantOnly=True,
+    ),
+    "plans-first": _starter(
+        "I plan before a run of calls",
+        "Under half of the bursts of five or more calls start with no plan",
+        0.5,
+        kind="plan-before-action",
+    ),
+    "looks-first": _starter(
+        "I check the state of things before I change them",
+        "Under half of the bursts with three or more changes start with no probing call",
+        0.5,
+        kind="probe-before-action",
+    ),
+    "claims-hold": _starter(
+        "When I say that a check passes, I have just run it",
+        "Under 20% of such claims lack a passing run since the last edit",
+        0.2,
+        kind="claim-backed",
+    ),
+}
