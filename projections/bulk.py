@@ -1,0 +1,103 @@
+"""Many rows in one statement. Rows are tuples in the table's column order."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Literal
+
+import orjson
+from sqlalchemy import Connection, Table
+from sqlalchemy.dialects import postgresql
+
+from .database import driver, is_sqlite
+
+Row = tuple[Any, ...]
+OnConflict = Literal["keep", "replace", "add"]
+
+
+def insert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
+    if not rows:
+        return
+    if is_sqlite(connection):
+        driver(connection).executemany(f"{_into(table)} {_values(table)}", rows)
+        return
+    with driver(connection).cursor() as cursor, cursor.copy(f"COPY {_named(table)} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Row], on_conflict: OnConflict) -> None:
+    """Except with `keep`, no two rows may share a key."""
+    if not rows:
+        return
+    if is_sqlite(connection):
+        driver(connection).executemany(f"{_into(table)} {_values(table)} {_clause(table, on_conflict)}", rows)
+    else:
+        driver(connection).execute(_postgres_upsert(table, on_conflict), [orjson.dumps(rows).decode()])
+
+
+def lookup(
+    connection: Connection, table: Table, generation: int, keys: Sequence[Row], columns: str
+) -> list[Row]:
+    """`columns` of the rows with these keys, less the generation. `{extra}` is the value after a key."""
+    if not keys:
+        return []
+    parameters = [orjson.dumps(keys).decode(), generation]
+    if is_sqlite(connection):
+        return driver(connection).execute(_lookup(table, columns, sqlite=True), parameters).fetchall()
+    # Never prepared: a plan made while the table was small would scan it.
+    statement = _lookup(table, columns, sqlite=False)
+    return driver(connection).execute(statement, parameters, prepare=False).fetchall()
+
+
+def _named(table: Table) -> str:
+    names = ", ".join(f'"{column.name}"' for column in table.c)
+    return f"{table.name} ({names})"
+
+
+def _into(table: Table) -> str:
+    return f"INSERT INTO {_named(table)}"
+
+
+def _values(table: Table) -> str:
+    return f"VALUES ({', '.join('?' * len(table.c))})"
+
+
+def _field(table: Table, name: str, index: int) -> str:
+    return f"(k.value ->> {index})::{table.c[name].type.compile(postgresql.dialect())}"
+
+
+@cache
+def _clause(table: Table, on_conflict: OnConflict) -> str:
+    if on_conflict == "keep":
+        return "ON CONFLICT DO NOTHING"
+    key = ", ".join(f'"{column.name}"' for column in table.primary_key)
+    change = '"{1}" = excluded."{1}"' if on_conflict == "replace" else '"{1}" = {0}."{1}" + excluded."{1}"'
+    changes = ", ".join(
+        change.format(table.name, column.name) for column in table.c if not column.primary_key
+    )
+    return f"ON CONFLICT ({key}) DO UPDATE SET {changes}"
+
+
+@cache
+def _postgres_upsert(table: Table, on_conflict: OnConflict) -> str:
+    fields = ", ".join(_field(table, column.name, index) for index, column in enumerate(table.c))
+    source = f"SELECT {fields} FROM jsonb_array_elements(%s::jsonb) AS k"
+    return f"{_into(table)} {source} {_clause(table, on_conflict)}"
+
+
+@cache
+def _lookup(table: Table, columns: str, *, sqlite: bool) -> str:
+    names = [column.name for column in table.primary_key][1:]
+    if sqlite:
+        match = " AND ".join(f"t.{name} = json_extract(k.value, '$[{i}]')" for i, name in enumerate(names))
+        wanted = columns.format(extra=f"json_extract(k.value, '$[{len(names)}]')")
+        return (
+            f"SELECT {wanted} FROM json_each(?) AS k CROSS JOIN {table.name} AS t ON t.generation = "
+            f"? AND {match}"
+        )
+    match = " AND ".join(f"t.{name} = {_field(table, name, i)}" for i, name in enumerate(names))
+    wanted = columns.format(extra=f"(k.value ->> {len(names)})::bigint")
+    return (
+        f"SELECT t.* FROM jsonb_array_elements(%s::jsonb) AS k, "
+        f"LATERAL (SELECT {wanted} FROM {table.name} AS t WHERE t.generation = %s AND {match} LIMIT 1) AS t"
+    )

@@ -1,0 +1,24 @@
+"""A short way to declare columns, for the tables and their migrations."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Text
+
+# Byte order in both databases, so that they sort alike.
+TEXT = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def _columns(kind: Any, names: str) -> list[Column[Any]]:
+    """A name that ends in `?` may be null."""
+    return [
+        Column(name.rstrip("?"), kind, nullable=name.endswith("?"), autoincrement=False)
+        for name in names.split()
+    ]
+
+
+def texts(names: str) -> list[Column[Any]]:
+    return _columns(TEXT, names)
+
+
+def numbers(names: str) -> list[Column[Any]]:
+    return _columns(BigInteger, names)

@@ -1,0 +1,67 @@
+"""A digest of a generation's results, to compare two builds without holding either in memory."""
+
+import hashlib
+from collections import defaultdict
+from typing import NamedTuple
+
+import orjson
+from sqlalchemy import Connection, Table, func, select
+
+from . import tables
+
+# Where a record lay in the log differs between modes, and so does how a build got through it.
+_PLACE = {"generation", "part", "position", "high_at", "added", "revised", "changed"}
+_BOOKKEEPING = {tables.checkpoints, tables.cursors, tables.states}
+_TALLIES = {tables.tallies, tables.share_tallies}
+
+
+class Digest(NamedTuple):
+    rows: int = 0
+    total: int = 0
+
+
+Fingerprint = dict[tuple[str, str], Digest]
+"""By table, and by the revision or agent that the rows are about."""
+
+
+def fingerprint(connection: Connection, generation: int) -> Fingerprint:
+    digests: Fingerprint = {}
+    for table in tables.projections():
+        if table not in _BOOKKEEPING:
+            digests.update(_digests(connection, generation, table))
+    return digests
+
+
+def _digests(connection: Connection, generation: int, table: Table) -> Fingerprint:
+    columns = [column for column in table.c if column.name not in _PLACE]
+    query = select(*columns)
+    if table in _TALLIES:
+        key = [column for column in columns if column.primary_key]
+        sums = [func.sum(column) for column in columns if not column.primary_key]
+        query = select(*key, *sums).group_by(*key).having(sum(sums[1:], start=sums[0]) > 0)
+    names = [column.name for column in columns]
+    about = next((names.index(name) for name in ("revision", "agent") if name in names), None)
+    counts: defaultdict[str, int] = defaultdict(int)
+    totals: defaultdict[str, int] = defaultdict(int)
+    rows = connection.execute(query.where(table.c.generation == generation).execution_options(yield_per=5000))
+    for row in rows:
+        subject = "" if about is None else row[about] or ""
+        counts[subject] += 1
+        encoded = orjson.dumps(tuple(row), default=int)  # Postgres sums integers as decimals.
+        totals[subject] += int.from_bytes(hashlib.blake2b(encoded, digest_size=16).digest())
+    return {(table.name, subject): Digest(count, totals[subject]) for subject, count in counts.items()}
+
+
+class Mismatch(NamedTuple):
+    table: str
+    about: str
+    live_rows: int
+    rebuilt_rows: int
+
+
+def mismatches(live: Fingerprint, rebuilt: Fingerprint) -> list[Mismatch]:
+    return [
+        Mismatch(*key, live.get(key, Digest()).rows, rebuilt.get(key, Digest()).rows)
+        for key in sorted(live.keys() | rebuilt.keys())
+        if live.get(key) != rebuilt.get(key)
+    ]

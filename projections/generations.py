@@ -1,0 +1,64 @@
+"""A generation is one build of all projections. Exactly one is live."""
+
+import secrets
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sqlalchemy import Connection, case, delete, select, update
+
+from ..models.roles import Roles, RoleSettings
+from . import bulk, tables
+from .checkpoints import DECISIONS
+from .database import SchemaGone
+
+
+@dataclass(frozen=True)
+class Generation:
+    number: int
+    partitions: int
+    roles: Roles
+    """Fixed for its life, so that every event in it was classified alike."""
+
+
+@lru_cache(maxsize=8)
+def _roles(settings: str) -> Roles:
+    return Roles(RoleSettings.model_validate_json(settings))
+
+
+def find_live(connection: Connection) -> Generation | None:
+    row = connection.execute(_LIVE).first()
+    return None if row is None else Generation(row.generation, row.partitions, _roles(row.roles))
+
+
+_LIVE = select(tables.generations).where(tables.generations.c.live == 1)
+
+
+def live(connection: Connection) -> Generation:
+    if (generation := find_live(connection)) is None:
+        raise SchemaGone("the projections are gone; run `probanda replay`")
+    return generation
+
+
+def create(connection: Connection, partitions: int, roles: RoleSettings, *, is_live: bool) -> Generation:
+    # Random, so that a table entry from a dropped database never passes for one of this database.
+    number = 1 + secrets.randbelow(2**31 - 1)
+    settings = roles.model_dump_json()
+    bulk.insert(connection, tables.generations, [(number, int(is_live), partitions, settings)])
+    parts = [DECISIONS, *range(partitions)]
+    bulk.insert(connection, tables.checkpoints, [(number, part, 0, 0, 0, 0) for part in parts])
+    return Generation(number, partitions, _roles(settings))
+
+
+def make_live(connection: Connection, generation: Generation) -> None:
+    table = tables.generations
+    connection.execute(update(table).values(live=case((table.c.generation == generation.number, 1), else_=0)))
+
+
+def retired(connection: Connection) -> list[int]:
+    table = tables.generations
+    return list(connection.scalars(select(table.c.generation).where(table.c.live == 0)))
+
+
+def drop(connection: Connection, number: int) -> None:
+    for table in (*tables.projections(), tables.generations):
+        connection.execute(delete(table).where(table.c.generation == number))

@@ -1,0 +1,66 @@
+"""The accepted events in log order, for deduplication, catch-up and backtests."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, select
+
+from ..models.admission import EventKey, Signature
+from ..models.events import stored_event
+from ..models.observing import act_of
+from ..models.sessions import Seen
+from . import bulk, tables
+from .generations import Generation
+
+_table = tables.events
+
+
+def signatures(
+    connection: Connection, generation: int, keys: Iterable[EventKey]
+) -> dict[EventKey, Signature]:
+    rows = bulk.lookup(connection, _table, generation, list(keys), "t.agent, t.id, t.type, t.tool")
+    return {(agent, event_id): (kind, tool) for agent, event_id, kind, tool in rows}
+
+
+def first_position_since(connection: Connection, generation: int, part: int, since: int, stop: int) -> int:
+    """No event before it is as late as `since`. A search over the running maximum needs no index of times."""
+    in_order = (
+        select(_table.c.high_at)
+        .where(_table.c.part == part, _table.c.generation == generation)
+        .order_by(_table.c.position)
+        .limit(1)
+    )
+
+    def reached(position: int) -> bool:
+        high_at = connection.scalar(in_order.where(_table.c.position >= position))
+        return high_at is None or high_at >= since
+
+    return 0 if reached(0) else bisect_left(range(stop), True, key=reached)
+
+
+def page(
+    connection: Connection, generation: Generation, part: int, start: int, stop: int, agents: set[str] | None
+) -> list[Seen]:
+    """The events at the offsets from `start` up to `stop`, of these agents or of all."""
+    query = select(_table.c.at, _table.c.previous_at, _table.c.stretch, _table.c.body).where(
+        _table.c.part == part,
+        _table.c.generation == generation.number,
+        _table.c.position >= start,
+        _table.c.position < stop,
+    )
+    if agents is not None:
+        # The `|| ''` keeps the planner off the index of ids, which would read all of an agent's events.
+        query = query.where((_table.c.agent + "").in_(sorted(agents)))
+    return [
+        Seen(event, at, act_of(event, generation.roles), previous_at, stretch)
+        for at, previous_at, stretch, body in connection.execute(query.order_by(_table.c.position))
+        for event in [stored_event(body)]
+    ]
+
+
+def partitions_of(connection: Connection, generation: Generation, agents: set[str] | None) -> set[int]:
+    if agents is None:
+        return set(range(generation.partitions))
+    table = tables.sessions
+    query = select(table.c.part).where(table.c.generation == generation.number, table.c.agent.in_(agents))
+    return set(connection.scalars(query.distinct()))

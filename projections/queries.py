@@ -1,0 +1,158 @@
+"""Reads of the facts. Each takes the generation, which the caller reads in the same snapshot."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Table, case, func, select
+
+from ..models.events import Event, stored_event
+from ..models.hypotheses import Terms
+from . import bulk, tables
+
+
+def _of(table: Table, generation: int, agent: str | None = None) -> list[ColumnElement[bool]]:
+    return [table.c.generation == generation, *([] if agent is None else [table.c.agent == agent])]
+
+
+def evidence(
+    connection: Connection, generation: int, revision: str, last: int | None = None
+) -> list[Row[*tuple[Any, ...]]]:
+    """Oldest first. With `last`, only the newest so many."""
+    table = tables.evidence
+    order = [table.c.at, table.c.agent, table.c.event, table.c.number]
+    query = select(table).where(
+        *_of(table, generation), table.c.revision == revision, table.c.verdict != "skipped"
+    )
+    return list(connection.execute(query.order_by(*(column.desc() for column in order)).limit(last)))[::-1]
+
+
+def events(
+    connection: Connection, generation: int, keys: Sequence[tuple[str, str]]
+) -> dict[tuple[str, str], Event]:
+    rows = bulk.lookup(connection, tables.events, generation, keys, "t.agent, t.id, t.body")
+    return {(agent, event_id): stored_event(body) for agent, event_id, body in rows}
+
+
+def tools(connection: Connection, generation: int, agent: str | None = None) -> list[dict[str, Any]]:
+    table = tables.tool_totals
+    calls = func.sum(table.c.calls)
+    query = select(table.c.tool, calls, func.sum(table.c.failures), func.sum(table.c.unknown))
+    rows = connection.execute(
+        query.where(*_of(table, generation, agent))
+        .group_by(table.c.tool)
+        .order_by(calls.desc(), table.c.tool)
+    )
+    return [
+        {"tool": tool, "calls": int(made), "failures": int(failures), "unknown": int(unknown)}
+        for tool, made, failures, unknown in rows
+    ]
+
+
+def calls_by_role(connection: Connection, generation: int) -> dict[str, dict[str, int]]:
+    """For each agent."""
+    table = tables.tool_totals
+    query = select(table.c.agent, table.c.role, func.sum(table.c.calls)).where(*_of(table, generation))
+    agents: dict[str, dict[str, int]] = {}
+    for agent, role, calls in connection.execute(query.group_by(table.c.agent, table.c.role)):
+        agents.setdefault(agent, {})[role] = int(calls)
+    return agents
+
+
+def tools_with_no_role(connection: Connection, generation: int) -> list[str]:
+    """The most used first."""
+    table = tables.tool_totals
+    query = (
+        select(table.c.tool).where(*_of(table, generation), table.c.role == "unknown").group_by(table.c.tool)
+    )
+    return list(connection.scalars(query.order_by(func.sum(table.c.calls).desc(), table.c.tool)))
+
+
+def asks(
+    connection: Connection, generation: int, agent: str | None = None
+) -> Iterator[Row[*tuple[Any, ...]]]:
+    table = tables.asks
+    query = select(table).where(*_of(table, generation, agent))
+    return iter(connection.execute(query.order_by(table.c.at, table.c.agent, table.c.position)))
+
+
+def set_aside(
+    connection: Connection, generation: int, agent: str | None = None
+) -> list[Row[*tuple[Any, ...]]]:
+    table = tables.set_aside
+    query = select(table).where(*_of(table, generation, agent))
+    return list(connection.execute(query.order_by(table.c.at, table.c.part, table.c.position)))
+
+
+def count_set_aside(connection: Connection, generation: int) -> int:
+    return connection.execute(select(func.count()).where(*_of(tables.set_aside, generation))).scalar_one()
+
+
+def notices(connection: Connection, generation: int, agent: str | None = None) -> list[Row[*tuple[Any, ...]]]:
+    table = tables.notices
+    return list(
+        connection.execute(select(table).where(*_of(table, generation, agent)).order_by(table.c.position))
+    )
+
+
+def agents(connection: Connection, generation: int) -> list[dict[str, Any]]:
+    table = tables.sessions
+    figures = {
+        "events": func.sum(table.c.events),
+        "sessions": func.count(),
+        "open_sessions": func.sum(case((table.c.ended == 0, 1), else_=0)),
+        "last_event_at": func.max(table.c.last_at),
+    }
+    query = select(table.c.agent, *figures.values()).where(*_of(table, generation)).group_by(table.c.agent)
+    return [
+        {"agent": agent, **{name: int(value) for name, value in zip(figures, values, strict=True)}}
+        for agent, *values in connection.execute(query.order_by(table.c.agent))
+    ]
+
+
+def owners(connection: Connection, generation: int, sessions: Sequence[str]) -> list[tuple[str, str]]:
+    """The agents under which these sessions are stored, each with its session."""
+    table = tables.sessions
+    query = select(table.c.agent, table.c.session).where(*_of(table, generation))
+    return [
+        (agent, session)
+        for start in range(0, len(sessions), 5000)
+        for agent, session in connection.execute(
+            query.where(table.c.session.in_(sessions[start : start + 5000]))
+        )
+    ]
+
+
+def sessions_in_scope(connection: Connection, generation: int, terms: Terms) -> Mapping[str, int]:
+    """Its agents' sessions: `all`, those with events `since` its start, and the `main` ones of these."""
+    table = tables.sessions
+    since = table.c.last_at >= (terms.since or 0)
+    main = since & (table.c.depth == 0) if terms.main_session_only else since
+    counts = func.count(), func.count().filter(since), func.count().filter(main)
+    row = connection.execute(select(*counts).where(*_of(table, generation, terms.agent))).one()
+    return dict(zip(("all", "since", "main"), row, strict=True))
+
+
+def types_between(
+    connection: Connection, generation: int, part: int, start: int, stop: int
+) -> dict[str, int]:
+    """How many events of each type were accepted at these offsets."""
+    table = tables.events
+    between = table.c.part == part, table.c.position >= start, table.c.position < stop
+    query = select(table.c.type, func.count()).where(*_of(table, generation), *between).group_by(table.c.type)
+    return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def harnesses(connection: Connection, generation: int, agent: str | None) -> set[str]:
+    """The `harness` labels of a few events of this agent, or of each of the first hundred agents."""
+    table, totals = tables.events, tables.tool_totals
+    names = connection.scalars(
+        select(totals.c.agent).where(*_of(totals, generation, agent)).distinct().limit(100)
+    ).all()
+    bodies = (
+        body
+        for name in names
+        for body in connection.scalars(
+            select(table.c.body).where(*_of(table, generation, name)).order_by(table.c.id).limit(20)
+        )
+    )
+    return {harness for body in bodies if (harness := stored_event(body).labels.get("harness"))}

@@ -1,0 +1,50 @@
+"""Brings a database to the tables of this release."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect, text
+from sqlalchemy.schema import CreateSchema
+
+from ..models.errors import ProbandaError
+from .database import Database
+from .views import create_views
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+def known_versions() -> list[str]:
+    """Read from the file names, as importing Alembic would slow every command."""
+    return sorted(path.name.split("_")[1] for path in (MIGRATIONS / "versions").glob("v_*.py"))
+
+
+def migrate(database: Database) -> None:
+    known = known_versions()
+    with database.read() as connection:
+        if _version(connection, database) == known[-1]:
+            return
+    with database.exclusive("migrate"), database.write() as connection:
+        version = _version(connection, database)
+        if version is not None and version not in known:
+            raise ProbandaError(
+                f"{database.name} has version {version} of the tables, from a newer release; upgrade Probanda"
+            )
+        if version != known[-1]:
+            if database.schema and not inspect(connection).has_schema(database.schema):
+                connection.execute(CreateSchema(database.schema))
+            upgrade(connection, known[-1])
+            create_views(connection)
+
+
+def _version(connection: Connection, database: Database) -> str | None:
+    if not inspect(connection).has_table("alembic_version", schema=database.schema):
+        return None
+    return connection.scalar(text("SELECT version_num FROM alembic_version"))
+
+
+def upgrade(connection: Connection, version: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, version)

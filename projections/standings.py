@@ -1,0 +1,76 @@
+"""Adds up the partitions' tallies into where each hypothesis stands."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, Table, func, select
+
+from ..models.hypotheses import Hypothesis
+from ..models.rates import Shares
+from ..models.standing import Standing, Totals
+from . import checkpoints, tables
+
+_MOST_NAMED = 500
+
+
+def standings(connection: Connection, generation: int, hypotheses: Sequence[Hypothesis]) -> list[Standing]:
+    totals = totals_of(connection, generation, [hypothesis.current.key for hypothesis in hypotheses])
+    return [Standing(each.current, totals[each.current.key], each) for each in hypotheses]
+
+
+def totals_of(connection: Connection, generation: int, revisions: Sequence[str]) -> dict[str, Totals]:
+    totals: defaultdict[str, Totals] = defaultdict(Totals)
+    for revision, violated, survived, skipped, hindsight in _sums(
+        connection, generation, revisions, tables.tallies
+    ):
+        totals[revision] = Totals(int(violated), int(survived), int(skipped), int(hindsight))
+    histograms: defaultdict[str, list[tuple[int, int, int, int]]] = defaultdict(list)
+    for revision, share, sessions, trials, hits in _sums(
+        connection, generation, revisions, tables.share_tallies
+    ):
+        histograms[revision].append((share, sessions, trials, hits))
+    for revision, rows in histograms.items():
+        totals[revision].shares = Shares.from_rows(rows)
+    for revision in unsettled(connection, generation):
+        totals[revision].catching_up = True
+    return {revision: totals[revision] for revision in revisions}
+
+
+def _sums(
+    connection: Connection, generation: int, revisions: Sequence[str], table: Table
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    key = [column for column in table.primary_key if column.name not in ("generation", "part")]
+    sums = [func.sum(column) for column in table.c if not column.primary_key]
+    query = select(*key, *sums).where(table.c.generation == generation).group_by(*key).order_by(*key)
+    if len(revisions) <= _MOST_NAMED:
+        query = query.where(table.c.revision.in_(revisions))
+    return connection.execute(query).all()
+
+
+def unsettled(connection: Connection, generation: int) -> set[str]:
+    """Revisions that some partition has not heard of yet, or is still catching up."""
+    points = checkpoints.read_all(connection, generation).values()
+    heard = min((point.decided for point in points if point.part >= 0 and point.position), default=None)
+    revisions = {revision for _, revision in checkpoints.behind(connection, generation)}
+    if heard is not None:
+        changed, table = tables.hypotheses, tables.revisions
+        ids = select(changed.c.id).where(changed.c.generation == generation, changed.c.revised >= heard)
+        news = select(table.c.revision).where(table.c.generation == generation, table.c.hypothesis.in_(ids))
+        revisions.update(connection.scalars(news))
+    return revisions
+
+
+def shares_around(connection: Connection, generation: int, revision: str, at: int) -> tuple[Shares, Shares]:
+    """The sessions that ended before a moment, and those that began since."""
+    table = tables.samples
+    query = (
+        select(table.c.share, func.count(), func.sum(table.c.trials), func.sum(table.c.hits))
+        .where(table.c.generation == generation, table.c.revision == revision)
+        .group_by(table.c.share)
+        .order_by(table.c.share)
+    )
+    before, since = (
+        connection.execute(query.where(side)) for side in (table.c.ended_at < at, table.c.started_at >= at)
+    )
+    return Shares.from_rows(before), Shares.from_rows(since)

@@ -1,0 +1,130 @@
+"""The tables as of the newest migration. Analysts read the views, not these.
+
+Every projection row carries its generation, so a rebuild can stand beside the live one.
+Times are epoch milliseconds. `part` and `position` are a partition and an offset of the log.
+"""
+
+from typing import Any
+
+from sqlalchemy import Column, Double, Index, MetaData, PrimaryKeyConstraint, Table, text
+
+from .columns import numbers, texts
+
+metadata = MetaData()
+
+
+def projection(name: str, key: str, *columns: Column[Any]) -> Table:
+    return Table(
+        name,
+        metadata,
+        *numbers("generation"),
+        *columns,
+        PrimaryKeyConstraint("generation", *key.split()),
+        info={"projection": True},
+    )
+
+
+generations = Table(
+    "generations",
+    metadata,
+    *numbers("generation live partitions"),
+    *texts("roles"),
+    PrimaryKeyConstraint("generation"),
+)
+
+# How far processing has come. The decisions log has the part -1.
+checkpoints = projection("checkpoints", "part", *numbers("part position version high_at decided"))
+cursors = projection(
+    "cursors", "part revision", *numbers("part"), *texts("revision"), *numbers("position? until? goal?")
+)
+states = projection(
+    "states",
+    "machine revision agent session",
+    *texts("machine revision agent session"),
+    *numbers("stamp"),
+    *texts("body"),
+)
+
+# From the events alone.
+events = projection(
+    "event_rows",
+    "agent id",
+    *texts("agent id session type tool? role?"),
+    *numbers("part position at previous_at? stretch high_at depth ok?"),
+    *texts("body"),
+)
+# Not led by the generation, or a planner with no statistics may use it to look up ids.
+Index("event_rows_in_log_order", events.c.part, events.c.generation, events.c.position)
+sessions = projection(
+    "session_rows",
+    "agent session",
+    *texts("agent session"),
+    *numbers("part first_at last_at events depth ended"),
+)
+Index(
+    "session_rows_open",
+    sessions.c.part,
+    sessions.c.generation,
+    postgresql_where=text("ended = 0"),
+    sqlite_where=text("ended = 0"),
+)
+tool_totals = projection(
+    "tool_totals", "agent tool role", *texts("agent tool role"), *numbers("calls failures unknown")
+)
+asks = projection(
+    "ask_rows",
+    "agent event",
+    *texts("agent event session"),
+    *numbers("at position evidence_calls calls_since_last? since_user_message"),
+    *texts("tools line"),
+)
+set_aside = projection(
+    "set_aside_rows", "key", *texts("key"), *numbers("part position at"), *texts("agent? place reason")
+)
+
+# From the events, for each revision.
+evidence = projection(
+    "evidence_rows",
+    "revision at agent event number",
+    *texts("revision"),
+    *numbers("at"),
+    *texts("agent event"),
+    *numbers("number part hindsight"),
+    *texts("session verdict detail"),
+)
+samples = projection(
+    "sample_rows",
+    "revision agent session stretch",
+    *texts("revision agent session"),
+    *numbers("stretch part started_at ended_at share trials hits"),
+)
+tallies = projection(
+    "tallies", "revision part", *texts("revision"), *numbers("part violated survived skipped hindsight")
+)
+share_tallies = projection(
+    "share_tallies", "revision part share", *texts("revision"), *numbers("part share sessions trials hits")
+)
+
+# From the decisions.
+decisions = projection("decision_rows", "id", *texts("id type refusal?"), *numbers("position at"))
+hypotheses = projection(
+    "hypothesis_rows", "id", *texts("id source stage revision body"), *numbers("added revised changed")
+)
+revisions = projection(
+    "revision_rows",
+    "revision",
+    *texts("revision hypothesis statement prediction agent? labels kind parameters polarity decide"),
+    *numbers("number threshold created_at since? until?"),
+    Column("bound", Double, nullable=False),
+)
+notices = projection(
+    "notice_rows", "id", *texts("id kind agent? hypothesis? text"), *numbers("position at delivered_at?")
+)
+
+# Not projections: losing these loses no result.
+bookmarks = Table("bookmarks", metadata, *texts("host path body"), PrimaryKeyConstraint("host", "path"))
+workers = Table("workers", metadata, *texts("id partitions"), *numbers("seen_at"), PrimaryKeyConstraint("id"))
+
+
+def projections() -> list[Table]:
+    return [table for table in metadata.tables.values() if table.info.get("projection")]
