@@ -1,0 +1,143 @@
+"""The log as JSON Lines, version 1: a header, the decisions, the events, and a count.
+
+    {"probanda_log": 1}
+    {"log": "decisions", "appended_at": 1772442001000, "record": {...}}
+    {"log": "events", "appended_at": 1772442002000, "record": {...}}
+    {"records": 2}
+
+A record that is no event of its partition is written as an `unreadable` one, with its bytes in `original`.
+"""
+
+import base64
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO, cast
+
+import orjson
+
+from ..models.admission import Record, place_of, read_record
+from ..models.errors import BadInput
+from ..models.events import Unreadable, decode_event
+from ..models.jsontext import all_storable, parse_values
+from ..models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING, MAX_PROSE_CHARS
+from ..models.purging import Purge
+from .builder import Backend, Progress
+from .log import Entry, Log
+
+VERSION = 1
+MAX_LINE_BYTES = 16 * MAX_EVENT_BYTES
+
+Json = dict[str, Any]
+
+
+def write_archive(backend: Backend, out: BinaryIO, purge: Purge, progress: Progress) -> int:
+    """Returns how many records it wrote."""
+    out.write(b'{"probanda_log":%d}\n' % VERSION)
+    decisions = [(record, _decision(record)) for _, record in _records(backend.decisions, progress)]
+    for _, fields in decisions:
+        purge.note_decision(fields or {})
+    count = 0
+    for record, fields in decisions:
+        count += _write(out, "decisions", record, fields and purge.apply(fields, decision=True))
+    for part, record in _records(backend.events, progress):
+        fields, readable = _event(record, part, backend.events)
+        original = {} if readable or purge else {"original": base64.b64encode(record.value).decode()}
+        count += _write(out, "events", record, purge.apply(fields, decision=False), **original)
+    out.write(b'{"records":%d}\n' % count)
+    return count
+
+
+def _records(log: Log, progress: Progress) -> Iterator[tuple[int, Record]]:
+    bounds = dict(sorted(log.bounds().items()))
+    done, total = 0, sum(end - first for first, end in bounds.values())
+    for part, (first, end) in bounds.items():
+        for batch in log.read(part, first, end):
+            yield from ((part, record) for record in batch.records)
+            done += batch.stop - batch.start
+            progress(f"Exporting {log.name}", done, total)
+
+
+def _decision(record: Record) -> Json | None:
+    """Also one of a newer release, so that an export never loses a verdict."""
+    with suppress(orjson.JSONDecodeError):
+        fields = orjson.loads(record.value)
+        return cast(Json, fields) if isinstance(fields, dict) else None
+    return None
+
+
+def _event(record: Record, part: int, log: Log) -> tuple[Json, bool]:
+    try:
+        read_record(record, part, log.partition_of)
+    except BadInput as error:
+        place, agent = place_of(part, record.offset), "unknown"
+        with suppress(BadInput):
+            agent = decode_event(record.value).agent
+        name = f"unreadable:{part}:{record.offset}:{record.appended_at}"
+        stand_in = Unreadable(
+            id=name, agent=agent, at=record.appended_at, place=place, reason=str(error)[:MAX_PROSE_CHARS]
+        )
+        return stand_in.model_dump(), False
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(record.value), True
+    # Lenient JSON: keep what this release reads of it, as the rest may not be writable.
+    return decode_event(record.value).model_dump(exclude_none=True), True
+
+
+def _write(out: BinaryIO, log: str, record: Record, fields: Json | None, **more: str) -> int:
+    if not fields:
+        return 0
+    out.write(orjson.dumps({"log": log, "appended_at": record.appended_at, "record": fields, **more}) + b"\n")
+    return 1
+
+
+def read_archive(lines: Iterator[tuple[int, bytes]], name: str) -> Iterator[tuple[str, Entry]]:
+    """Each record with its log's name. Raises BadInput at a damaged line, or if the end is missing."""
+    count, opened, closed = 0, False, False
+    for number, line in lines:
+        try:
+            for value in parse_values(line, MAX_EVENT_NESTING + 1):
+                fields = cast(Json, value) if isinstance(value, dict) else {}
+                if not opened:
+                    opened = _check_header(fields)
+                elif closed:
+                    raise BadInput("there is more after the export's last line")
+                elif "records" in fields:
+                    closed = _check_count(fields["records"], count)
+                else:
+                    count += 1
+                    yield _entry(fields)
+        except BadInput as error:
+            raise BadInput(f"{name}, line {number}: {error}") from None
+    if not closed:
+        raise BadInput(f"{name} is cut short: its last line, with the count of records, is missing")
+
+
+def _check_header(fields: Json) -> bool:
+    if "probanda_log" not in fields:
+        raise BadInput("not an export of a log; for plain events use `probanda ingest`")
+    if fields["probanda_log"] != VERSION:
+        raise BadInput(f"this release reads version {VERSION} of the export format; upgrade Probanda")
+    return True
+
+
+def _check_count(stated: object, count: int) -> bool:
+    if stated != count:
+        raise BadInput(
+            f"it should hold {stated} records, and holds {count}; if you removed some, correct this line"
+        )
+    return True
+
+
+def _entry(fields: Json) -> tuple[str, Entry]:
+    log, appended_at, record = fields.get("log"), fields.get("appended_at"), fields.get("record")
+    if log not in ("events", "decisions") or type(appended_at) is not int or not 0 <= appended_at < 2**48:
+        raise BadInput(
+            'expected "log" (events or decisions), "appended_at" (epoch milliseconds) and "record"'
+        )
+    try:
+        value = orjson.dumps(record)
+    except TypeError:
+        value = orjson.dumps(all_storable(record), default=str)
+    if log == "decisions":
+        return log, Entry("", value, appended_at)
+    return log, Entry(decode_event(value).agent, value, appended_at)

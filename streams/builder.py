@@ -1,0 +1,119 @@
+"""Reads the logs into a generation, in this process."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ..models.decisions import RolesSet, decode_decision
+from ..models.errors import BadInput
+from ..models.roles import RoleSettings
+from ..projections import checkpoints, generations
+from ..projections.checkpoints import DECISIONS, Checkpoint
+from ..projections.database import Database
+from ..projections.generations import Generation
+from .log import MOVE_TO_A_NEW_LOG, Log, LogDamaged
+from .processor import Processor
+from .step import Gap
+
+Progress = Callable[[str, int, int], None]
+"""Takes what is being done, how much is done and how much there is."""
+
+
+def no_progress(what: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Backend:
+    database: Database
+    events: Log
+    decisions: Log
+    close: Callable[[], None]
+    has_workers: bool = False
+
+    def logged_roles(self) -> RoleSettings:
+        roles = RoleSettings()
+        for batch in self.decisions.read(0, *self.decisions.bounds()[0]):
+            for record in batch.records:
+                if b'"roles_set"' in record.value:
+                    with suppress(BadInput):
+                        decision = decode_decision(record.value)
+                        roles = decision.roles if isinstance(decision, RolesSet) else roles
+        return roles
+
+
+@dataclass(frozen=True)
+class Position:
+    generation: Generation
+    points: dict[int, Checkpoint]
+    behind: list[tuple[int, str]]
+
+    def lag(self, ends: Mapping[int, int]) -> int:
+        return sum(
+            max(0, end - self.points[part].position) for part, end in ends.items() if part in self.points
+        )
+
+    @property
+    def to_catch_up(self) -> set[int]:
+        """Partitions with revisions behind, or with decisions that they have not heard of."""
+        decided = self.points[DECISIONS].position
+        unaware = (p.part for p in self.points.values() if p.part >= 0 and p.position and p.decided < decided)
+        return {*unaware, *(part for part, _ in self.behind)}
+
+
+class Builder:
+    def __init__(self, backend: Backend, generation: Generation | None = None) -> None:
+        self._backend = backend
+        self._generation = generation
+        self._processor = Processor(backend.database, backend.events.partition_of, generation=generation)
+
+    def position(self) -> Position:
+        with self._backend.database.read() as connection:
+            generation = self._generation or generations.live(connection)
+            number = generation.number
+            return Position(
+                generation, checkpoints.read_all(connection, number), checkpoints.behind(connection, number)
+            )
+
+    def check(self) -> dict[int, int]:
+        """The events log's ends. Raises LogDamaged if it no longer fits the projections."""
+        self.check_partitions()
+        log, points = self._backend.events, self.position().points
+        bounds = log.bounds()
+        for part, each in bounds.items():
+            log.check(part, each, points[part].position)
+        return {part: each.end for part, each in bounds.items()}
+
+    def check_partitions(self) -> None:
+        log, expected = self._backend.events, self.position().generation.partitions
+        if (count := log.current_partitions()) != expected:
+            raise LogDamaged(
+                f"{log.name} has {count} partitions and was created with {expected}, so agents would "
+                f"change partition and lose their order. To change the count, use {MOVE_TO_A_NEW_LOG}"
+            )
+
+    def fold_decisions(self, stop: int | None = None) -> None:
+        log = self._backend.decisions
+        while True:
+            start = self.position().points[DECISIONS].position
+            bounds = log.bounds()[0]
+            log.check(0, bounds, start)
+            with suppress(Gap):  # A rebuild has replaced the generation.
+                for batch in log.read(0, start, bounds.end if stop is None else stop):
+                    self._processor.decide(batch)
+                return
+
+    def drain(self, ends: Mapping[int, int], progress: Progress = no_progress) -> None:
+        total = self.position().lag(ends)
+        while left := (position := self.position()).lag(ends):
+            with suppress(Gap):
+                for part, end in ends.items():
+                    for batch in self._backend.events.read(part, position.points[part].position, end):
+                        self._processor.take(batch)
+                        left -= batch.stop - batch.start
+                        progress("Processing events", total - left, total)
+        parts = sorted(self.position().to_catch_up)
+        for done, part in enumerate(parts):
+            while (outcome := self._processor.catch_up(part)).behind:
+                share = 1000 * outcome.stamp // outcome.checkpoint.position if outcome.stamp else 0
+                progress("Reading history", 1000 * done + share, 1000 * len(parts))

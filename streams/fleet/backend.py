@@ -1,0 +1,20 @@
+"""Fleet mode: the log in Kafka, and the projections in Postgres."""
+
+from ...projections.postgres import PostgresDatabase
+from ..builder import Backend
+from .client import KafkaClient
+from .connection import KafkaSettings
+from .kafka_log import KafkaLog
+
+
+def open_fleet(kafka: KafkaSettings, database_url: str) -> Backend:
+    database, client = PostgresDatabase(database_url, kafka.namespace), KafkaClient(kafka)
+
+    def close() -> None:
+        client.close()
+        database.close()
+
+    events = KafkaLog(client, kafka.topic("events"), kafka.partitions)
+    # One partition gives all decisions one order.
+    decisions = KafkaLog(client, kafka.topic("decisions"), 1)
+    return Backend(database, events, decisions, close, has_workers=True)

@@ -1,0 +1,168 @@
+"""aiokafka behind plain calls. Its event loop runs in a thread that starts on first use."""
+
+# pyright: reportMissingTypeStubs=false, reportUnknownMemberType=false, reportUnknownVariableType=false
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+
+from ...models.errors import ProbandaError, Unavailable
+from ...models.limits import MAX_EVENT_BYTES
+from .connection import KafkaSettings
+
+Result = TypeVar("Result")
+Outgoing = tuple[int, bytes, bytes, list[tuple[str, bytes]]]
+"""Partition, key, value and headers."""
+
+MAX_MESSAGE_BYTES = MAX_EVENT_BYTES + 48_000
+_TIMEOUT_SECONDS = 30
+_FETCH_RECORDS = 5000
+
+# Failures reach the caller as errors, so aiokafka's own reports must not reach a terminal too.
+logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+
+
+class KafkaClient:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self.settings = settings
+        self._starting = threading.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._clients: dict[str, Any] = {}
+        self._connecting = asyncio.Lock()
+        self._fetching = asyncio.Lock()
+        self._next_fetch: tuple[TopicPartition, int] | None = None
+
+    def _run(self, work: Callable[[], Awaitable[Result]]) -> Result:
+        with self._starting:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                self._loop.set_exception_handler(lambda _loop, _context: None)
+                threading.Thread(target=self._loop.run_forever, name="kafka", daemon=True).start()
+        return asyncio.run_coroutine_threadsafe(self._explained(work), self._loop).result()
+
+    async def _explained(self, work: Callable[[], Awaitable[Result]]) -> Result:
+        try:
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                return await work()
+        except (errors.KafkaError, OSError) as error:
+            await self._disconnect()
+            name, cause = self.settings.name, str(error) or "no answer in time"
+            if "Authenticat" in type(error).__name__ or "Authoriz" in type(error).__name__:
+                raise ProbandaError(f"{name} refuses this user: {cause}") from error
+            if isinstance(error, errors.KafkaConnectionError):
+                cause = "no connection; check PROBANDA_BROKER and any PROBANDA_KAFKA_ settings"
+            raise Unavailable(f"cannot use {name}: {cause}") from error
+
+    async def _client(self, role: str, make: Callable[..., Any], **options: Any) -> Any:
+        async with self._connecting:
+            if role not in self._clients:
+                client = self._clients[role] = make(**self.settings.client_options(), **options)
+                await client.start()
+            return self._clients[role]
+
+    async def _consumer(self) -> Any:
+        options = {"isolation_level": "read_committed", "auto_offset_reset": "none", "fetch_max_wait_ms": 50}
+        return await self._client("consumer", AIOKafkaConsumer, enable_auto_commit=False, **options)
+
+    async def _disconnect(self) -> None:
+        clients, self._clients, self._next_fetch = self._clients, {}, None
+        for role, client in clients.items():
+            if role == "producer":
+                await client.client.close()  # First, or stopping would wait to flush to a dead broker.
+            with suppress(Exception, asyncio.CancelledError):
+                await asyncio.wait_for(client.close() if role == "admin" else client.stop(), 1)
+
+    def close(self) -> None:
+        if self._loop is not None:
+            asyncio.run_coroutine_threadsafe(self._disconnect(), self._loop).result()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._loop = None
+
+    def partition_count(self, topic: str) -> int | None:
+        """None if there is no such topic."""
+
+        async def count() -> int | None:
+            admin = await self._client("admin", AIOKafkaAdminClient)
+            # Asking for all topics, as asking for one could make the broker create it with an expiry.
+            found = [each for each in await admin.describe_topics() if each["topic"] == topic]
+            return len(found[0]["partitions"]) if found else None
+
+        return self._run(count)
+
+    def create_topics(self, topics: Mapping[str, int], config: Mapping[str, str]) -> None:
+        async def create() -> None:
+            admin = await self._client("admin", AIOKafkaAdminClient)
+            copies = self.settings.replication or min(3, len((await admin.describe_cluster())["brokers"]))
+            full = {
+                **config,
+                "max.message.bytes": str(MAX_MESSAGE_BYTES),
+                "min.insync.replicas": str(max(1, copies - 1)),
+            }
+            reply = await admin.create_topics(
+                [NewTopic(name, count, copies, topic_configs=full) for name, count in topics.items()]
+            )
+            for name, code, *message in reply.topic_errors:
+                if code not in (0, errors.TopicAlreadyExistsError.errno):
+                    raise ProbandaError(
+                        f"{self.settings.name} cannot create the topic {name}: {message or code}"
+                    )
+            while not topics.keys() <= {each["topic"] for each in await admin.describe_topics()}:
+                await asyncio.sleep(0.05)
+
+        self._run(create)
+
+    def send(self, topic: str, records: Sequence[Outgoing]) -> list[int]:
+        """Each record's offset, once all in-sync replicas have it."""
+
+        async def send() -> list[int]:
+            options = {
+                "compression_type": "lz4",
+                "max_batch_size": 256_000,
+                "max_request_size": MAX_MESSAGE_BYTES,
+            }
+            producer = await self._client("producer", AIOKafkaProducer, enable_idempotence=True, **options)
+            sent = [
+                await producer.send(topic, value, key, part, headers=headers)
+                for part, key, value, headers in records
+            ]
+            return [(await each).offset for each in sent]
+
+        return self._run(send)
+
+    def bounds(self, topic: str, partitions: int) -> list[tuple[int, int]]:
+        async def bounds() -> list[tuple[int, int]]:
+            consumer, parts = (
+                await self._consumer(),
+                [TopicPartition(topic, part) for part in range(partitions)],
+            )
+            firsts, ends = await consumer.beginning_offsets(parts), await consumer.end_offsets(parts)
+            return [(firsts[part], ends[part]) for part in parts]
+
+        return self._run(bounds)
+
+    def fetch(self, topic: str, partition: int, start: int, stop: int) -> tuple[list[Any], int]:
+        """Some committed records from `start` on, and the offset to go on from."""
+
+        async def fetch() -> tuple[list[Any], int]:
+            consumer, part = await self._consumer(), TopicPartition(topic, partition)
+            async with self._fetching:
+                if self._next_fetch != (part, start):
+                    consumer.assign([part])
+                    consumer.seek(part, start)
+                records: list[Any] = []
+                while (position := await consumer.position(part)) == start:
+                    records = (await consumer.getmany(timeout_ms=100, max_records=_FETCH_RECORDS)).get(
+                        part, []
+                    )
+                self._next_fetch = (part, position) if position < stop else None
+                if position >= stop:
+                    consumer.pause(part)
+                return records, position
+
+        return self._run(fetch)

@@ -1,0 +1,58 @@
+"""A worker's periodic work beside the stream. It runs in its own thread, so a slow Kafka stops no commit."""
+
+import secrets
+import socket
+import time
+from collections.abc import Collection
+
+from ...models.roles import RoleSettings
+from ...projections import heartbeats
+from ...projections.database import SchemaGone
+from ..pipeline import Pipeline
+from .monitoring import Monitor
+
+_IDLE_CHECK_SECONDS = 10
+_NEARLY_CURRENT = 1000
+
+
+class Housekeeping:
+    def __init__(self, pipeline: Pipeline, roles: RoleSettings | None, monitor: Monitor) -> None:
+        self._pipeline, self._roles, self._monitor = pipeline, roles, monitor
+        self.worker = f"{socket.gethostname()}-{secrets.token_hex(3)}"
+        self.lag: dict[int, int] = {}
+        """For the owned partitions."""
+        self._idle_check_due = 0.0
+        self._noticed_at: object = None
+
+    def prepare(self) -> None:
+        self._pipeline.prepare(self._roles)
+        self._pipeline.fold_decisions()
+        self._pipeline.builder.check()
+
+    def round(self, owned: Collection[int]) -> None:
+        try:
+            self._round(owned)
+        except SchemaGone:
+            self.prepare()  # The log restores everything.
+
+    def _round(self, owned: Collection[int]) -> None:
+        pipeline = self._pipeline
+        with pipeline.database.write() as connection:
+            heartbeats.beat(connection, self.worker, owned)
+        pipeline.fold_decisions()
+        ends, position = pipeline.builder.check(), pipeline.builder.position()
+        self.lag = {part: position.lag({part: ends[part]}) for part in owned if part in ends}
+        self._monitor.lag.clear()
+        for part, lag in self.lag.items():
+            self._monitor.lag.labels(part).set(lag)
+        if 0 in owned and position != self._noticed_at:
+            pipeline.raise_notices()
+            self._noticed_at = position
+        if owned and time.monotonic() >= self._idle_check_due:
+            # A session only looks idle while its newer events wait in the log.
+            pipeline.end_idle_sessions([part for part, lag in self.lag.items() if lag < _NEARLY_CURRENT])
+            self._idle_check_due = time.monotonic() + _IDLE_CHECK_SECONDS
+
+    def leave(self) -> None:
+        with self._pipeline.database.write() as connection:
+            heartbeats.leave(connection, self.worker)

@@ -1,0 +1,209 @@
+"""One Faust worker. The event loop only moves batches; one thread steps and commits them."""
+
+import asyncio
+import logging
+import signal
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
+from typing import TypeVar
+
+from ...models.errors import ProbandaError, Unavailable
+from ...models.roles import RoleSettings
+from ..log import Batch
+from ..pipeline import Pipeline
+from ..processor import Processor
+from ..state_cache import StateCache
+from ..step import Gap
+from .client import KafkaClient
+from .connection import KafkaSettings
+from .faust_app import build_app
+from .faust_internals import assigned_partitions, commit_offsets, crash_reason
+from .housekeeping import Housekeeping
+from .monitoring import Monitor
+from .tables import CHANGELOG_CONFIG, FaustTables
+
+Result = TypeVar("Result")
+
+_STUCK_SECONDS = 45
+_EVICT_SECONDS = 600
+
+logger = logging.getLogger(__name__)
+
+
+class StreamFailed(Exception):
+    """Faust crashed or hung. An app cannot be started twice, so the process has to start again."""
+
+
+class Worker:
+    def __init__(
+        self, pipeline: Pipeline, kafka: KafkaSettings, roles: RoleSettings | None, monitor: Monitor
+    ) -> None:
+        self._pipeline, self._kafka, self._monitor = pipeline, kafka, monitor
+        self._housekeeping = Housekeeping(pipeline, roles, monitor)
+        self._committer = ThreadPoolExecutor(1, "commit")
+        self._owned: set[int] = set()
+        self._batches_under_way = 0
+        self._last_batch_at = self._last_fine_at = time.monotonic()
+
+    async def run(self) -> None:
+        """Until SIGTERM or SIGINT. Raises LogDamaged or StreamFailed if it cannot go on."""
+        work = asyncio.create_task(self._work())
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, work.cancel)
+        with suppress(asyncio.CancelledError):
+            await work
+        logger.info("Stopped")
+
+    async def _work(self) -> None:
+        await self._patiently("start", lambda: asyncio.to_thread(self._housekeeping.prepare))
+        events = self._pipeline.backend.events
+        self._app = build_app(self._kafka, self._on_batch)
+        self._tables = FaustTables(self._app, events.partitions)
+        self._cache = StateCache(self._tables)
+        self._processor = Processor(self._pipeline.database, events.partition_of, self._cache)
+        await self._patiently("start", lambda: asyncio.to_thread(self._create_changelogs))
+        await self._patiently("start", lambda: self._committing(self._read_position))
+        logger.info("Started", extra={"fields": {"worker": self._housekeeping.worker}})
+        self._last_fine_at = time.monotonic()
+        duties = [
+            self._stream(),
+            self._catch_up(),
+            self._keep_house(),
+            self._write_behind(),
+            self._evict(),
+            self._watch(),
+        ]
+        tasks = [asyncio.create_task(duty) for duty in duties]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await self._stop()
+
+    def _create_changelogs(self) -> None:
+        with closing(KafkaClient(self._kafka)) as client:
+            partitions = self._pipeline.backend.events.partitions
+            client.create_topics(dict.fromkeys(self._tables.changelogs, partitions), CHANGELOG_CONFIG)
+
+    async def _stream(self) -> None:
+        try:
+            await self._app.start()
+        except Exception as error:
+            raise StreamFailed(f"Faust did not start: {error!r}") from error
+
+    async def _stop(self) -> None:
+        """Lets the commit under way finish, and leaves the group so that the others take over at once."""
+        for step, seconds in (
+            (self._committing(lambda: None), 5),
+            (commit_offsets(self._app), 1),
+            (self._app.stop(), 5),
+            (asyncio.to_thread(self._housekeeping.leave), 2),
+        ):
+            task = asyncio.ensure_future(step)
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            await asyncio.wait([task], timeout=seconds)
+
+    def _committing(self, work: Callable[[], Result]) -> Awaitable[Result]:
+        return asyncio.get_running_loop().run_in_executor(self._committer, work)
+
+    async def _patiently(self, task: str, work: Callable[[], Awaitable[Result]]) -> Result:
+        pause = 0.1
+        while True:
+            try:
+                result = await work()
+            except Unavailable as error:
+                self._monitor.waiting(task, str(error))
+                await asyncio.sleep(pause := min(2 * pause, 2))
+            else:
+                self._monitor.working(task)
+                return result
+
+    async def _on_batch(self, batch: Batch) -> None:
+        self._batches_under_way += 1
+        try:
+            await self._patiently("commit", lambda: self._committing(lambda: self._take(batch)))
+        finally:
+            self._batches_under_way -= 1
+            self._last_batch_at = time.monotonic()
+
+    def _take(self, batch: Batch) -> None:
+        if batch.part not in assigned_partitions(self._app):
+            return
+        started, fenced = time.monotonic(), self._processor.fenced
+        try:
+            outcome = self._processor.take(batch)
+        except Gap as gap:
+            self._app.reading.seeks[batch.part] = gap.position
+            return
+        self._last_fine_at = time.monotonic()
+        self._monitor.committed(outcome, self._last_fine_at - started)
+        self._monitor.fenced.inc(self._processor.fenced - fenced)
+
+    def _read_position(self) -> set[int]:
+        position = self._pipeline.builder.position()
+        self._app.reading.committed = {part: point.position for part, point in position.points.items()}
+        return position.to_catch_up
+
+    async def _catch_up(self) -> None:
+        """A page at a time, so that live batches get their turn in between."""
+        while True:
+            behind = await self._patiently("catch-up", lambda: self._committing(self._read_position))
+            self._rewind_lost_batches()
+            busy = False
+            for part in sorted(behind & self._owned):
+                step = partial(self._processor.catch_up, part)
+                busy |= (await self._patiently("catch-up", partial(self._committing, step))).behind
+            await asyncio.sleep(0 if busy else 0.2)
+
+    def _rewind_lost_batches(self) -> None:
+        """A rebalance can drop fetched batches, and a restored database can be behind what was fetched."""
+        reading = self._app.reading
+        if self._batches_under_way == 0 and time.monotonic() - self._last_batch_at > 1:
+            for part in self._owned:
+                if reading.fetched.get(part, 0) > reading.committed[part]:
+                    reading.seeks[part] = reading.committed[part]
+                    self._last_batch_at = time.monotonic()
+
+    async def _keep_house(self) -> None:
+        while True:
+            await self._patiently(
+                "housekeeping", lambda: asyncio.to_thread(self._housekeeping.round, self._owned)
+            )
+            await asyncio.sleep(1)
+
+    async def _write_behind(self) -> None:
+        while True:
+            await asyncio.sleep(5)
+            self._monitor.table_entries.set(self._tables.size)
+            if not self._app.rebalancing and not self._monitor.problems:
+                with suppress(Exception):  # No result depends on either, and the next round tries again.
+                    async with asyncio.timeout(10):
+                        await commit_offsets(self._app)
+                        self._monitor.changelog_failures.inc(await self._tables.write_changelogs(self._owned))
+
+    async def _evict(self) -> None:
+        while True:
+            await asyncio.sleep(_EVICT_SECONDS)
+            await self._committing(lambda: self._tables.keep_only(self._cache.used_lately()))
+
+    async def _watch(self) -> None:
+        while True:
+            before = time.monotonic()
+            await asyncio.sleep(0.1)
+            now = time.monotonic()
+            if (owned := assigned_partitions(self._app)) != self._owned:
+                self._owned = owned
+                logger.info("Assigned", extra={"fields": {"partitions": sorted(owned)}})
+            if isinstance(crash := crash_reason(self._app), ProbandaError):
+                raise crash
+            if crash is not None:
+                raise StreamFailed(f"Faust crashed: {crash!r}") from crash
+            has_work = self._app.rebalancing or any(self._housekeeping.lag.values())
+            if not has_work or self._monitor.problems or now - before > 2:  # The last: it was paused.
+                self._last_fine_at = now
+            elif now - self._last_fine_at > _STUCK_SECONDS:
+                raise StreamFailed(f"no batch has arrived for {_STUCK_SECONDS} s, though there is work")

@@ -1,0 +1,93 @@
+"""An append-only, partitioned log. Kafka and SQLite both provide one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..models.admission import Record
+from ..models.errors import ProbandaError
+
+MOVE_TO_A_NEW_LOG = "`probanda log export`, then `probanda log load` under a new PROBANDA_NAMESPACE"
+
+
+class LogDamaged(ProbandaError):
+    """The log no longer matches the projections. Going on would give wrong results, so only a person can."""
+
+
+class Entry(NamedTuple):
+    key: str
+    value: bytes
+    appended_at: int | None = None
+    """When it was first appended, if it comes from another log."""
+
+
+class Place(NamedTuple):
+    part: int
+    offset: int
+
+
+class Bounds(NamedTuple):
+    first: int
+    end: int
+
+
+class Batch(NamedTuple):
+    """Every record with an offset from `start` up to `stop`. Offsets may have gaps."""
+
+    part: int
+    start: int
+    stop: int
+    records: Sequence[Record]
+
+
+class Log(ABC):
+    name: str
+
+    @property
+    @abstractmethod
+    def partitions(self) -> int: ...
+
+    @abstractmethod
+    def partition_of(self, key: str) -> int: ...
+
+    @abstractmethod
+    def append(self, entries: Sequence[Entry]) -> list[Place]:
+        """Returns once all are durable. Entries with one key keep their order."""
+
+    @abstractmethod
+    def bounds(self) -> dict[int, Bounds]: ...
+
+    @abstractmethod
+    def read(self, part: int, start: int, stop: int) -> Iterator[Batch]: ...
+
+    def current_partitions(self) -> int:
+        """Asked afresh, where `partitions` is remembered."""
+        return self.partitions
+
+    def ends(self) -> dict[int, int]:
+        return {part: bounds.end for part, bounds in self.bounds().items()}
+
+    def check(self, part: int, bounds: Bounds, position: int) -> None:
+        """Raises LogDamaged unless reading can go on from `position`."""
+        if position < bounds.first:
+            raise LogDamaged(
+                f"{self.name} was cut short: partition {part} starts at offset {bounds.first}, "
+                "and the records "
+                f"from {position} on are needed. Set retention.ms and retention.bytes to -1, and "
+                "load your last "
+                f"export; to go on with what is left, use {MOVE_TO_A_NEW_LOG}"
+            )
+        if position > bounds.end:
+            raise LogDamaged(
+                f"{self.name} was cut short: partition {part} ends at offset {bounds.end}, and "
+                "the projections "
+                f"have read to {position}. Restore the log, or run `probanda replay` to rebuild "
+                "from what is left"
+            )
+
+
+def ends_of(places: Sequence[Place]) -> dict[int, int]:
+    ends: dict[int, int] = {}
+    for part, offset in places:
+        ends[part] = max(ends.get(part, 0), offset + 1)
+    return ends

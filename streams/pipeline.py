@@ -1,0 +1,160 @@
+"""What commands use: append to the logs, and return once the effect is visible."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from ..models.decisions import Decision, RolesSet, encode_decision
+from ..models.events import Event, Unreadable, encode_event
+from ..models.limits import MAX_EVENT_BYTES
+from ..models.roles import RoleSettings
+from ..projections import generations, heartbeats, ledger, standings
+from ..projections.checkpoints import DECISIONS
+from ..projections.schema import migrate
+from . import upkeep
+from .builder import Backend, Builder, Progress, no_progress
+from .log import Entry, Place, ends_of
+
+_STALL_SECONDS = 20
+_POLL_SECONDS = 0.05
+
+
+class Pipeline:
+    """Safe to share between threads."""
+
+    def __init__(self, backend: Backend, clock: Callable[[], int]) -> None:
+        self.backend = backend
+        self.database = backend.database
+        self.clock = clock
+        self.builder = Builder(backend)
+        self._working = threading.RLock()
+
+    def prepare(self, roles: RoleSettings | None) -> bool:
+        """Creates the tables and the first generation if need be. Returns whether it did."""
+        migrate(self.database)
+        if self._has_generation():
+            return False
+        with self.database.exclusive("create"):
+            if self._has_generation():
+                return False
+            pinned = self.backend.logged_roles()
+            # Over an existing log only `replay` changes the roles, so a lost database comes back the same.
+            if roles not in (None, pinned) and not any(self.backend.events.ends().values()):
+                pinned = self.log_roles(roles)
+            partitions = self.backend.events.partitions
+            with self.database.write() as connection:
+                generations.create(connection, partitions, pinned, is_live=True)
+        return True
+
+    def _has_generation(self) -> bool:
+        with self.database.read() as connection:
+            return generations.find_live(connection) is not None
+
+    def log_roles(self, roles: RoleSettings) -> RoleSettings:
+        self._append([RolesSet(id=new_id(), at=self.clock(), roles=roles)])
+        return roles
+
+    def publish(self, events: Sequence[Event]) -> list[Place]:
+        """Returns once they are durable. `settle` makes them visible."""
+        return self.backend.events.append([_entry(event) for event in events])
+
+    def decide(self, decisions: Sequence[Decision]) -> dict[str, str]:
+        """Logs and applies decisions. Returns why each one that lost a race had no effect, by its id."""
+        self._append(decisions)
+        self.fold_decisions()
+        with self.database.read() as connection:
+            return ledger.refusals(connection, generations.live(connection).number, [d.id for d in decisions])
+
+    def _append(self, decisions: Sequence[Decision]) -> None:
+        self.backend.decisions.append([Entry(each.id, encode_decision(each)) for each in decisions])
+
+    def fold_decisions(self) -> None:
+        with self._working:
+            self.builder.fold_decisions()
+
+    def settle(
+        self,
+        ends: Mapping[int, int] | None = None,
+        revisions: Collection[str] = (),
+        progress: Progress = no_progress,
+    ) -> None:
+        """Returns when the events up to `ends` (by default, all) count, and `revisions` have caught up.
+
+        Workers do the work if there are any. Otherwise, or if they stall, this process does.
+        """
+        self.fold_decisions()
+        all_ends = self.builder.check()
+        if not self._left_to_workers(all_ends if ends is None else ends, revisions, progress):
+            self._work(all_ends, progress)
+        self.raise_notices()
+
+    def _work(self, ends: Mapping[int, int], progress: Progress) -> None:
+        # The lock only saves effort: the checkpoints would keep two processes right without it.
+        with self._working, self.database.exclusive("work"):
+            self.builder.drain(ends, progress)
+
+    def settle_leftovers(self, progress: Progress = no_progress) -> None:
+        """Before a read with no workers: finishes what a killed command left, unless another is at work."""
+        if self.backend.has_workers:
+            return
+        position = self.builder.position()
+        ends = {**self.backend.events.ends(), DECISIONS: self.backend.decisions.ends()[0]}
+        if position.lag(ends) or position.to_catch_up:
+            with self.database.exclusive("work", wait=False) as idle:
+                pass
+            if idle:
+                self.settle(progress=progress)
+
+    def _left_to_workers(
+        self, ends: Mapping[int, int], revisions: Collection[str], progress: Progress
+    ) -> bool:
+        if not self.backend.has_workers:
+            return False
+        total, commits, deadline = 0, -1, 0.0
+        while True:
+            with self.database.read() as connection:
+                if not heartbeats.alive(connection):
+                    return False
+                position = self.builder.position()
+                waiting = standings.unsettled(connection, position.generation.number).intersection(revisions)
+            left = position.lag(ends) + len(waiting)
+            if not left:
+                return True
+            total = max(total, left)
+            progress("Waiting for the workers", total - left, total)
+            wanted = {part for part, end in ends.items() if position.points[part].position < end}
+            wanted |= position.to_catch_up if waiting else set()
+            if commits != (commits := sum(position.points[part].version for part in wanted)):
+                deadline = time.monotonic() + _STALL_SECONDS
+            elif time.monotonic() > deadline:
+                return False
+            time.sleep(_POLL_SECONDS)
+
+    def raise_notices(self) -> None:
+        with self.database.read() as connection:
+            due = upkeep.due_notices(connection, self.clock())
+        if due:
+            self.decide(due)
+
+    def end_idle_sessions(self, parts: Collection[int] | None = None) -> dict[int, int]:
+        """Logs an end for each session that has been idle long enough. Returns the ends to settle."""
+        with self.database.read() as connection:
+            due = upkeep.due_session_ends(connection, self.clock(), parts)
+        return ends_of(self.publish(due))
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def _entry(event: Event) -> Entry:
+    """Making text storable can grow an event past the limit, and Kafka would refuse its whole batch."""
+    encoded = encode_event(event)
+    if len(encoded) > MAX_EVENT_BYTES:
+        reason = f"the event has {len(encoded):,} bytes; the limit is {MAX_EVENT_BYTES:,}"
+        stand_in = Unreadable(
+            id=event.id, agent=event.agent, at=event.at, place=f"event {event.id}", reason=reason
+        )
+        encoded = encode_event(stand_in)
+    return Entry(event.agent, encoded)

@@ -1,0 +1,47 @@
+"""The judges of one generation, kept in step with the hypothesis store."""
+
+import logging
+from collections.abc import Callable
+
+from sqlalchemy import Connection
+
+from ..models.errors import BadInput
+from ..models.hypotheses import Revision
+from ..models.judging import Judge
+from ..projections import ledger
+
+logger = logging.getLogger(__name__)
+
+
+class Roster:
+    def __init__(self, generation: int, partition_of: Callable[[str], int]) -> None:
+        self.generation = generation
+        self.decided = 0
+        self.judges: dict[str, Judge] = {}
+        """Less those whose probe cannot run here. They wait, and lose nothing."""
+        self._revisions: dict[str, Revision] = {}
+        self._partition_of = partition_of
+
+    def refresh(self, connection: Connection, decided: int) -> None:
+        if decided == self.decided:
+            return
+        for hypothesis in ledger.hypotheses(connection, self.generation, changed_from=self.decided):
+            for revision in hypothesis.revisions:
+                if self._revisions.get(revision.key) != revision:
+                    self._revisions[revision.key] = revision
+                    try:
+                        self.judges[revision.key] = Judge(revision)
+                    except BadInput as error:
+                        self.suspend(revision.key, str(error))
+        self.decided = decided
+
+    def suspend(self, revision: str, reason: str) -> None:
+        logger.warning("Revision %s waits, as its probe cannot run here: %s", revision, reason)
+        self.judges.pop(revision, None)
+
+    def concerning(self, part: int) -> list[Revision]:
+        return [
+            revision
+            for revision in self._revisions.values()
+            if revision.terms.agent is None or self._partition_of(revision.terms.agent) == part
+        ]

@@ -1,0 +1,104 @@
+"""Serves machine states from stream tables, and trusts an entry only once the database agrees with it."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Protocol
+
+from sqlalchemy import Connection
+
+from ..models.states import StateKey
+from ..projections import bulk, tables
+
+_ABSENT = -1
+_UNLESS_HELD = (
+    "t.machine, t.revision, t.agent, t.session, t.stamp, CASE WHEN t.stamp <> {extra} THEN t.body END"
+)
+
+
+class TableEntry(NamedTuple):
+    generation: int
+    stamp: int
+    """The offset that produced it. With the generation and the key, that determines the state."""
+    state: bytes
+
+
+class StateTables(Protocol):
+    def get(self, key: StateKey) -> TableEntry | None: ...
+    def put(self, part: int, key: StateKey, entry: TableEntry) -> None: ...
+    def discard(self, key: StateKey) -> None: ...
+
+
+class MemoryTables:
+    def __init__(self) -> None:
+        self._entries: dict[StateKey, TableEntry] = {}
+
+    def get(self, key: StateKey) -> TableEntry | None:
+        return self._entries.get(key)
+
+    def put(self, part: int, key: StateKey, entry: TableEntry) -> None:
+        self._entries[key] = entry
+
+    def discard(self, key: StateKey) -> None:
+        self._entries.pop(key, None)
+
+
+class StateCache:
+    """Whatever is missing is loaded from the database, so eviction never changes a result."""
+
+    def __init__(self, state_tables: StateTables, capacity: int = 50_000) -> None:
+        self._tables = state_tables
+        self._capacity = capacity
+        self._epochs: dict[int, int] = {}
+        # The partition's epoch and the stamp at which each key was last checked, least recently used first.
+        self._checked: OrderedDict[StateKey, tuple[int, int]] = OrderedDict()
+
+    def used_lately(self) -> set[StateKey]:
+        """The keys used since the last call. They will be checked again on their next use."""
+        used = set(self._checked)
+        self._checked.clear()
+        return used
+
+    def distrust(self, part: int) -> None:
+        """Someone else has committed to the partition."""
+        self._epochs[part] = self._epochs.get(part, 0) + 1
+
+    def load(
+        self, connection: Connection, generation: int, part: int, keys: Iterable[StateKey]
+    ) -> dict[StateKey, bytes]:
+        epoch = self._epochs.get(part, 0)
+        states: dict[StateKey, bytes] = {}
+        doubtful: dict[StateKey, TableEntry] = {}
+        for key in keys:
+            entry = self._tables.get(key)
+            if entry is None or entry.generation != generation:
+                entry = TableEntry(generation, _ABSENT, b"")
+            if self._checked.get(key) == (epoch, entry.stamp):
+                self._checked.move_to_end(key)
+                states[key] = entry.state
+            else:
+                doubtful[key] = entry
+        asked = [(*key, entry.stamp) for key, entry in doubtful.items()]
+        for *parts, stamp, body in bulk.lookup(connection, tables.states, generation, asked, _UNLESS_HELD):
+            key = StateKey(*parts)
+            held = doubtful.pop(key)
+            states[key] = held.state if body is None else body.encode()
+            if body is not None:
+                self._tables.put(part, key, TableEntry(generation, stamp, states[key]))
+            self._note(key, epoch, stamp)
+        for key in doubtful:
+            self._tables.discard(key)
+            self._note(key, epoch, _ABSENT)
+        return states
+
+    def store(self, generation: int, part: int, stamp: int, changed: Mapping[StateKey, bytes]) -> None:
+        """Call only after the database has committed them."""
+        epoch = self._epochs.get(part, 0)
+        for key, state in changed.items():
+            self._tables.put(part, key, TableEntry(generation, stamp, state))
+            self._note(key, epoch, stamp)
+
+    def _note(self, key: StateKey, epoch: int, stamp: int) -> None:
+        self._checked[key] = epoch, stamp
+        self._checked.move_to_end(key)
+        if len(self._checked) > self._capacity:
+            self._tables.discard(self._checked.popitem(last=False)[0])
