@@ -23,7 +23,7 @@ def claims_from(reply: BaseEvent, text: str) -> list[Event]:
 def hides_a_check(call: ToolCall) -> bool:
     """Whether only the output can tell how one of the call's checks went."""
     command = call.args.get("command")
-    return bool(command) and any(check.masked for check in _checks_in(command))
+    return bool(command) and any(check.masked or not check.last for check in _checks_in(command))
 
 
 def proofs_from(call: ToolCall, result: Result) -> list[Event]:

@@ -141,7 +141,7 @@ class TranscriptReader:
         # The first folder names the project: a later `cd` changes `cwd`.
         memory.project = memory.project or project_of(as_text(record.get("cwd")))
         labels = {"harness": self.format, "model": memory.models.get(session), "project": memory.project}
-        labels = {name: value for name, value in labels.items() if value}
+        labels = {name: value for name, value in labels.items() if value} | {"source": "transcript"}
         return {"agent": self._agent, "session": session, "at": at, "depth": depth, "labels": labels}
 
     def _subagent(self, record: Record) -> str:

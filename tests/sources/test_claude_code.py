@@ -17,7 +17,12 @@ def test_a_call_carries_its_metadata(read):
     assert (call.id, call.agent, call.session, call.depth) == (call_id, "claude-code", "s1", 0)
     assert (call.at, call.duration_ms, call.ok, call.batch) == (START + 1000, 1250, True, "m1")
     assert (call.args, call.cwd) == ({"file_path": "a.py", "offset": 5, "limit": 10}, "/home/me/shop")
-    assert call.labels == {"harness": "claude-code", "model": "model-1", "project": "shop"}
+    assert call.labels == {
+        "harness": "claude-code",
+        "model": "model-1",
+        "project": "shop",
+        "source": "transcript",
+    }
     assert outcome.run.sessions == {("claude-code", "s1")}
 
 

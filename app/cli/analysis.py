@@ -1,0 +1,174 @@
+"""Commands that question history and store nothing."""
+
+from typing import Annotated
+
+import typer
+
+from ...models.errors import BadInput
+from ...models.proposals import moment
+from ...models.times import parse_duration
+from .. import analysis
+from ..describing import Json
+from . import options as o
+from . import showing
+from .output import emit, opened, say, table, text, warn
+
+commands = typer.Typer()
+PANEL = "Analysis"
+_TERMS_TO_SWEEP = ("bound", "threshold")
+
+
+@commands.command(rich_help_panel=PANEL)
+def backtest(
+    like: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A hypothesis whose terms to start from.")
+    ] = None,
+    kind: o.Kind = None,
+    agent: o.ScopeAgent = None,
+    parameters: o.Set = None,
+    labels: o.Labels = None,
+    threshold: o.Threshold = None,
+    polarity: o.Polarity = None,
+    decide: o.Decide = None,
+    bound: o.Bound = None,
+    since: o.Since = None,
+    main_session_only: o.MainOnly = None,
+    until: Annotated[str | None, typer.Option(help="The range's end, which is left out.")] = None,
+    sweep: Annotated[
+        str | None, typer.Option(metavar="NAME=A,B,C", help="Values of a parameter, side by side.")
+    ] = None,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Run a probe over past events: all of them, unless --since or --until say otherwise.
+
+    Example: probanda backtest --kind read-repeat --since 30d --sweep windowMs=1m,10m,1h
+    """
+    if like is None and kind is None:
+        raise BadInput("backtest needs --kind, or the id of a hypothesis")
+    terms = {"agent": agent, "threshold": threshold, "decide": decide, "bound": bound, "since": since}
+    terms |= {"main_session_only": main_session_only}
+    name, listed = next(iter(o.pairs("--sweep", [sweep] if sweep else None).items()), ("", ""))
+    values = [value.strip() for value in listed.split(",")]
+    proposals = [
+        o.proposal(kind, parameters, polarity, labels, **{**terms, name: value})
+        if name in _TERMS_TO_SWEEP
+        else o.proposal(
+            kind, [*(parameters or []), *([f"{name}={value}"] if name else [])], polarity, labels, **terms
+        )
+        for value in values
+    ]
+    with opened() as app:
+        results = analysis.backtests(
+            app, proposals, like, None if until is None else moment(until, app.now(), "until")
+        )
+    if name:
+        swept = [
+            {"sweep": {"name": name, "value": value}, **each}
+            for value, each in zip(values, results, strict=True)
+        ]
+        emit(as_json, swept, _show_sweep)
+    else:
+        emit(as_json, results[0], _show_backtest)
+
+
+def _show_backtest(result: Json) -> None:
+    verdict = (
+        f"would be a finding that suggests {result['suggestion']}"
+        if result["wouldBeFinding"]
+        else "would be no finding"
+    )
+    say(text(result["probe"]["kind"], "bold"), f" {verdict}. Nothing was stored.")
+    showing.figures({**result, "hindsight": 0})
+    showing.evidence(result["examples"][:5])
+
+
+def _show_sweep(results: list[Json]) -> None:
+    rows = (
+        (
+            each["sweep"]["value"],
+            each["support"],
+            each["refute"],
+            each["direction"],
+            *_rate_cells(each["rate"]),
+            showing.call_cell(each["rate"]),
+        )
+        for each in results
+    )
+    table(f"{results[0]['sweep']['name']}|>For|>Against|Direction|{_RATE_HEADINGS}|Call", rows)
+    for note in results[0]["notes"]:
+        warn(note)
+
+
+_RATE_HEADINGS = ">Hits|>Trials|>Sessions|Mean per session (95% interval)"
+
+
+def _rate_cells(rate: Json) -> tuple[int, int, int, str]:
+    return rate["hits"], rate["trials"], rate["sessions"], showing.rate_cell(rate)
+
+
+@commands.command(rich_help_panel=PANEL)
+def compare(
+    hypothesis: o.HypothesisId,
+    by: Annotated[str | None, typer.Option(help="agent, tool, depth, or a label as in label:model.")] = None,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Split a hypothesis's rate into groups. Without --by: do planned, or probed, bursts fail less?
+
+    Example: probanda compare tools-work --by tool
+    """
+    with opened() as app:
+        reply = analysis.compare(app, hypothesis) if by is None else analysis.split(app, hypothesis, by)
+    emit(as_json, reply, _show_groups)
+
+
+def _show_groups(reply: Json) -> None:
+    groups = reply["groups"]
+    if not groups:
+        say("Not measured: no session in its scope has ended with a trial.")
+    elif "by" in reply:
+        rows = (
+            (each["group"], *_rate_cells(each["rate"]), showing.call_cell(each["rate"])) for each in groups
+        )
+        table(f"Group|{_RATE_HEADINGS}|Call", rows)
+    else:
+        headings = _RATE_HEADINGS.replace("Hits", "Failures").replace("Trials", "Calls")
+        table(f"Bursts|{headings}", ((each["group"], *_rate_cells(each["rate"])) for each in groups))
+    if "summary" in reply:
+        say(reply["summary"])
+    for note in reply["notes"]:
+        warn(note)
+
+
+@commands.command(rich_help_panel=PANEL)
+def effect(
+    hypothesis: o.HypothesisId,
+    at: Annotated[
+        str | None, typer.Option(help="The moment to compare around. By default, when its rule was written.")
+    ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(help="How far back to look from there, as in 30d. By default, all.")
+    ] = None,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """The rate before a rule was written, and since.
+
+    Example: probanda effect rereads --at 2026-03-02
+    """
+    span = None if baseline in (None, "all") else parse_duration(baseline or "")
+    if span is None and baseline not in (None, "all"):
+        raise BadInput("--baseline: expected a span such as 30d")
+    if at == "all":
+        raise BadInput("--at: expected a date, a time, or a span such as 7d")
+    with opened() as app:
+        reply = analysis.effect(app, hypothesis, None if at is None else moment(at, app.now(), "--at"), span)
+    emit(as_json, reply, _show_effect)
+
+
+def _show_effect(reply: Json) -> None:
+    say(text(reply["id"], "bold cyan"), f" around {reply['at']}")
+    say(reply["summary"])
+    rows = [(f"This hypothesis, {side}", *_rate_cells(reply[side])) for side in ("before", "since")]
+    rows += [(f"Failed calls, {side}", *_rate_cells(rate)) for side, rate in reply["failureRate"].items()]
+    table(f"|{_RATE_HEADINGS}", rows)
+    for warning in (*reply["warnings"], *reply["notes"]):
+        warn(warning)

@@ -1,0 +1,162 @@
+"""Commands that read logs, and that list what was in them."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import orjson
+import typer
+
+from ...models.events import event_schema
+from ...models.rates import percent
+from ...projections import queries
+from .. import describing, ingest, report
+from ..describing import Json
+from ..status import roles_warning
+from . import options as o
+from . import showing
+from .output import emit, opened, say, text, warn
+
+commands = typer.Typer()
+PANEL = "Logs"
+ImportAgent = Annotated[
+    str | None,
+    typer.Option(help="Who acted, where the files do not say. By default PROBANDA_AGENT, or the harness."),
+]
+
+
+@commands.command("report", rich_help_panel=PANEL)
+def report_command(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders. With none, nothing is read.")
+    ] = None,
+    agent: ImportAgent = None,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Read logs, add the starter hypotheses once, and show where each stands.
+
+    Example: probanda report ~/.claude/projects
+    """
+    with opened() as app:
+        reply = report.report(app, paths or [], agent)
+        reply["warnings"] = [*filter(None, [roles_warning(app, app.pipeline.builder.position())])]
+    emit(as_json, reply, _show_report)
+
+
+def _show_report(reply: Json) -> None:
+    if reply["ingest"]["files"]:
+        _show_import(reply["ingest"])
+    still_open = (
+        f" {reply['openSessions']:,} are still open, and not yet in the rates."
+        if reply["openSessions"]
+        else ""
+    )
+    say(
+        f"In the store: {reply['calls']:,} tool calls in {reply['sessions']:,} sessions of "
+        f"{reply['agents']:,} agent(s).{still_open}"
+    )
+    if reply["calls"]:
+        say()
+        showing.hypotheses(reply["hypotheses"], "Every hypothesis is archived.")
+        say()
+        showing.tools(sorted(reply["tools"], key=lambda row: -row["failures"])[:6])
+        say()
+        unplaced = (
+            f" ({', '.join(reply['unknownRoleTools'][:5])}); [roles] in config.toml can give them one"
+            * bool(reply["unknownRoleTools"])
+        )
+        say(f"{percent(reply['unknownRoleShare'])} of calls came from tools with no known role{unplaced}.")
+    if asks := reply["asks"]["total"]:
+        say(
+            f"{reply['asks']['withoutLooking']:,} of {asks:,} questions to the user came before "
+            "any looking (probanda asks)."
+        )
+    for warning in reply["warnings"]:
+        warn(warning)
+    say()
+    say(text("What to do next", "bold"))
+    for step in reply["next"]:
+        say(f"  {step['what']}:")
+        say(text(f"    {step['command']}", "cyan"))
+
+
+@commands.command("ingest", rich_help_panel=PANEL)
+def ingest_command(
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders. The format is detected.")],
+    agent: ImportAgent = None,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Read what is new in logs."""
+    with opened() as app:
+        reply = ingest.ingest(app, paths, agent)
+    emit(as_json, reply, _show_import)
+
+
+def _show_import(reply: Json) -> None:
+    files = reply["files"]
+    formats = Counter(file["format"] for file in files if file["format"] and not file["skipped"])
+    read = ", ".join(f"{count:,} {name}" for name, count in formats.most_common()) or "no"
+    say(
+        f"Read {read} file(s): {reply['accepted']:,} new events ({reply['calls']:,} tool calls), "
+        f"{reply['duplicates']:,} duplicates, {reply['rejected']:,} set aside."
+    )
+    for reason, count in Counter(file["skipped"] for file in files if file["skipped"]).most_common(5):
+        first = next(file["path"] for file in files if file["skipped"] == reason)
+        say(text(f"Skipped {first}{f' and {count - 1:,} more' * (count > 1)}: {reason}", "dim"))
+    for problem in reply["problems"][:5]:
+        warn(f"{problem['place']}: {problem['reason']}")
+    if reply["rejected"] > 5:
+        warn("`probanda rejected` lists them all.")
+    for file in [file for file in files if file["half_written"]][:5]:
+        warn(
+            f"{file['path']}:{file['half_written']}: the last line is unfinished, and will be "
+            "read once it is complete"
+        )
+    if waiting := sum(file["held_back"] for file in files):
+        say(text(f"{waiting:,} calls have no result yet, and wait for a later run.", "dim"))
+
+
+@commands.command(rich_help_panel=PANEL)
+def tools(agent: o.Agent = None, as_json: o.JsonFlag = False) -> None:
+    """Calls and failures for each tool, subagents included."""
+    with opened() as app, app.reading() as snapshot:
+        rows = queries.tools(*snapshot, agent)
+    emit(
+        as_json,
+        rows,
+        lambda _: showing.tools(rows) if rows else say(f"No tool call has come from {agent or 'any agent'}."),
+    )
+
+
+@commands.command(rich_help_panel=PANEL)
+def asks(agent: o.Agent = None, as_json: o.JsonFlag = False) -> None:
+    """How much looking came before each question to the user."""
+    with opened() as app, app.reading() as snapshot:
+        readouts = describing.asks(snapshot, agent)
+    emit(as_json, readouts, _show_asks)
+
+
+def _show_asks(readouts: list[Json]) -> None:
+    if not readouts:
+        say("No ask tool has been called. A question in plain text leaves no call.")
+    for each in readouts:
+        say(
+            each["at"],
+            text(f" agent {each['agent']}, session {each['session']}, event {each['event']}", "dim"),
+        )
+        say(text(each["line"], "" if each["evidence_calls"] else "yellow"), indent=2)
+
+
+@commands.command(rich_help_panel=PANEL)
+def rejected(agent: o.Agent = None, as_json: o.JsonFlag = False) -> None:
+    """The lines and records that were set aside, each with its place and reason."""
+    with opened() as app, app.reading() as snapshot:
+        records = describing.set_aside(snapshot, agent)
+    lines = "\n".join(f"{each['place']}: {each['reason']}" for each in records)
+    emit(as_json, records, lambda _: say(lines or "Nothing has been set aside."))
+
+
+@commands.command(rich_help_panel=PANEL)
+def schema() -> None:
+    """Print the JSON Schema of events."""
+    typer.echo(orjson.dumps(event_schema(), option=orjson.OPT_INDENT_2))

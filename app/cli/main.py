@@ -1,0 +1,7 @@
+"""The `probanda` command."""
+
+
+def main() -> None:
+    from .commands import run
+
+    run()

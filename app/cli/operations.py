@@ -1,0 +1,176 @@
+"""Commands for those who run Probanda: status, replay, backup and simulation."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...models.errors import ProbandaError
+from ...models.events import encode_event
+from ...models.jsontext import storable
+from ...models.proposals import moment
+from ...models.purging import Purge
+from .. import replaying, simulating, transfer
+from ..describing import Json
+from ..instance import wall_clock
+from ..publishing import Publication
+from ..status import status
+from ..textfiles import read_text
+from . import options as o
+from .output import emit, opened, progress_bar, say, table, text, warn
+
+commands = typer.Typer()
+PANEL = "Operations"
+log = typer.Typer(no_args_is_help=True)
+commands.add_typer(log, name="log", help="Back up, move or purge the whole log.", rich_help_panel=PANEL)
+
+
+@commands.command("status", rich_help_panel=PANEL)
+def status_command(as_json: o.JsonFlag = False) -> None:
+    """Lag, each agent's last event, and where the loop is stuck."""
+    with opened() as app:
+        reply = status(app)
+    emit(as_json, reply, _show_status)
+
+
+def _show_status(reply: Json) -> None:
+    workers = f", {len(reply['workers'])} worker(s)" if reply["mode"] == "fleet" else ""
+    lag = "unknown" if reply["lag"] is None else f"{reply['lag']:,} records"
+    say(text(reply["mode"].capitalize(), "bold"), f" on {reply['store']}{workers}. Lag: {lag}.")
+    if lagging := [each for each in reply["partitions"] if each["lag"]]:
+        table(">Partition|>Offset|>Lag|Worker", (each.values() for each in lagging))
+    if agents := sorted(reply["agents"], key=lambda each: each["last_event_at"], reverse=True):
+        table("Agent|>Events|>Sessions|>Still open|Last event", (each.values() for each in agents[:30]))
+        if len(agents) > 30:
+            say(text(f"And {len(agents) - 30:,} more agents, which --json lists.", "dim"))
+    say(f"Set aside: {reply['setAside']:,}{' (probanda rejected)' * bool(reply['setAside'])}.")
+    if reply["catchingUp"]:
+        say(f"Catching up: {', '.join(reply['catchingUp'])}.")
+    for problem in reply["problems"]:
+        warn(problem)
+    for each in reply["stuck"]:
+        names = f": {', '.join(each['hypotheses'][:10])}" if each["hypotheses"] else ""
+        warn(f"{each['stage'].capitalize()}{names}. {each['advice']}")
+
+
+@commands.command(rich_help_panel=PANEL)
+def replay(
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Only compare, and exit 1 on a difference.")
+    ] = False,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Rebuild every projection from the log, and switch to the result at once."""
+    with opened(prepared=False) as app:
+        reply = replaying.replay(app, verify=verify)
+    emit(as_json, reply, _show_replay)
+    if reply["differences"]:
+        cause = (
+            "The tool roles have changed" if reply["rolesChanged"] else "The projections differ from the log"
+        )
+        raise ProbandaError(f"{cause}; `probanda replay` rebuilds them")
+
+
+def _show_replay(reply: Json) -> None:
+    roles = ", with the new tool roles" if reply["rolesChanged"] else ""
+    ending = "and switched to the result" if reply["switched"] else "and found no difference"
+    say(
+        f"Replayed {reply['records']:,} records{roles}, "
+        f"{'and found differences' if reply['differences'] else ending}."
+    )
+    if reply["differences"]:
+        table("Table|About|>Live rows|>Rebuilt rows", (each.values() for each in reply["differences"][:30]))
+    if reply["unchecked"]:
+        warn(f"Not compared, as they were still catching up: {', '.join(reply['unchecked'])}")
+
+
+@log.command("export")
+def export_log(
+    file: Annotated[Path, typer.Argument(help="The JSON Lines file to write.")],
+    without_agent: Annotated[
+        list[str] | None, typer.Option(help="Leave out this agent's events and hypotheses.")
+    ] = None,
+    redact_file: Annotated[
+        Path | None, typer.Option(help="Texts to replace with a marker, one a line.")
+    ] = None,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Write all events, hypotheses and verdicts to one file."""
+    secrets = [] if redact_file is None else [line.strip() for line in read_text(redact_file).split("\n")]
+    purge = Purge(frozenset(map(storable, without_agent or ())), tuple(filter(None, secrets)))
+    with opened(prepared=False) as app:
+        reply = transfer.export_log(app, file, purge)
+    left_out = f" Left out {reply['dropped']:,}, and redacted {reply['redacted']:,}." if purge else ""
+    emit(as_json, reply, lambda _: say(f"Wrote {reply['records']:,} records to {reply['file']}.{left_out}"))
+
+
+@log.command("load")
+def load_log(
+    file: Annotated[Path, typer.Argument(help="What `log export` wrote.")], as_json: o.JsonFlag = False
+) -> None:
+    """Append an export to this store's log, in either mode."""
+    with opened() as app:
+        reply = transfer.load_log(app, file)
+    emit(
+        as_json,
+        reply,
+        lambda _: say(f"Loaded {reply['events']:,} events and {reply['decisions']:,} decisions."),
+    )
+
+
+Rate = Annotated[float | None, typer.Option(rich_help_panel="True rates")]
+
+
+@commands.command(rich_help_panel=PANEL)
+def simulate(
+    agents: int = 5,
+    sessions: Annotated[int, typer.Option(help="For each agent.")] = 20,
+    calls: Annotated[int, typer.Option(help="For each session.")] = 20,
+    seed: int = 0,
+    prefix: Annotated[str, typer.Option(help="The start of the agents' names.")] = "sim",
+    start: Annotated[str | None, typer.Option(help="By default, so that it ends before today.")] = None,
+    failure_rate: Rate = None,
+    redundant_read_rate: Rate = None,
+    unplanned_rate: Rate = None,
+    unprobed_rate: Rate = None,
+    unbacked_claim_rate: Rate = None,
+    correlation: Annotated[float | None, typer.Option(help="Of calls within a session.")] = None,
+    change_after: Annotated[
+        float | None, typer.Option(help="The share of the sessions after which rates change.")
+    ] = None,
+    change_factor: Annotated[
+        float | None, typer.Option(help="What they are multiplied by then (0.5).")
+    ] = None,
+    print_events: Annotated[
+        bool, typer.Option("--print", help="Print JSON Lines, and store nothing.")
+    ] = False,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Publish a synthetic fleet with known true rates.
+
+    Example: probanda simulate --agents 10 --failure-rate 0.4 --change-after 0.5
+    """
+    given, now = dict(locals()), wall_clock()
+    fleet = simulating.fleet_from(
+        {**given, "start": None if start is None else moment(start, now, "--start")}, now
+    )
+    if print_events:
+        with progress_bar() as progress:
+            for batch in simulating.batches(fleet, progress):
+                sys.stdout.buffer.writelines(encode_event(event) + b"\n" for event in batch)
+        return
+    with opened() as app:
+        publication = Publication(app)
+        for batch in simulating.batches(fleet, app.progress):
+            publication.send(batch)
+        reply = {**publication.finish().json(), **simulating.truth(fleet)}
+    emit(as_json, reply, _show_simulation)
+
+
+def _show_simulation(reply: Json) -> None:
+    say(f"Published {reply['accepted']:,} synthetic events ({reply['duplicates']:,} were there already).")
+    say("True rates: " + ", ".join(f"{name} {rate:.0%}" for name, rate in reply["trueRates"].items()) + ".")
+    if reply["changeAt"]:
+        say(f"They are multiplied by {reply['changeFactor']} from {reply['changeAt']}.")
+    say("See what Probanda makes of them: probanda report")

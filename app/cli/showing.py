@@ -1,0 +1,133 @@
+"""Hypotheses as people read them."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from ...models.rates import percent
+from ..describing import Json
+from .output import say, table, text, warn
+
+_STATUS_STYLES = {"finding": "bold yellow", "confirmed": "green", "refuted": "red", "archived": "dim"}
+
+
+def status_text(status: str) -> Text:
+    return text(status, _STATUS_STYLES.get(status, ""))
+
+
+def rate_cell(rate: Json) -> str:
+    if rate["mean"] is None:
+        return "not measured"
+    return f"{percent(rate['mean'])} ({percent(rate['low'])} to {percent(rate['high'])})"
+
+
+def call_cell(rate: Json) -> str:
+    return "not enough yet" if rate["call"] == "undecided" else f"{rate['call']} {percent(rate['bound'])}"
+
+
+def counts_line(each: Json) -> str:
+    if not each["support"] and not each["refute"]:
+        return "No evidence by count."
+    hindsight = f"; {each['hindsight']:,} from before it was written" if each["hindsight"] else ""
+    needed = f" A finding takes {each['threshold']:,}." if each["decide"] == "count" else ""
+    return (
+        f"Evidence: {each['support']:,} for, {each['refute']:,} against "
+        f"({each['direction']}{hindsight}).{needed}"
+    )
+
+
+def headline(each: Json) -> None:
+    suggests = f", suggests {each['suggestion']}" if each["status"] == "finding" else ""
+    scope = " ".join(
+        [each["agent"] or "fleet", *(f"{name}={value}" for name, value in each["labels"].items())]
+    )
+    say(text(each["id"], "bold cyan"), "  ", text(each["statement"], "bold"))
+    say(status_text(each["status"]), suggests, text(f"  {each['probe']['kind']}, {scope}", "dim"), indent=2)
+
+
+def figures(each: Json) -> None:
+    lines = [each["rateInWords"], counts_line(each)]
+    deciding, other = lines if each["decide"] == "rate" else reversed(lines)
+    say(deciding, indent=2)
+    say(text(other, "dim"), indent=2)
+    for note in each["notes"]:
+        warn(note, indent=2)
+
+
+def hypotheses(listed: Sequence[Json], empty: str) -> None:
+    if not listed:
+        say(empty)
+    for index, each in enumerate(listed):
+        if index:
+            say()
+        headline(each)
+        figures(each)
+        for rule in each["rules"]:
+            say(f"Rule ({rule['state']}): {rule['text']}", indent=2)
+        if each.get("evidence"):
+            evidence(each["evidence"])
+
+
+def evidence(pieces: Sequence[Json]) -> None:
+    for piece in pieces:
+        side = text("for    ", "green") if piece.get("supports") else text("against", "red")
+        marks = f" {piece['verdict']}{', hindsight' if piece.get('hindsight') else ''}: "
+        say(
+            piece["at"], " ", side if "supports" in piece else "", marks, piece["detail"]["summary"], indent=2
+        )
+        say(
+            text(f"agent {piece['agent']}, session {piece['session']}, event {piece['event']}", "dim"),
+            indent=6,
+        )
+        if call := piece.get("call"):
+            say(text(_call_line(call), "dim"), indent=6)
+
+
+def _call_line(call: Json) -> str:
+    if call["type"] != "tool_call":
+        return f'{call["type"]}: "{call.get("text") or call.get("subject")}"'
+    outcome = {True: "ok", False: "failed", None: "outcome unknown"}[call["ok"]]
+    arguments = ", ".join(f"{name}={value}"[:200] for name, value in call["args"].items())
+    return f"{call['tool']}({arguments}) {outcome}" + (f": {call['error']}" if call["error"] else "")
+
+
+def one_hypothesis(shown: Json) -> None:
+    headline(shown)
+    parameters = ", ".join(
+        f"{name}={value}" for name, value in shown["probe"].items() if name != "kind" and value is not None
+    )
+    until = f" until {shown['until']}" if shown["until"] else ""
+    say(f"Predicts: {shown['prediction']}", indent=2)
+    say(
+        text(f"{parameters}; from {shown['source']}; since {shown['since'] or 'the start'}{until}", "dim"),
+        indent=2,
+    )
+    figures(shown)
+    for rule in shown["rules"]:
+        say(f"Rule ({rule['state']}): {rule['text']}", indent=2)
+    for review in shown["reviews"]:
+        note = f": {review['resolution']}" if review["resolution"] else ""
+        seen = f"seeing {review['support']} for and {review['refute']} against"
+        say(f"{review['at']} {review['action']} by {review['by']}, {seen}{note}", indent=2)
+    if len(shown["revisions"]) > 1:
+        say()
+        names = "revision", "statement", "support", "refute", "since", "until"
+        table(
+            ">Revision|Statement|>For|>Against|Since|Until",
+            ([each[name] for name in names] for each in shown["revisions"]),
+        )
+    say()
+    if shown["whyNoEvidence"]:
+        say(shown["whyNoEvidence"])
+    evidence(shown["evidence"])
+    if (more := shown["support"] + shown["refute"] - len(shown["evidence"])) > 0:
+        say(text(f"{more:,} earlier pieces are not shown; --last N shows more.", "dim"))
+
+
+def tools(rows: Sequence[Json]) -> None:
+    def rate(row: Json) -> str:
+        known = row["calls"] - row["unknown"]
+        return percent(row["failures"] / known) if known else "not measured"
+
+    cells = ((row["tool"], row["calls"], row["failures"], row["unknown"], rate(row)) for row in rows)
+    table("Tool|>Calls|>Failures|>Outcome unknown|>Failure rate", cells)

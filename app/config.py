@@ -1,0 +1,35 @@
+"""The TOML configuration. Every table is optional."""
+
+import os
+from typing import Annotated
+
+from pydantic import Field, ValidationError
+
+from ..models.errors import BadInput, describe
+from ..models.probes.base import Parameters
+from ..models.proposals import Defaults
+from ..models.roles import RoleSettings
+from .settings import Settings
+from .textfiles import parse_toml, read_text
+
+
+class RulesConfig(Parameters):
+    file: str = "AGENTS.md"
+    budget_bytes: Annotated[int, Field(ge=1)] = 32_768
+
+
+class Config(Parameters):
+    hypotheses: Defaults = Defaults()
+    rules: RulesConfig = RulesConfig()
+    roles: RoleSettings | None = None
+    """None: whatever the log says."""
+
+
+def load_config(settings: Settings) -> Config:
+    path = settings.config_file or settings.home / "config.toml"
+    if settings.config_file is None and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+        return Config()
+    try:
+        return Config.model_validate(parse_toml(read_text(path), path))
+    except ValidationError as error:
+        raise BadInput(f"{path}: {describe(error)}") from None

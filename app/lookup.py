@@ -1,0 +1,47 @@
+"""Finds hypotheses by id, status and scope."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from ..models.errors import BadInput, NotFound
+from ..models.hypotheses import Hypothesis, Status
+from ..models.standing import Standing
+from ..projections import ledger, standings
+from .instance import Snapshot
+
+
+def hypothesis_named(snapshot: Snapshot, name: str) -> Hypothesis:
+    """By its id, or by a start of it that no other shares."""
+    matches = ledger.hypotheses_starting(*snapshot, name) if name else []
+    if exact := [each for each in matches if each.id == name]:
+        return exact[0]
+    if not matches:
+        raise NotFound(f"there is no hypothesis {name[:80]!r}; `probanda list` shows them")
+    if len(matches) > 1:
+        raise BadInput(f"{name!r} could be {', '.join(each.id for each in matches[:5])}")
+    return matches[0]
+
+
+def standing_of(snapshot: Snapshot, name: str) -> Standing:
+    return standings.standings(*snapshot, [hypothesis_named(snapshot, name)])[0]
+
+
+def standings_of(
+    snapshot: Snapshot,
+    *,
+    status: Status | Literal["all"] | None = None,
+    agent: str | None = None,
+    ids: Collection[str] | None = None,
+) -> list[Standing]:
+    """Archived ones only when asked for. An agent's include the fleet's."""
+    wanted = None if ids is None else set(ids)
+    hypotheses = [
+        each
+        for each in ledger.hypotheses(*snapshot)
+        if (each.stage != "archived" or status in ("archived", "all"))
+        and (agent is None or each.terms.agent in (None, agent))
+        and (wanted is None or each.id in wanted)
+    ]
+    return [
+        each for each in standings.standings(*snapshot, hypotheses) if status in (None, "all", each.status)
+    ]

@@ -1,0 +1,39 @@
+"""Reads the small files that people write by hand, however their editor saved them."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ..models.encodings import Encoding
+from ..models.errors import BadInput
+from ..models.jsontext import all_storable
+from ..models.limits import MAX_SETTINGS_BYTES
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_SETTINGS_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise BadInput(f"{path} is larger than the limit of {MAX_SETTINGS_BYTES:,} bytes")
+    try:
+        text = Encoding.of(data).decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        line = text.count("\n", 0, error.start) + 1
+        raise BadInput(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    return text
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return all_storable(tomllib.loads(text))
+    except ValueError as error:
+        raise BadInput(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise BadInput(f"{path}: nested too deeply") from None
