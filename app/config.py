@@ -9,6 +9,7 @@ from ..models.errors import BadInput, describe
 from ..models.probes.base import Parameters
 from ..models.proposals import Defaults
 from ..models.roles import RoleSettings
+from .live_config import LiveConfig
 from .settings import Settings
 from .textfiles import parse_toml, read_text
 
@@ -21,6 +22,7 @@ class RulesConfig(Parameters):
 class Config(Parameters):
     hypotheses: Defaults = Defaults()
     rules: RulesConfig = RulesConfig()
+    live: LiveConfig = LiveConfig()
     roles: RoleSettings | None = None
     """None: whatever the log says."""
 
