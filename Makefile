@@ -6,7 +6,7 @@ WORKERS ?= 2
 override LOGS := $(value LOGS)
 export LOGS
 
-.PHONY: help run test lint faults dev services services-down services-clean
+.PHONY: help run test lint faults dev harnesses services services-down services-clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-15s %s\n", $$1, $$2}'
@@ -15,7 +15,7 @@ run: ## Report on the synthetic example, or on your transcripts with LOGS=path
 	@sh scripts/venv.sh run
 	@sh scripts/run.sh
 
-test: lint ## Run every check and test, on real Kafka and Postgres where they can start
+test: lint harnesses ## Run every check and test, on real Kafka and Postgres where they can start
 	$(BIN)/python -m scripts.local_services run $(BIN)/pytest -n $(WORKERS) $(ARGS)
 
 lint: dev ## Check style, types and layers
@@ -30,6 +30,9 @@ faults: dev ## Run the long round of the fault suite
 
 dev: ## Set up .venv with the development tools
 	@sh scripts/venv.sh dev
+
+harnesses: ## Install the pinned Claude Code and Codex into .harnesses, for tests
+	@sh scripts/harnesses.sh
 
 services: ## Start Kafka and Postgres on loopback, and write their addresses to .services/env
 	@$(SERVICES) up
