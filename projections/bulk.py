@@ -13,6 +13,13 @@ from .database import driver, is_sqlite
 Row = tuple[Any, ...]
 OnConflict = Literal["keep", "replace", "add"]
 
+_MERGES = {
+    "replace": "{new}",
+    "sum": "{old} + {new}",
+    "first": "coalesce({old}, {new})",
+    "greatest": "CASE WHEN {new} > {old} THEN {new} ELSE {old} END",
+}
+
 
 def insert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
     if not rows:
@@ -71,9 +78,13 @@ def _clause(table: Table, on_conflict: OnConflict) -> str:
     if on_conflict == "keep":
         return "ON CONFLICT DO NOTHING"
     key = ", ".join(f'"{column.name}"' for column in table.primary_key)
-    change = '"{1}" = excluded."{1}"' if on_conflict == "replace" else '"{1}" = {0}."{1}" + excluded."{1}"'
     changes = ", ".join(
-        change.format(table.name, column.name) for column in table.c if not column.primary_key
+        f'"{column.name}" = '
+        + _MERGES[on_conflict if on_conflict == "replace" else column.info.get("merge", "sum")].format(
+            old=f'{table.name}."{column.name}"', new=f'excluded."{column.name}"'
+        )
+        for column in table.c
+        if not column.primary_key
     )
     return f"ON CONFLICT ({key}) DO UPDATE SET {changes}"
 

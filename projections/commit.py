@@ -15,7 +15,7 @@ from ..models.observing import Observed
 from ..models.rates import share_of
 from ..models.sessions import Seen
 from ..models.states import StateKey
-from . import bulk, tables
+from . import browsing_totals, bulk, tables
 
 _VERDICTS = ("violated", "survived", "skipped")
 
@@ -38,6 +38,7 @@ class PartitionWriter:
             when = part, position, seen.at, seen.previous_at, seen.stretch, high_at
             rows.append((generation, *what, *when, event.depth, ok, encode_event(event).decode()))
         bulk.insert(self._connection, tables.events, rows)
+        experiments.write(self._connection, generation, (logged.event for logged in fresh))
 
     def observed(self, observed: Observed, fresh: Sequence[Logged]) -> None:
         generation = self._generation
@@ -78,6 +79,7 @@ class PartitionWriter:
             for seen, readout in observed.asks
         ]
         bulk.insert(self._connection, tables.asks, asks)
+        browsing_totals.record(self._connection, generation, self._part, fresh, observed)
 
     def set_aside(self, records: Iterable[SetAside]) -> None:
         rows = [
@@ -131,6 +133,7 @@ class PartitionWriter:
                     share,
                     sample.trials,
                     sample.hits,
+                    browsing_totals.lot_of(agent, session, sample.stretch),
                 )
                 latest[key] = row if sign > 0 else None
                 total = sums[self._generation, revision.key, self._part, share]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Table, func, select
 from . import tables
 
 # Where a record lay in the log differs between modes, and so does how a build got through it.
-_PLACE = {"generation", "part", "position", "high_at", "added", "revised", "changed"}
+_PLACE = {"generation", "part", "position", "last_position", "high_at", "added", "revised", "changed"}
 _BOOKKEEPING = {tables.checkpoints, tables.cursors, tables.states}
 _TALLIES = {tables.tallies, tables.share_tallies}
 

@@ -11,13 +11,14 @@ from ..models.decisions import (
     HypothesisDecision,
     NoticeDelivered,
     NoticeRaised,
+    ReflectionDecision,
     decode_decision,
     evolve,
 )
 from ..models.errors import BadInput, Refused
 from ..models.hypotheses import Hypothesis
 from ..models.jsontext import storable
-from . import bulk, tables
+from . import bulk, reflection, tables
 from .checkpoints import DECISIONS
 
 
@@ -44,6 +45,8 @@ def fold(connection: Connection, generation: int, records: Sequence[Record]) -> 
 def _apply(connection: Connection, generation: int, decision: Decision, position: int) -> None:
     if isinstance(decision, HypothesisDecision):
         _evolve(connection, generation, decision, position)
+    elif isinstance(decision, ReflectionDecision):
+        reflection.fold(connection, generation, decision)
     elif isinstance(decision, NoticeRaised):
         about = decision.kind, decision.agent, decision.hypothesis, decision.text
         row = (generation, decision.id, *about, position, decision.at, None)
@@ -69,6 +72,11 @@ def _evolve(connection: Connection, generation: int, decision: HypothesisDecisio
     if old is None or old.revisions != new.revisions:
         revised = position
         bulk.upsert(connection, tables.revisions, _revision_rows(generation, new), "replace")
+    rules = [
+        (generation, new.id, number, rule.text, rule.adopted_at, rule.written_at, rule.withdrawn_at)
+        for number, rule in enumerate(new.rules, 1)
+    ]
+    bulk.upsert(connection, tables.rules, rules, "replace")
     row = (generation, new.id, new.source, new.stage, new.current.key, new.model_dump_json())
     bulk.upsert(connection, tables.hypotheses, [(*row, added, revised, position)], "replace")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, case, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, text
 
 from ..models.events import Event, stored_event
 from ..models.hypotheses import Terms
@@ -95,17 +95,23 @@ def notices(connection: Connection, generation: int, agent: str | None = None) -
 
 
 def agents(connection: Connection, generation: int) -> list[dict[str, Any]]:
-    table = tables.sessions
-    figures = {
-        "events": func.sum(table.c.events),
-        "sessions": func.count(),
-        "open_sessions": func.sum(case((table.c.ended == 0, 1), else_=0)),
-        "last_event_at": func.max(table.c.last_at),
-    }
-    query = select(table.c.agent, *figures.values()).where(*_of(table, generation)).group_by(table.c.agent)
+    table, sessions, points = tables.agent_totals, tables.sessions, tables.checkpoints
+    parts = select(points.c.part).where(*_of(points, generation))
+    unended = select(sessions.c.agent, func.count()).where(
+        sessions.c.part.in_(parts.scalar_subquery()),
+        *_of(sessions, generation),
+        text("ended = 0"),  # A literal, to match the partial index.
+    )
+    still_open = {row[0]: row[1] for row in connection.execute(unended.group_by(sessions.c.agent))}
     return [
-        {"agent": agent, **{name: int(value) for name, value in zip(figures, values, strict=True)}}
-        for agent, *values in connection.execute(query.order_by(table.c.agent))
+        {
+            "agent": row.agent,
+            "events": row.events,
+            "sessions": row.sessions,
+            "open_sessions": still_open.get(row.agent, 0),
+            "last_event_at": row.last_at,
+        }
+        for row in connection.execute(select(table).where(*_of(table, generation)).order_by(table.c.agent))
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Column, Double, Index, MetaData, PrimaryKeyConstraint, Table, text
 
-from .columns import numbers, texts
+from .columns import merged, numbers, texts
 
 metadata = MetaData()
 
@@ -82,6 +82,41 @@ set_aside = projection(
     "set_aside_rows", "key", *texts("key"), *numbers("part position at"), *texts("agent? place reason")
 )
 
+# For browsing without a scan. As in the log's index, the generation does not lead these indexes.
+Index("session_rows_by_start", *sessions.c["first_at", "generation"])
+Index("session_rows_by_agent_and_start", *sessions.c["agent", "first_at", "generation"])
+Index("ask_rows_by_time", *asks.c["at", "generation"])
+Index("ask_rows_by_agent_and_time", *asks.c["agent", "at", "generation"])
+# Where a session's events lie in the log: a row for each stretch costs less than an index of every event.
+stretches = projection(
+    "stretch_rows",
+    "agent session stretch",
+    *texts("agent session"),
+    *numbers("stretch"),
+    *merged("first", numbers("part position")),
+    *merged("greatest", numbers("last_position")),
+    *merged("first", texts("labels?")),
+)
+tool_days = projection(
+    "tool_days", "day agent tool", *numbers("day"), *texts("agent tool"), *numbers("calls failures unknown")
+)
+agent_totals = projection(
+    "agent_totals",
+    "agent",
+    *texts("agent"),
+    *numbers("sessions events asks blind_asks"),
+    *merged("greatest", numbers("last_at")),
+)
+experiments = projection(
+    "experiment_rows",
+    "agent event",
+    *texts("agent event study step name metric unit direction"),
+    *texts("idea? command? status? source? metrics ref? error?"),
+    *numbers("at number? kept repeats mismatch"),
+    *(Column(name, Double) for name in ("value", "noise", "supplied")),
+)
+Index("experiment_rows_by_study", experiments.c.study, experiments.c.generation)
+
 # From the events, for each revision.
 evidence = projection(
     "evidence_rows",
@@ -96,8 +131,9 @@ samples = projection(
     "sample_rows",
     "revision agent session stretch",
     *texts("revision agent session"),
-    *numbers("stretch part started_at ended_at share trials hits"),
+    *numbers("stretch part started_at ended_at share trials hits lot"),
 )
+Index("sample_rows_by_lot", *samples.c["revision", "lot", "generation", "ended_at"])
 tallies = projection(
     "tallies", "revision part", *texts("revision"), *numbers("part violated survived skipped hindsight")
 )
@@ -117,8 +153,20 @@ revisions = projection(
     *numbers("number threshold created_at since? until?"),
     Column("bound", Double, nullable=False),
 )
+rules = projection(
+    "rule_rows",
+    "hypothesis number",
+    *texts("hypothesis"),
+    *numbers("number"),
+    *texts("text"),
+    *numbers("adopted_at written_at? withdrawn_at?"),
+)
 notices = projection(
     "notice_rows", "id", *texts("id kind agent? hypothesis? text"), *numbers("position at delivered_at?")
+)
+reflections = projection("reflection_rows", "agent", *texts("agent body"))
+reflection_records = projection(
+    "reflection_record_rows", "agent id", *texts("agent id day outcome reason notice?"), *numbers("at")
 )
 
 # Not projections: losing these loses no result.

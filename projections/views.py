@@ -7,7 +7,11 @@ import re
 
 from sqlalchemy import Connection
 
+from . import analysts_role
 from .database import is_sqlite
+
+VERSION = 1
+"""Rises when a release adds a view or a column."""
 
 _LIVE = "(SELECT generation FROM generations WHERE live = 1)"
 _SUPPORTS = "r.polarity = 'violation-supports'"
@@ -50,6 +54,12 @@ VIEWS = {
         SELECT agent, session, event, TIME(at) AS at, evidence_calls, calls_since_last, since_user_message,
             tools, line
         FROM ask_rows WHERE generation = {_LIVE}""",
+    "reflections": f"""
+        SELECT r.agent, r.day, TIME(r.at) AS at, r.outcome, r.reason, r.notice,
+            TIME(n.delivered_at) AS delivered_at, n.text
+        FROM reflection_record_rows r
+        LEFT JOIN notice_rows n ON n.generation = r.generation AND n.id = r.notice
+        WHERE r.generation = {_LIVE}""",
     "tool_calls": f"""
         SELECT agent, session, id AS event, TIME(at) AS at, depth, tool, role, ok,
             coalesce(FIELD(args.file_path), FIELD(args.path)) AS path, FIELD(args.command) AS command,
@@ -57,6 +67,32 @@ VIEWS = {
             FIELD(labels.harness) AS harness, FIELD(labels.model) AS model, FIELD(labels.project) AS project,
             FIELD(labels.team) AS team
         FROM event_rows WHERE generation = {_LIVE} AND type = 'tool_call'""",
+    "daily_tools": f"""
+        SELECT TIME(day) AS day, agent, tool, calls, failures, unknown
+        FROM tool_days WHERE generation = {_LIVE}""",
+    "rules": f"""
+        SELECT u.hypothesis, u.number, r.agent, u.text,
+            CASE WHEN u.withdrawn_at IS NOT NULL THEN 'withdrawn'
+                WHEN u.written_at IS NOT NULL THEN 'written' ELSE 'not written' END AS state,
+            TIME(u.adopted_at) AS adopted_at, TIME(u.written_at) AS written_at,
+            TIME(u.withdrawn_at) AS withdrawn_at
+        FROM rule_rows u
+        JOIN hypothesis_rows h ON h.generation = u.generation AND h.id = u.hypothesis
+        JOIN revision_rows r ON r.generation = h.generation AND r.revision = h.revision
+        WHERE u.generation = {_LIVE}""",
+    "revisions": f"""
+        SELECT hypothesis, number AS revision, statement, prediction, agent, labels, kind, parameters,
+            polarity, threshold, decide, bound, TIME(created_at) AS created_at, TIME(since) AS since,
+            TIME(until) AS until
+        FROM revision_rows WHERE generation = {_LIVE}""",
+    "sessions": f"""
+        SELECT agent, session, TIME(first_at) AS started_at, TIME(last_at) AS last_event_at, events, depth,
+            ended
+        FROM session_rows WHERE generation = {_LIVE}""",
+    "session_labels": f"""
+        SELECT agent, session, stretch, labels
+        FROM stretch_rows WHERE generation = {_LIVE} AND labels IS NOT NULL""",
+    "view_version": f"SELECT CAST({VERSION} AS bigint) AS version",
 }
 
 
@@ -69,6 +105,8 @@ def create_views(connection: Connection) -> None:
         else:
             # Replacing keeps the grants, and analysts' own views on top.
             connection.exec_driver_sql(f"CREATE OR REPLACE VIEW {name} AS {_for_postgres(query)}")
+    if not sqlite:
+        analysts_role.grant_if_present(connection, VIEWS)
 
 
 def _for_sqlite(query: str) -> str:

@@ -80,6 +80,28 @@ def upgrade() -> None:
         PrimaryKeyConstraint("generation", "key"),
     )
     op.create_table(
+        "stretch_rows",
+        *numbers("generation"),
+        *texts("agent session"),
+        *numbers("stretch part position last_position"),
+        *texts("labels?"),
+        PrimaryKeyConstraint("generation", "agent", "session", "stretch"),
+    )
+    op.create_table(
+        "tool_days",
+        *numbers("generation day"),
+        *texts("agent tool"),
+        *numbers("calls failures unknown"),
+        PrimaryKeyConstraint("generation", "day", "agent", "tool"),
+    )
+    op.create_table(
+        "agent_totals",
+        *numbers("generation"),
+        *texts("agent"),
+        *numbers("sessions events asks blind_asks last_at"),
+        PrimaryKeyConstraint("generation", "agent"),
+    )
+    op.create_table(
         "evidence_rows",
         *numbers("generation"),
         *texts("revision"),
@@ -93,7 +115,7 @@ def upgrade() -> None:
         "sample_rows",
         *numbers("generation"),
         *texts("revision agent session"),
-        *numbers("stretch part started_at ended_at share trials hits"),
+        *numbers("stretch part started_at ended_at share trials hits lot"),
         PrimaryKeyConstraint("generation", "revision", "agent", "session", "stretch"),
     )
     op.create_table(
@@ -133,15 +155,39 @@ def upgrade() -> None:
         PrimaryKeyConstraint("generation", "revision"),
     )
     op.create_table(
+        "rule_rows",
+        *numbers("generation"),
+        *texts("hypothesis"),
+        *numbers("number"),
+        *texts("text"),
+        *numbers("adopted_at written_at? withdrawn_at?"),
+        PrimaryKeyConstraint("generation", "hypothesis", "number"),
+    )
+    op.create_table(
         "notice_rows",
         *numbers("generation"),
         *texts("id kind agent? hypothesis? text"),
         *numbers("position at delivered_at?"),
         PrimaryKeyConstraint("generation", "id"),
     )
+    op.create_table(
+        "reflection_rows",
+        *numbers("generation"),
+        *texts("agent body"),
+        PrimaryKeyConstraint("generation", "agent"),
+    )
+    op.create_table(
+        "reflection_record_rows",
+        *numbers("generation"),
+        *texts("agent id day outcome reason notice?"),
+        *numbers("at"),
+        PrimaryKeyConstraint("generation", "agent", "id"),
+    )
     op.create_table("bookmarks", *texts("host path body"), PrimaryKeyConstraint("host", "path"))
     op.create_table("workers", *texts("id partitions"), *numbers("seen_at"), PrimaryKeyConstraint("id"))
     op.create_index("event_rows_in_log_order", "event_rows", ["part", "generation", "position"])
+    op.create_index("session_rows_by_agent_and_start", "session_rows", ["agent", "first_at", "generation"])
+    op.create_index("session_rows_by_start", "session_rows", ["first_at", "generation"])
     op.create_index(
         "session_rows_open",
         "session_rows",
@@ -149,3 +195,6 @@ def upgrade() -> None:
         postgresql_where=text("ended = 0"),
         sqlite_where=text("ended = 0"),
     )
+    op.create_index("ask_rows_by_agent_and_time", "ask_rows", ["agent", "at", "generation"])
+    op.create_index("ask_rows_by_time", "ask_rows", ["at", "generation"])
+    op.create_index("sample_rows_by_lot", "sample_rows", ["revision", "lot", "generation", "ended_at"])
