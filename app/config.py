@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 from ..models.errors import BadInput, describe
 from ..models.probes.base import Parameters
 from ..models.proposals import Defaults
+from ..models.reflection_schedule import ReflectionConfig
 from ..models.roles import RoleSettings
 from .live_config import LiveConfig
 from .settings import Settings
@@ -22,6 +23,7 @@ class RulesConfig(Parameters):
 class Config(Parameters):
     hypotheses: Defaults = Defaults()
     rules: RulesConfig = RulesConfig()
+    reflection: ReflectionConfig = ReflectionConfig()
     live: LiveConfig = LiveConfig()
     roles: RoleSettings | None = None
     """None: whatever the log says."""

@@ -1,5 +1,6 @@
 """Decisions, version 1: what people and the notifier have settled, and how each changes a hypothesis."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -7,6 +8,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from .errors import BadInput, Refused, describe
 from .events import Id, Name
 from .hypotheses import Action, AdoptedRule, Frozen, Hypothesis, Prose, Review, Revision, Stage, Terms
+from .reflection_schedule import Schedule
 from .roles import RoleSettings
 
 
@@ -56,6 +58,29 @@ class NoticeDelivered(BaseDecision):
     notice: Id
 
 
+class ReflectionSet(BaseDecision):
+    type: Literal["reflection_set"] = "reflection_set"
+    agent: Name
+    cause: Literal["installed", "set", "imported"]
+    schedule: Schedule
+    handled_to: int
+    """Times of the reminder up to here are not made up for."""
+    last_day: date | None = None
+    count: Annotated[int, Field(ge=0, le=1_000_000_000)] = 0
+    """With `last_day`, what an import brings along."""
+
+
+class ReflectionRecorded(BaseDecision):
+    """What became of a reminder that was due. Its id names its cause, so two tickers record it once."""
+
+    type: Literal["reflection_recorded"] = "reflection_recorded"
+    agent: Name
+    day: date
+    outcome: Literal["sent", "deferred", "skipped"]
+    reason: Name
+    notice: Id | None = None
+
+
 class RolesSet(BaseDecision):
     """The next rebuild of the projections uses these."""
 
@@ -64,7 +89,8 @@ class RolesSet(BaseDecision):
 
 
 HypothesisDecision = HypothesisAdded | HypothesisReviewed | RuleChanged
-Decision = HypothesisDecision | NoticeRaised | NoticeDelivered | RolesSet
+ReflectionDecision = ReflectionSet | ReflectionRecorded
+Decision = HypothesisDecision | ReflectionDecision | NoticeRaised | NoticeDelivered | RolesSet
 
 _DECISION = TypeAdapter[Decision](Annotated[Decision, Field(discriminator="type")])
 _STAGE_AFTER: dict[Action, Stage] = {

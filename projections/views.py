@@ -60,6 +60,18 @@ VIEWS = {
         FROM reflection_record_rows r
         LEFT JOIN notice_rows n ON n.generation = r.generation AND n.id = r.notice
         WHERE r.generation = {_LIVE}""",
+    "experiments": f"""
+        SELECT agent, study, name, metric, unit, direction, number AS run, event, TIME(at) AS at, idea,
+            command, status, kept, value,
+            CASE WHEN direction = 'lower' THEN min(CASE WHEN kept = 1 THEN value END) OVER so_far
+                ELSE max(CASE WHEN kept = 1 THEN value END) OVER so_far END AS best,
+            noise, repeats, source, supplied, mismatch, metrics
+        FROM experiment_rows WHERE generation = {_LIVE} AND step = 'log'
+        WINDOW so_far AS (PARTITION BY study ORDER BY number, at, event)""",
+    "experiment_steps": f"""
+        SELECT agent, study, name, event, TIME(at) AS at, step, number AS run, command, status, value,
+            ref, error
+        FROM experiment_rows WHERE generation = {_LIVE}""",
     "tool_calls": f"""
         SELECT agent, session, id AS event, TIME(at) AS at, depth, tool, role, ok,
             coalesce(FIELD(args.file_path), FIELD(args.path)) AS path, FIELD(args.command) AS command,

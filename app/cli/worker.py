@@ -38,7 +38,7 @@ def worker(
     code = 1
     try:
         asyncio.new_event_loop().run_until_complete(
-            Worker(app.pipeline, settings.kafka, app.config.roles, monitor).run()
+            Worker(app.pipeline, settings.kafka, app.config.roles, monitor, app.config.reflection).run()
         )
         code = 0
     except StreamFailed as error:

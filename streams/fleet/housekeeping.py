@@ -5,9 +5,11 @@ import socket
 import time
 from collections.abc import Collection
 
+from ...models.reflection_schedule import ReflectionConfig
 from ...models.roles import RoleSettings
 from ...projections import heartbeats
 from ...projections.database import SchemaGone
+from .. import reflection
 from ..pipeline import Pipeline
 from .monitoring import Monitor
 
@@ -16,7 +18,10 @@ _NEARLY_CURRENT = 1000
 
 
 class Housekeeping:
-    def __init__(self, pipeline: Pipeline, roles: RoleSettings | None, monitor: Monitor) -> None:
+    def __init__(
+        self, pipeline: Pipeline, roles: RoleSettings | None, monitor: Monitor, reflecting: ReflectionConfig
+    ) -> None:
+        self._reflecting = reflecting
         self._pipeline, self._roles, self._monitor = pipeline, roles, monitor
         self.worker = f"{socket.gethostname()}-{secrets.token_hex(3)}"
         self.lag: dict[int, int] = {}
@@ -51,6 +56,8 @@ class Housekeeping:
         if owned and time.monotonic() >= self._idle_check_due:
             # A session only looks idle while its newer events wait in the log.
             pipeline.end_idle_sessions([part for part, lag in self.lag.items() if lag < _NEARLY_CURRENT])
+            if 0 in owned:
+                reflection.tick(pipeline, self._reflecting)
             self._idle_check_due = time.monotonic() + _IDLE_CHECK_SECONDS
 
     def leave(self) -> None:

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 from ...models.errors import ProbandaError, Unavailable
+from ...models.reflection_schedule import ReflectionConfig
 from ...models.roles import RoleSettings
 from ..log import Batch
 from ..pipeline import Pipeline
@@ -39,10 +40,15 @@ class StreamFailed(Exception):
 
 class Worker:
     def __init__(
-        self, pipeline: Pipeline, kafka: KafkaSettings, roles: RoleSettings | None, monitor: Monitor
+        self,
+        pipeline: Pipeline,
+        kafka: KafkaSettings,
+        roles: RoleSettings | None,
+        monitor: Monitor,
+        reflecting: ReflectionConfig,
     ) -> None:
         self._pipeline, self._kafka, self._monitor = pipeline, kafka, monitor
-        self._housekeeping = Housekeeping(pipeline, roles, monitor)
+        self._housekeeping = Housekeeping(pipeline, roles, monitor, reflecting)
         self._committer = ThreadPoolExecutor(1, "commit")
         self._owned: set[int] = set()
         self._batches_under_way = 0

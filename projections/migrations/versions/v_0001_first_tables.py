@@ -102,6 +102,19 @@ def upgrade() -> None:
         PrimaryKeyConstraint("generation", "agent"),
     )
     op.create_table(
+        "experiment_rows",
+        *numbers("generation"),
+        *texts(
+            "agent event study step name metric unit direction idea? command? status? source? "
+            "metrics ref? error?"
+        ),
+        *numbers("at number? kept repeats mismatch"),
+        Column("value", Double, nullable=True),
+        Column("noise", Double, nullable=True),
+        Column("supplied", Double, nullable=True),
+        PrimaryKeyConstraint("generation", "agent", "event"),
+    )
+    op.create_table(
         "evidence_rows",
         *numbers("generation"),
         *texts("revision"),
@@ -197,4 +210,5 @@ def upgrade() -> None:
     )
     op.create_index("ask_rows_by_agent_and_time", "ask_rows", ["agent", "at", "generation"])
     op.create_index("ask_rows_by_time", "ask_rows", ["at", "generation"])
+    op.create_index("experiment_rows_by_study", "experiment_rows", ["study", "generation"])
     op.create_index("sample_rows_by_lot", "sample_rows", ["revision", "lot", "generation", "ended_at"])
