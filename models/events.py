@@ -31,6 +31,9 @@ Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
 FilePath = Annotated[str, Field(max_length=limits.MAX_PATH_CHARS)]
 Line = Annotated[str, AfterValidator(_first_line)]
 LineNumber = Annotated[int, Field(ge=0, lt=2**31)]
+Measure = Annotated[
+    float, Field(ge=-limits.MAX_METRIC_VALUE, le=limits.MAX_METRIC_VALUE, allow_inf_nan=False)
+]
 Labels = Annotated[
     dict[Name, Annotated[str, Field(max_length=limits.MAX_NAME_CHARS)]], Field(max_length=limits.MAX_LABELS)
 ]
@@ -126,6 +129,46 @@ class SessionEnd(BaseEvent):
     type: Literal["session_end"] = "session_end"
 
 
+class Experiment(BaseEvent):
+    """A step of a study. It belongs to no session, and no probe sees it."""
+
+    type: Literal["experiment"] = "experiment"
+    step: Literal["init", "run", "log", "revert", "finish", "commit_failed", "revert_failed"]
+    study: Id
+    """The same in all of a study's steps, as are its name, metric, unit and direction."""
+    name: Name
+    metric: Name
+    unit: Annotated[str, Field(max_length=limits.MAX_NAME_CHARS)] = ""
+    direction: Literal["lower", "higher"]
+    index: LineNumber | None = None
+    """The result's number in its study."""
+    idea: Annotated[str, Field(max_length=limits.MAX_PROSE_CHARS)] | None = None
+    command: (
+        Annotated[str, AfterValidator(lambda text: text[: limits.MAX_EXPERIMENT_COMMAND_CHARS])] | None
+    ) = None
+    """Only the first 120 characters are kept."""
+    status: Literal["kept", "discarded", "crashed", "timed_out", "checks_failed"] | None = None
+    value: Measure | None = None
+    source: Literal["metric", "wall", "supplied", "imported"] | None = None
+    """Where the value came from."""
+    samples: Annotated[list[Measure], Field(max_length=limits.MAX_REPEATS)] = Field(
+        default_factory=list[float]
+    )
+    metrics: Annotated[dict[Name, Measure], Field(max_length=limits.MAX_METRICS)] = Field(
+        default_factory=dict[str, float]
+    )
+    """Secondary metrics."""
+    noise: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    """By how much it had to beat the best. Null when the noise is unknown."""
+    supplied: Measure | None = None
+    """The value that the agent gave."""
+    mismatch: StrictBool = False
+    """Whether that differs from the measured one."""
+    ref: FilePath | None = None
+    """The git ref that holds reverted work."""
+    error: Line | None = None
+
+
 class Unreadable(BaseEvent):
     """Stands in the log for input that could not be read."""
 
@@ -134,7 +177,7 @@ class Unreadable(BaseEvent):
     reason: Annotated[str, Field(max_length=limits.MAX_PROSE_CHARS)]
 
 
-Event = ToolCall | Claim | Proof | Message | Compaction | SessionEnd | Unreadable
+Event = ToolCall | Claim | Proof | Message | Compaction | SessionEnd | Experiment | Unreadable
 
 _EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="type")])
 

@@ -14,6 +14,8 @@ from .states import StateKey, States
 Split = Callable[[Seen], str]
 """Names the group that an event's trials count for."""
 
+_OUTSIDE_SESSIONS = ("unreadable", "experiment")
+
 
 class Evidence(NamedTuple):
     seen: Seen
@@ -52,7 +54,9 @@ class Judge:
         return [
             seen
             for seen in events
-            if seen.at >= since and agent in (None, seen.event.agent) and seen.event.type != "unreadable"
+            if seen.at >= since
+            and agent in (None, seen.event.agent)
+            and seen.event.type not in _OUTSIDE_SESSIONS
         ]
 
     def in_scope(self, seen: Seen) -> bool:

@@ -39,3 +39,12 @@ MAX_EARLY_RESULTS = 1000  # Per file: results that await their call.
 MAX_RULES_FILE_BYTES = 4 * 1024 * 1024  # Read at all. The budget for adding to it is far smaller.
 
 MAX_SWEEP_VALUES = 50
+
+# Experiments. docs/experiments.md lists them for users.
+MAX_EXPERIMENT_COMMAND_CHARS = 120  # In an event.
+MAX_REPEATS = 1000
+MAX_METRICS = 32  # Secondary ones, in one run.
+MAX_METRIC_VALUE = 1e100  # So that sums and squares stay finite.
+MAX_OUTPUT_BYTES = 16 * 1024  # The end of each of a command's two streams.
+MAX_EXPERIMENT_LOG_BYTES = 64 * 1024 * 1024
+MAX_SNAPSHOT_FILE_BYTES = 100 * 1024 * 1024  # A larger file is neither saved nor reverted.

@@ -1,7 +1,7 @@
 """Takes secrets and free text out of an event before it is logged."""
 
 from . import limits
-from .events import Claim, Event, Proof, ToolCall, Unreadable
+from .events import Claim, Event, Experiment, Proof, ToolCall, Unreadable
 from .shell import condense
 from .shell.secrets import mask
 
@@ -18,6 +18,10 @@ def redact(event: Event) -> Event:
             changes["args"] = {**event.args, "command": condensed}
     elif isinstance(event, Claim | Proof):
         changes = _masked("text", event.text, limits.MAX_TEXT_CHARS)
+    elif isinstance(event, Experiment):
+        changes = _masked("idea", event.idea, limits.MAX_PROSE_CHARS)
+        changes |= _masked("command", event.command, limits.MAX_EXPERIMENT_COMMAND_CHARS)
+        changes |= _masked("error", event.error, limits.MAX_TEXT_CHARS)
     elif isinstance(event, Unreadable):
         changes = _masked("reason", event.reason, limits.MAX_PROSE_CHARS)
     return event.model_copy(update=changes) if changes else event

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from .acts import NO_ACT, Act
 from .asks import Looking, Readout
-from .events import Event, ToolCall, Unreadable
+from .events import Event, Experiment, ToolCall, Unreadable
 from .roles import Roles
 from .sessions import Seen, SessionClock
 from .states import StateKey, States
@@ -47,7 +47,7 @@ def observe(events: Sequence[Event], roles: Roles, states: States) -> Observed:
     observed = Observed()
     counters: dict[tuple[str, str], Looking] = {}
     for event in events:
-        if isinstance(event, Unreadable):
+        if isinstance(event, Unreadable | Experiment):
             observed.seen.append(Seen(event, event.at))
             continue
         session = event.agent, event.session

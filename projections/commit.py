@@ -15,7 +15,7 @@ from ..models.observing import Observed
 from ..models.rates import share_of
 from ..models.sessions import Seen
 from ..models.states import StateKey
-from . import browsing_totals, bulk, tables
+from . import browsing_totals, bulk, experiments, tables
 
 _VERDICTS = ("violated", "survived", "skipped")
 
