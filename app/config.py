@@ -20,7 +20,14 @@ class RulesConfig(Parameters):
     budget_bytes: Annotated[int, Field(ge=1)] = 32_768
 
 
+class ServerConfig(Parameters):
+    max_backlog: Annotated[int, Field(ge=1)] = 1_000_000
+    """With this many events logged and not yet processed, publishers are told to wait."""
+    webhook_url: str | None = None
+
+
 class Config(Parameters):
+    server: ServerConfig = ServerConfig()
     hypotheses: Defaults = Defaults()
     rules: RulesConfig = RulesConfig()
     reflection: ReflectionConfig = ReflectionConfig()

@@ -48,3 +48,11 @@ MAX_METRIC_VALUE = 1e100  # So that sums and squares stay finite.
 MAX_OUTPUT_BYTES = 16 * 1024  # The end of each of a command's two streams.
 MAX_EXPERIMENT_LOG_BYTES = 64 * 1024 * 1024
 MAX_SNAPSHOT_FILE_BYTES = 100 * 1024 * 1024  # A larger file is neither saved nor reverted.
+
+# The HTTP API. docs/http.md lists these.
+MAX_BODY_BYTES = 16 * 1024 * 1024  # As sent, and again once decompressed.
+MAX_JSON_BODY_BYTES = 1024 * 1024  # Any body but a batch of events.
+MAX_BODY_SECONDS = 60
+MAX_BATCH_EVENTS = 20_000
+MAX_PUBLISHERS = 32  # Batches that one server works on at once.
+MAX_BATCH_HYPOTHESES = 1000

@@ -173,6 +173,15 @@ reflection_records = projection(
 bookmarks = Table("bookmarks", metadata, *texts("host path body"), PrimaryKeyConstraint("host", "path"))
 workers = Table("workers", metadata, *texts("id partitions"), *numbers("seen_at"), PrimaryKeyConstraint("id"))
 
+# Not a projection, and not in the log: a replay leaves it alone.
+tokens = Table(
+    "tokens",
+    metadata,
+    *texts("id digest name? scopes agent?"),
+    *numbers("created_at expires_at? revoked_at?"),
+    PrimaryKeyConstraint("id"),
+)
+
 
 def projections() -> list[Table]:
     return [table for table in metadata.tables.values() if table.info.get("projection")]

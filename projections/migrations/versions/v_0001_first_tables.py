@@ -105,8 +105,7 @@ def upgrade() -> None:
         "experiment_rows",
         *numbers("generation"),
         *texts(
-            "agent event study step name metric unit direction idea? command? status? source? "
-            "metrics ref? error?"
+            "agent event study step name metric unit direction idea? command? status? source? metrics ref? error?"
         ),
         *numbers("at number? kept repeats mismatch"),
         Column("value", Double, nullable=True),
@@ -198,6 +197,12 @@ def upgrade() -> None:
     )
     op.create_table("bookmarks", *texts("host path body"), PrimaryKeyConstraint("host", "path"))
     op.create_table("workers", *texts("id partitions"), *numbers("seen_at"), PrimaryKeyConstraint("id"))
+    op.create_table(
+        "tokens",
+        *texts("id digest name? scopes agent?"),
+        *numbers("created_at expires_at? revoked_at?"),
+        PrimaryKeyConstraint("id"),
+    )
     op.create_index("event_rows_in_log_order", "event_rows", ["part", "generation", "position"])
     op.create_index("session_rows_by_agent_and_start", "session_rows", ["agent", "first_at", "generation"])
     op.create_index("session_rows_by_start", "session_rows", ["first_at", "generation"])

@@ -1,0 +1,1 @@
+"""The HTTP API. `server.create_app` builds it, and `routers.py` lists what it serves."""
