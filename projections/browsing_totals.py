@@ -45,7 +45,7 @@ def record(
     stretches: dict[tuple[str, str, int], _Stretch] = {}
     days: defaultdict[tuple[int, str, str], ToolTotal] = defaultdict(ToolTotal)
     for (position, _, event), seen in zip(fresh, observed.seen, strict=True):
-        if event.type in ("session_end", "unreadable"):
+        if event.type in ("session_end", "unreadable", "experiment"):
             continue
         key = event.agent, event.session, seen.stretch
         if (stretch := stretches.get(key)) is None:
