@@ -72,6 +72,8 @@ class BaseEvent(BaseModel):
     """0 for the main agent, more for subagents."""
     labels: Labels = Field(default_factory=dict[str, str])
     """Such as harness, model, project and team."""
+    untimed: StrictBool | None = None
+    """True when `at` only stands in for a time that was not recorded. Probes that measure time pass it by."""
 
 
 class ToolCall(BaseEvent):
@@ -92,6 +94,8 @@ class ToolCall(BaseEvent):
     """A digest of the full arguments, equal for identical calls."""
     output_ok: StrictBool | None = None
     """What a check's own output says, for when `|| true` or a pipe hides its exit code."""
+    background: StrictBool | None = None
+    """True when the command was left running, so that `ok` speaks only of its launch."""
 
 
 class Claim(BaseEvent):

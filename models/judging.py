@@ -63,6 +63,8 @@ class Judge:
         terms, event = self.revision.terms, seen.event
         if event.type == "session_end" or (event.depth and terms.main_session_only):
             return False
+        if event.untimed and self.probe.measures_time:
+            return False
         return not terms.labels or event.type == "compaction" or terms.labels.items() <= event.labels.items()
 
     def keys(self, selected: Iterable[Seen]) -> set[StateKey]:

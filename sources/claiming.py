@@ -23,7 +23,8 @@ def claims_from(reply: BaseEvent, text: str) -> list[Event]:
 def hides_a_check(call: ToolCall) -> bool:
     """Whether only the output can tell how one of the call's checks went."""
     command = call.args.get("command")
-    return bool(command) and any(check.masked or not check.last for check in _checks_in(command))
+    checks = _checks_in(command) if command else ()
+    return any(call.ok is None or check.masked or not check.last for check in checks)
 
 
 def proofs_from(call: ToolCall, result: Result) -> list[Event]:
@@ -39,5 +40,7 @@ def proofs_from(call: ToolCall, result: Result) -> list[Event]:
 
 
 def _beside(source: BaseEvent, kind: str, subject: str) -> dict[str, Any]:
-    shared = {name: getattr(source, name) for name in ("agent", "session", "at", "depth", "labels")}
+    shared = {
+        name: getattr(source, name) for name in ("agent", "session", "at", "depth", "labels", "untimed")
+    }
     return {**shared, "id": derived_id(source.id, kind, subject), "subject": subject}

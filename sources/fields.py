@@ -7,6 +7,9 @@ from typing import Any, cast
 import orjson
 
 from ..models import limits
+from ..models.errors import BadInput
+from ..models.jsontext import all_storable, parse_values
+from ..models.paths import is_absolute, resolve
 from .reader import Record
 
 
@@ -16,6 +19,25 @@ def as_record(value: object) -> Record:
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else ""
+
+
+def as_list(value: object) -> list[Any]:
+    return cast(list[Any], value) if isinstance(value, list) else []
+
+
+def whole_number(value: object) -> int | None:
+    return value if type(value) is int and abs(value) < 2**53 else None
+
+
+def with_json(value: object) -> object:
+    """The value that a string of JSON spells. Models write these, so any other string stays as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        values = parse_values(value.encode(), limits.MAX_EVENT_NESTING)
+    except BadInput:
+        return value
+    return all_storable(values[0]) if len(values) == 1 else value
 
 
 def blocks_in(content: object) -> list[Record]:
@@ -49,3 +71,9 @@ def derived_id(*parts: str | int) -> str:
 def project_of(cwd: str) -> str:
     """The last part of a POSIX or Windows path."""
     return cwd.replace("\\", "/").rstrip("/").rpartition("/")[2][: limits.MAX_NAME_CHARS]
+
+
+def as_folder(path: str, cwd: str | None) -> str | None:
+    """A working folder as given, or as seen from `cwd` if it is relative. Without one, `cwd`."""
+    folder = path if is_absolute(path) or not cwd else resolve(path, cwd)
+    return folder if path and len(folder) <= limits.MAX_PATH_CHARS else cwd

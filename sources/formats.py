@@ -6,11 +6,19 @@ from itertools import islice
 from ..models import limits
 from ..models.errors import BadInput
 from .claude_code.transcript import TranscriptReader
+from .codex.rollout import RolloutReader
+from .dsh.session import SessionReader
 from .native import NativeReader
 from .reader import Reader
 from .records import Entry, Fault
 
-READERS: dict[str, type[Reader]] = {reader.format: reader for reader in (NativeReader, TranscriptReader)}
+_ASKED_IN_ORDER: tuple[type[Reader], ...] = (
+    NativeReader,
+    TranscriptReader,
+    RolloutReader,
+    SessionReader,
+)
+READERS: dict[str, type[Reader]] = {reader.format: reader for reader in _ASKED_IN_ORDER}
 
 
 def recognise(entries: Iterable[Entry]) -> type[Reader]:

@@ -46,12 +46,32 @@ def telling_line(output: str) -> str | None:
     return mask(line.strip()[:_MASKED_CHARS])[: limits.MAX_TEXT_CHARS].strip() or None
 
 
+def exited(code: int, output: str, at: int | None) -> Result:
+    error = (telling_line(output) or f"Exit code {code}") if code else None
+    return Result(ok=code == 0, at=at, exit_code=code, error=error)
+
+
+def stopped(why: str, at: int | None) -> Result:
+    """`why` is refused, interrupted or cancelled. The harness's own text may quote the user."""
+    return Result(ok=None, at=at, error=why)
+
+
+def lines_read(first: object, count: object, total: object) -> tuple[int, int | None] | None:
+    """A read stops at the end of the file, and of a long file it may return less than was asked for."""
+    if not (isinstance(first, int) and isinstance(count, int) and 0 <= first < 2**31 and 0 < count < 2**31):
+        return None
+    first = max(first, 1)
+    return first, None if isinstance(total, int) and first + count > total else count
+
+
 def finished(call: ToolCall, result: Result) -> ToolCall:
     ok = result.ok
     if result.exit_code is not None:
         ok = not exit_is_failure(call.args.get("command", ""), result.exit_code)
     changes: dict[str, object] = {"ok": ok, "error": None if ok else result.error}
-    if result.at is not None:
+    if result.still_running:
+        changes["background"] = True
+    if result.at is not None and not call.untimed:
         changes["duration_ms"] = float(max(0, result.at - call.at))
     if result.lines is not None and "file_path" in call.args:
         first, count = result.lines

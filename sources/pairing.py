@@ -58,7 +58,7 @@ class Pairing:
 
     def result(self, call_id: str, result: Result, output: str) -> None:
         turn = self._open.get(call_id)
-        if turn is None or (turn.open_call and hides_a_check(turn.open_call)):
+        if turn is None or (turn.open_call and hides_a_check(finished(turn.open_call, result))):
             result = result.model_copy(update={"output_ok": output_verdict(output)})
         if turn is None:
             keep_recent(self._early, call_id, result, limits.MAX_EARLY_RESULTS)
@@ -77,9 +77,20 @@ class Pairing:
 
     def pause(self, *, give_up: bool) -> list[Found]:
         if give_up:
-            for call_id in list(self._open):
-                self._close(call_id, None)
+            self.give_up()
         return self.ready(patience=0)
+
+    def give_up(self) -> None:
+        """The open calls count with an unknown outcome."""
+        for call_id in list(self._open):
+            self._close(call_id, None)
+
+    def is_open(self, call_id: str) -> bool:
+        return call_id in self._open
+
+    def tool_of(self, call_id: str) -> str | None:
+        turn = self._open.get(call_id)
+        return turn.open_call.tool if turn and turn.open_call else None
 
     @property
     def waiting(self) -> int:

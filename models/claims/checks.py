@@ -51,6 +51,8 @@ def checks_in(command: str) -> tuple[Check, ...]:
 
 def check_outcome(call: ToolCall, check: Check) -> bool | None:
     """Whether the check succeeded. None when neither the exit code nor the output settles it."""
+    if call.background:
+        return None
     if call.ok is not None and not check.masked and (call.ok or check.last):
         return call.ok
     settles = check.output_shows_success if call.output_ok else check.output_shows_failure

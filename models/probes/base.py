@@ -73,6 +73,11 @@ class Probe(Parameters, Generic[State]):
     def needs(self) -> str:
         """Completes "Evidence needs ...", to explain why there is none."""
 
+    @property
+    def measures_time(self) -> bool:
+        """Then it is given no event that lacks a time of its own. Durations are named `..._ms`."""
+        return any(name.endswith("_ms") and value is not None for name, value in self)
+
     def default_bound(self) -> float:
         """The rate that a hypothesis is compared with, unless it names its own."""
         return 0.2

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ..fields import as_record, blocks_in, texts_in
-from ..outcomes import Result, telling_line
+from ..outcomes import Result, lines_read, telling_line
 from ..reader import Record
 
 _EXIT_LINE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b\s*")
@@ -56,12 +56,7 @@ def _why_stopped(opening: str) -> str:
 
 
 def _lines_read(file: Record) -> tuple[int, int | None] | None:
-    """A read stops at the end of the file, and of a long file it may return less than was asked for."""
-    first, count, total = (file.get(name) for name in ("startLine", "numLines", "totalLines"))
-    if not (isinstance(first, int) and isinstance(count, int) and 0 <= first < 2**31 and 0 < count < 2**31):
-        return None
-    first = max(first, 1)
-    return first, None if isinstance(total, int) and first + count > total else count
+    return lines_read(file.get("startLine"), file.get("numLines"), file.get("totalLines"))
 
 
 def output_of(content: object) -> str:

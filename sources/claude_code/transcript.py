@@ -1,18 +1,18 @@
 """Claude Code transcripts."""
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import Field, ValidationError
 
 from ...models import limits
 from ...models.errors import BadInput, describe
 from ...models.events import Compaction, Message, ToolCall
 from ..claiming import claims_from
 from ..fields import as_record, as_text, blocks_in, derived_id, digest, project_of, texts_in
-from ..pairing import Pairing, Unpaired, keep_recent
-from ..reader import Found, Rank, Record, time_in
+from ..harness import HarnessReader, Memory
+from ..pairing import keep_recent
+from ..reader import Rank, Record, time_in
 from .prompts import is_prompt
 from .tools import args_of, output_of, result_of
 
@@ -22,28 +22,16 @@ _NO_MODEL = "<synthetic>"  # On text that Claude Code wrote in the model's place
 _OPENERS = {"summary": "leafUuid", "file-history-snapshot": "messageId"}
 
 
-class _Memory(BaseModel):
-    v: Literal[1] = 1
-    unpaired: Unpaired = Unpaired()
-    latest: int = 0
-    project: str = ""
-    models: dict[str, str] = {}
+class _Memory(Memory):
+    models: dict[str, str] = Field(default_factory=dict[str, str])
     """By session."""
-    chains: dict[str, str] = {}
+    chains: dict[str, str] = Field(default_factory=dict[str, str])
     """From a recent record of a subagent with no `agentId` to that subagent's first record."""
 
 
-class TranscriptReader:
+class TranscriptReader(HarnessReader[_Memory]):
     format: ClassVar[str] = "claude-code"
-    names_agents: ClassVar[bool] = False
-    max_record_bytes: ClassVar[int] = limits.MAX_LINE_BYTES
-    max_nesting: ClassVar[int] = limits.MAX_LINE_NESTING
-
-    def __init__(self, agent: str | None, now: int, memory: str | None) -> None:
-        self._agent = agent or self.format
-        self._now = now
-        self._memory = _Memory.model_validate_json(memory) if memory else _Memory()
-        self._pairing = Pairing(self._memory.unpaired)
+    memory_type = _Memory
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
@@ -53,29 +41,15 @@ class TranscriptReader:
         # Gemini CLI's logs.json has `sessionId`, `type` and `message` too, but its message is plain text.
         return bool(kind) and "sessionId" in record and not isinstance(record.get("message"), str)
 
-    def read(self, record: Record) -> Iterator[Found]:
+    def take(self, record: Record) -> None:
         try:
             if record.get("type") == "progress":
                 self._take(_mirrored(record), Rank.MIRRORED)
             else:
                 self._take(record, Rank.FIRST_HAND)
-        except ValidationError as error:
-            raise BadInput(describe(error)) from None
         finally:
             with suppress(BadInput):
-                self._memory.latest = max(self._memory.latest, time_in(record, "timestamp", self._now))
-        yield from self._pairing.ready()
-
-    def pause(self, idle_since: int | None) -> Iterable[Found]:
-        return self._pairing.pause(give_up=idle_since is not None and self._memory.latest < idle_since)
-
-    @property
-    def waiting(self) -> int:
-        return self._pairing.waiting
-
-    def remember(self) -> str:
-        self._memory.unpaired = self._pairing.unpaired()
-        return self._memory.model_dump_json()
+                self.memory.latest = max(self.memory.latest, time_in(record, "timestamp", self.now))
 
     def _take(self, record: Record, rank: Rank) -> None:
         kind = record.get("type")
@@ -85,7 +59,7 @@ class TranscriptReader:
             self._user(record, rank)
         elif kind == "system" and record.get("subtype") == "compact_boundary":
             common = self._common(record)
-            self._pairing.note([Compaction(id=_id_of(record, common), **common)], rank)
+            self.pairing.note([Compaction(id=_id_of(record, common), **common)], rank)
 
     def _assistant(self, record: Record, rank: Rank) -> None:
         message = as_record(record.get("message"))
@@ -95,7 +69,7 @@ class TranscriptReader:
         text = "\n\n".join(texts_in(blocks))
         if text.strip() and model != _NO_MODEL and not record.get("isApiErrorMessage"):
             reply = Message(id=_id_of(record, common), role="assistant", **common)
-            self._pairing.note([reply, *claims_from(reply, text)], rank)
+            self.pairing.note([reply, *claims_from(reply, text)], rank)
         cwd = as_text(record.get("cwd"))
         common["cwd"] = cwd if 0 < len(cwd) <= limits.MAX_PATH_CHARS else None
         common["batch"] = derived_id(as_text(message.get("id"))) or None
@@ -103,7 +77,7 @@ class TranscriptReader:
         for block in blocks:
             if block.get("type") == "tool_use":
                 try:
-                    self._pairing.call(_call(block, common), rank)
+                    self.pairing.call(_call(block, common), rank)
                 except ValidationError as error:
                     faults.append(error)
         if faults:
@@ -114,22 +88,22 @@ class TranscriptReader:
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if is_prompt(record, blocks):
             common = self._common(record)
-            self._pairing.note([Message(id=_id_of(record, common), role="user", **common)], rank)
+            self.pairing.note([Message(id=_id_of(record, common), role="user", **common)], rank)
         elif record.get("isSidechain"):
             self._subagent(record)
         if not results:
             return
-        at = None if record.get("timestamp") is None else time_in(record, "timestamp", self._now)
+        at = None if record.get("timestamp") is None else time_in(record, "timestamp", self.now)
         details = as_record(record.get("toolUseResult")) if len(results) == 1 else {}
         for block in results:
             output = output_of(block.get("content"))
             result = result_of(output, flagged=block.get("is_error") is True, details=details, at=at)
-            self._pairing.result(derived_id(as_text(block.get("tool_use_id"))), result, output)
+            self.pairing.result(derived_id(as_text(block.get("tool_use_id"))), result, output)
 
     def _common(self, record: Record, model: str = "") -> dict[str, Any]:
         """The fields that all events of this record share."""
-        memory = self._memory
-        at = time_in(record, "timestamp", self._now)
+        memory = self.memory
+        at = time_in(record, "timestamp", self.now)
         session, depth = as_text(record.get("sessionId")), 0
         if not session:
             raise BadInput("sessionId: missing")
@@ -140,17 +114,15 @@ class TranscriptReader:
             keep_recent(memory.models, session, model[: limits.MAX_NAME_CHARS], _RECENT)
         # The first folder names the project: a later `cd` changes `cwd`.
         memory.project = memory.project or project_of(as_text(record.get("cwd")))
-        labels = {"harness": self.format, "model": memory.models.get(session), "project": memory.project}
-        labels = {name: value for name, value in labels.items() if value} | {"source": "transcript"}
-        return {"agent": self._agent, "session": session, "at": at, "depth": depth, "labels": labels}
+        return self.common(session, at, depth, memory.models.get(session))
 
     def _subagent(self, record: Record) -> str:
         """Version 1.0 names no subagent, so there each chain of records is told apart by its first."""
         if named := as_text(record.get("agentId")):
             return named
         own = derived_id(as_text(record.get("uuid")))
-        first = self._memory.chains.get(as_text(record.get("parentUuid"))) or own or "subagent"
-        keep_recent(self._memory.chains, own, first, _RECENT)
+        first = self.memory.chains.get(as_text(record.get("parentUuid"))) or own or "subagent"
+        keep_recent(self.memory.chains, own, first, _RECENT)
         return first
 
 

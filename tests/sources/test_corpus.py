@@ -52,3 +52,27 @@ def test_the_whole_corpus_is_read_once(later):
     calls = ingest(CORPUS / "claude-code", now=later).calls
     assert len({call.id for call in calls}) == len(calls) == 2176 + 53 + 6
     assert ingest(CORPUS / "claude-code", now=later).events == []
+
+
+def counted(format_name):
+    with (CORPUS / "COUNTS.tsv").open() as table:
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["format"].startswith(format_name)]
+    assert rows
+    return rows
+
+
+@pytest.mark.parametrize("harness", ["codex", "dsh"])
+def test_each_codex_and_dsh_file_agrees_with_its_counts(harness, later, monkeypatch):
+    monkeypatch.setattr(outcomes, "exit_is_failure", lambda command, code: code != 0)
+    for row in counted(harness):
+        outcome = Importer()(CORPUS / row["file"], now=later)
+        assert (outcome.file.format, outcome.faults) == (harness, []), row["file"]
+        # The table leaves out plans, and the calls that a script makes.
+        calls = [call for call in outcome.calls if call.tool != "Plan" and ":code:" not in call.id]
+        answered = [call for call in calls if call.ok is not None or call.error]
+        tools = sorted(Counter(call.tool for call in answered).items())
+        assert ",".join(f"{tool}={count}" for tool, count in tools) == row["per_tool"], row["file"]
+        assert len(calls) - len(answered) == int(row["no_result"]), row["file"]
+        # For DSH it counts exits apart from failures, and misses a shell that itself exits.
+        exits = int(row["nonzero_exit"]) + ("persistent-tools" in row["file"]) if harness == "dsh" else 0
+        assert sum(call.ok is not True for call in answered) == int(row["failed"]) + exits, row["file"]

@@ -1,0 +1,162 @@
+"""DSH session logs, formats 0 to 4."""
+
+from typing import Any, ClassVar
+
+from ...models.errors import BadInput
+from ...models.events import Compaction, Message
+from ..claiming import claims_from
+from ..fields import (
+    as_folder,
+    as_record,
+    as_text,
+    blocks_in,
+    derived_id,
+    project_of,
+    texts_in,
+    whole_number,
+)
+from ..harness import HarnessReader, Memory
+from ..outcomes import stopped
+from ..reader import Rank, Record, time_in
+from .tools import call_of, depth_of, id_of, result_of
+
+_NESTED_STARTS = ("tool/code-dispatch-start", "tool/ptc-dispatch-start")
+_NESTED_ENDS = ("tool/code-dispatch", "tool/ptc-dispatch")
+_MESSAGES = ("user/message", "assistant/message", "compaction/summary")
+_EVENTS = ("tool/call", "tool/result", "turn/end", *_NESTED_STARTS, *_NESTED_ENDS, *_MESSAGES)
+
+
+class _Memory(Memory):
+    session: str = ""
+    depth: int = 0
+    cwd: str | None = None
+    model: str = ""
+    created_at: int = 0
+    seed_length: int | None = None
+    """A fork starts with a copy of its parent's events. Format 0 says how many."""
+    seeded: bool = False
+    """Later formats say only that there is a copy, and mark its end."""
+    past_marker: bool = False
+    blocked: bool = False
+    """A hook has just refused a call."""
+    messages: int = 0
+
+
+class SessionReader(HarnessReader[_Memory]):
+    format: ClassVar[str] = "dsh"
+    memory_type = _Memory
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        if record.get("type") == "session":
+            return record.keys() >= {"version", "id", "createdAt"}
+        return record.get("type") in _EVENTS and isinstance(record.get("data"), dict)
+
+    def take(self, record: Record) -> None:
+        memory, kind, data = self.memory, record.get("type"), as_record(record.get("data"))
+        if kind == "session":
+            self._header(record)
+        elif kind == "session/end-seed":
+            memory.past_marker = True
+        elif kind == "request/context":
+            memory.model = as_text(data.get("model"))[:200] or memory.model
+        elif kind == "working-directory/change":
+            memory.cwd = as_folder(as_text(data.get("cwd")), memory.cwd)
+        elif kind == "hook/result" and data.get("point") in ("PreToolUse", "PostToolUse"):
+            memory.blocked = memory.blocked or data.get("decision") in ("block", "deny")
+        elif kind in _EVENTS:
+            if not memory.session:
+                raise BadInput("no session header comes before it, so its session is not known")
+            at = time_in(record, "time", self.now) if record.get("time") else None
+            if not self._inherited(record, at):
+                memory.latest = max(memory.latest, at or 0)
+                self._event(as_text(kind), data, at)
+
+    def _header(self, header: Record) -> None:
+        session = derived_id(as_text(header.get("id")))
+        if not session:
+            raise BadInput("id: missing from the session's header")
+        created_at = time_in(header, "createdAt", self.now)
+        self.pairing.give_up()
+        cwd = as_folder(as_text(header.get("cwd")), None)
+        self.memory = _Memory(
+            session=session,
+            depth=depth_of(header),
+            cwd=cwd,
+            project=project_of(cwd or ""),
+            created_at=created_at,
+            latest=created_at,
+            seed_length=whole_number(header.get("seedLength")),
+            seeded=header.get("isSeeded") is True or bool(header.get("seedLength")),
+        )
+
+    def _inherited(self, record: Record, at: int | None) -> bool:
+        memory, number = self.memory, whole_number(record.get("seq"))
+        if memory.seed_length is not None and number is not None:
+            return number < memory.seed_length
+        # The copy may hold markers of its own, but its events keep their times.
+        return memory.seeded and (not memory.past_marker or (at is not None and at < memory.created_at))
+
+    def _event(self, kind: str, data: Record, at: int | None) -> None:
+        if kind == "turn/end":
+            self.pairing.give_up()
+        elif kind == "tool/result":
+            message = as_record(data.get("message"))
+            wrapped = [
+                each for each in blocks_in(message.get("content")) if each.get("type") == "tool-result"
+            ]
+            result = wrapped[0] if wrapped else message or data
+            named = result.get("toolCallId") or as_record(message.get("source")).get("callId")
+            self._result(as_text(named or data.get("callId")), result, data, at)
+        elif kind in _MESSAGES:
+            self._message(kind, data, at)
+        else:
+            self._call(data, at)
+            if kind in _NESTED_ENDS:
+                self._result(as_text(data.get("subCallId")), data, data, at)
+
+    def _call(self, data: Record, at: int | None) -> None:
+        call_id = as_text(data.get("subCallId") or data.get("callId"))
+        if not call_id:
+            raise BadInput("callId: missing")
+        common = self._common(at) | {"cwd": self.memory.cwd}
+        turn, step = whole_number(data.get("turn")), whole_number(data.get("step"))
+        if turn is not None and step is not None:
+            common["batch"] = derived_id(self.memory.session, turn, step)
+        call = call_of(call_id, as_text(data.get("name")), data.get("arguments"), common)
+        self.pairing.call(call, Rank.FIRST_HAND)
+
+    def _result(self, call_id: str, told: Record, data: Record, at: int | None) -> None:
+        event_id, is_error = id_of(self.memory.session, call_id), told.get("isError") is True
+        output = "\n".join(texts_in(blocks_in(told.get("content"))))
+        code = as_text(as_record(data.get("error")).get("code"))
+        tool = self.pairing.tool_of(event_id) or "bash"  # Before its call, a result may be a shell's.
+        result = result_of(tool, output, is_error=is_error, code=code, meta=data.get("meta"), at=at)
+        if is_error and self.memory.blocked and not code:
+            result, self.memory.blocked = stopped("refused", at), False
+        self.pairing.result(event_id, result, output)
+
+    def _message(self, kind: str, data: Record, at: int | None) -> None:
+        memory, message = self.memory, as_record(data.get("message")) or data
+        source = as_record(message.get("source"))
+        text = "\n\n".join(texts_in(blocks_in(message.get("content"))))
+        if kind == "assistant/message":
+            memory.model, memory.blocked = as_text(source.get("model"))[:200] or memory.model, False
+        is_prompt = kind == "user/message" and source.get("kind") == "user" and not memory.depth
+        if not (is_prompt or kind == "compaction/summary" or (kind == "assistant/message" and text.strip())):
+            return
+        memory.messages += 1  # Not `seq`, which changes when DSH migrates a log.
+        name = as_text(message.get("id") or data.get("compactionId")) or memory.messages
+        common = self._common(at) | {"id": derived_id(memory.session, "message", name)}
+        if kind == "compaction/summary":
+            self.pairing.note([Compaction(**common)], Rank.FIRST_HAND)
+        elif is_prompt:
+            self.pairing.note([Message(role="user", **common)], Rank.FIRST_HAND)
+        else:
+            reply = Message(role="assistant", **common)
+            self.pairing.note([reply, *claims_from(reply, text)], Rank.FIRST_HAND)
+
+    def _common(self, at: int | None) -> dict[str, Any]:
+        memory = self.memory
+        common = self.common(memory.session, at or memory.latest, memory.depth, memory.model)
+        return {**common, "untimed": at is None or None}

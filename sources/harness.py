@@ -1,0 +1,68 @@
+"""What the readers of all harnesses share: a memory between runs, and calls that wait for results."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ..models import limits
+from ..models.errors import BadInput, describe
+from .pairing import Pairing, Unpaired
+from .reader import Found, Record
+
+
+class Memory(BaseModel):
+    """Stored in the file's bookmark, so it holds metadata only, and new fields need defaults."""
+
+    v: Literal[1] = 1
+    unpaired: Unpaired = Unpaired()
+    latest: int = 0
+    """The latest time in the file."""
+    project: str = ""
+
+
+_Memory = TypeVar("_Memory", bound=Memory)
+
+
+class HarnessReader(ABC, Generic[_Memory]):
+    format: ClassVar[str]
+    names_agents: ClassVar[bool] = False
+    max_record_bytes: ClassVar[int] = limits.MAX_LINE_BYTES
+    max_nesting: ClassVar[int] = limits.MAX_LINE_NESTING
+    memory_type: type[_Memory]
+
+    def __init__(self, agent: str | None, now: int, memory: str | None) -> None:
+        self.agent = agent or self.format
+        self.now = now
+        self.memory = self.memory_type.model_validate_json(memory or "{}")
+        self.pairing = Pairing(self.memory.unpaired)
+
+    @abstractmethod
+    def take(self, record: Record) -> None:
+        """Tell `pairing` of the record's calls, results and other events."""
+
+    def read(self, record: Record) -> Iterable[Found]:
+        try:
+            self.take(record)
+        except ValidationError as error:
+            raise BadInput(describe(error)) from None
+        return self.pairing.ready()
+
+    def pause(self, idle_since: int | None) -> Iterable[Found]:
+        return self.pairing.pause(give_up=idle_since is not None and self.memory.latest < idle_since)
+
+    @property
+    def waiting(self) -> int:
+        return self.pairing.waiting
+
+    def remember(self) -> str:
+        self.memory.unpaired = self.pairing.unpaired()
+        return self.memory.model_dump_json()
+
+    def common(self, session: str, at: int, depth: int, model: str | None) -> dict[str, Any]:
+        """The fields that every event has, but for its id."""
+        labels = {"harness": self.format, "model": model, "project": self.memory.project}
+        known = {name: value[: limits.MAX_NAME_CHARS] for name, value in labels.items() if value}
+        known["source"] = "transcript"
+        return {"agent": self.agent, "session": session, "at": at, "depth": depth, "labels": known}
