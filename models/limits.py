@@ -58,6 +58,5 @@ MAX_PUBLISHERS = 32  # Batches that one server works on at once.
 MAX_BATCH_HYPOTHESES = 1000
 
 # OpenTelemetry. docs/opentelemetry.md lists these.
-MAX_OTLP_BYTES = 20 * 1024 * 1024  # One request, packed or unpacked, as OTLP recommends.
 MAX_OTLP_ITEMS = 100_000  # Spans or log records in one request, and spans remembered for one file.
 MAX_SPAN_ANCESTORS = 100
