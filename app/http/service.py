@@ -1,0 +1,63 @@
+"""What the requests and the background work of one server share."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from ...models.errors import Unavailable
+from ..instance import Probanda
+
+_FIRST_CHECK_SECONDS = 10
+
+
+@dataclass
+class Service:
+    app: Probanda
+    require_tokens: bool = False
+    prepared: bool = False
+    """The tables exist."""
+    problem: str | None = "the server is starting"
+    """Why the last check of the log and the database failed."""
+    backlog: int = 0
+    """Events that are logged and not yet processed."""
+    publishers: int = 0
+    checked: threading.Event = field(default_factory=threading.Event)
+    work_waiting: threading.Event = field(default_factory=threading.Event)
+    _unsettled: dict[int, int] = field(default_factory=dict[int, int])
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def readable(self) -> Probanda:
+        """A read needs only the database, so it goes on while Kafka is away."""
+        self.checked.wait(_FIRST_CHECK_SECONDS)
+        if not self.prepared:
+            raise Unavailable(self.problem)
+        return self.app
+
+    def writable(self) -> Probanda:
+        """Refuses at once what would otherwise wait for a timeout."""
+        self.readable()
+        if problem := self.problem:
+            raise Unavailable(problem)
+        return self.app
+
+    def settle_later(self, ends: Mapping[int, int], count: int) -> None:
+        with self._lock:
+            self.backlog += count
+            for part, end in ends.items():
+                self._unsettled[part] = max(end, self._unsettled.get(part, 0))
+        self.work_waiting.set()
+
+    def unsettled(self) -> dict[int, int]:
+        """The ends of what this server has published without waiting."""
+        with self._lock:
+            return dict(self._unsettled)
+
+
+async def service_of(request: Request) -> Service:
+    return request.app.state.service
+
+
+Served = Annotated[Service, Depends(service_of)]
