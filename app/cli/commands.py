@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ...models.errors import ProbandaError
-from . import analysis, exporting, hypotheses, importing, operations, reflection, rules, worker
+from . import analysis, exporting, hypotheses, importing, mcp, operations, reflection, rules, serving, worker
 from .options import JsonFlag
 from .output import complain, use_json
 
@@ -20,7 +20,18 @@ cli = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with: probanda report ~/.claude/projects",
 )
-for group in (importing, hypotheses, rules, reflection, analysis, exporting, operations, worker):
+for group in (
+    importing,
+    hypotheses,
+    rules,
+    reflection,
+    mcp,
+    analysis,
+    exporting,
+    operations,
+    serving,
+    worker,
+):
     cli.add_typer(group.commands)
 
 

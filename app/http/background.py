@@ -9,12 +9,14 @@ from contextlib import contextmanager
 from ...models.errors import ProbandaError
 from ...projections import heartbeats
 from ...projections.database import SchemaGone
+from .. import reflection
+from ..webhook import Webhook
 from .service import Service
 
 logger = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 1
-_UPKEEP_SECONDS = 10
+_UPKEEP_SECONDS = 5
 _STOP_SECONDS = 5
 _NEARLY_CURRENT = 1000
 
@@ -52,11 +54,12 @@ def settle(service: Service) -> None:
 
 def keep_up(service: Service) -> None:
     pipeline = service.app.pipeline
-    # A session only looks idle while its newer events wait in the log.
-    if service.backlog < _NEARLY_CURRENT:
-        ends = pipeline.end_idle_sessions()
-        service.settle_later(ends, 0)
+    pipeline.fold_decisions()
     pipeline.raise_notices()
+    # A session looks idle, and a talk looks over, while newer events wait in the log.
+    if service.backlog < _NEARLY_CURRENT:
+        service.settle_later(pipeline.end_idle_sessions(), 0)
+        reflection.tick(service.app)
 
 
 class _Job(threading.Thread):
@@ -94,7 +97,7 @@ class _Job(threading.Thread):
 
 
 @contextmanager
-def running(service: Service) -> Generator[None]:
+def running(service: Service, webhook: Webhook | None) -> Generator[None]:
     def when_healthy(work: Callable[[Service], object]) -> Callable[[], object]:
         return lambda: service.checked.wait(_STOP_SECONDS) and service.problem is None and work(service)
 
@@ -103,6 +106,8 @@ def running(service: Service) -> Generator[None]:
         _Job("processing", when_healthy(settle), _ROUND_SECONDS, service.work_waiting),
         _Job("upkeep", when_healthy(keep_up), _UPKEEP_SECONDS),
     ]
+    if webhook is not None:
+        jobs.append(_Job("webhook", when_healthy(lambda _: webhook.deliver(service.app)), _ROUND_SECONDS))
     for job in jobs:
         job.start()
     try:

@@ -22,12 +22,17 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def _check(headers: Headers, any_host: bool) -> None:
+def _check(headers: Headers, path: str, any_host: bool) -> None:
     host, origin = headers.get("host", ""), headers.get("origin")
     # A web page can point its own name at 127.0.0.1, but it cannot change the Host that the browser sends.
     if not any_host and not ((parts := _HOST.fullmatch(host)) and is_loopback(parts[1] or parts[2])):
         raise Forbidden("foreign Host: use localhost, or start the server with --require-tokens")
-    if origin is not None and origin.lower() not in (f"http://{host.lower()}", f"https://{host.lower()}"):
+    foreign = origin is not None and origin.lower() not in (
+        f"http://{host.lower()}",
+        f"https://{host.lower()}",
+    )
+    # An image or a link sends no Origin. It may lead to a page, but not into the API.
+    if foreign or (path.startswith("/v1/") and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
         raise Forbidden("foreign Origin: only this server's own pages may call it from a browser")
     length = headers.get("content-length", "")
     if length.isdecimal() and int(length) > MAX_BODY_BYTES:
@@ -59,7 +64,7 @@ class Guard:
             await send(message)
 
         try:
-            _check(Headers(scope=scope), self._any_host)
+            _check(Headers(scope=scope), scope["path"], self._any_host)
         except ProbandaError as error:
             return await error_response(status_of(error), str(error))(scope, receive, marked)
         return await self._app(scope, counted, marked)

@@ -80,11 +80,13 @@ def gives(model: Any, status: int = 200) -> dict[int | str, Json]:
     return {status: {"model": model}}
 
 
-def takes(kind: Any, *other_types: str) -> Json:
+def takes(kind: Any, *other_types: str, required: bool = True) -> Json:
     """For `openapi_extra=`."""
     schema = TypeAdapter[Any](kind).json_schema(ref_template="#/components/schemas/{model}")
     others = {name: {"schema": {"type": "string"}} for name in other_types}
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}, **others}}}
+    return {
+        "requestBody": {"required": required, "content": {"application/json": {"schema": schema}, **others}}
+    }
 
 
 def share_definitions(api: FastAPI) -> None:

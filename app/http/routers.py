@@ -2,8 +2,11 @@
 
 from fastapi import APIRouter
 
-from . import events
+from . import agents, events, figures, hypotheses
 
 ROUTERS: list[APIRouter] = [
     events.router,
+    hypotheses.router,
+    figures.router,
+    agents.router,
 ]

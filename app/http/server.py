@@ -10,6 +10,7 @@ from fastapi import FastAPI
 
 from ...models.errors import Unavailable
 from ..instance import Probanda
+from ..webhook import Webhook
 from . import background
 from .errors import explain_errors
 from .guard import Guard
@@ -20,13 +21,13 @@ from .service import Service
 _DRAIN_SECONDS = 10
 
 
-def create_app(app: Probanda, *, require_tokens: bool = False) -> FastAPI:
+def create_app(app: Probanda, *, require_tokens: bool = False, webhook: Webhook | None = None) -> FastAPI:
     """`app` need not be prepared: until its store answers, requests get 503."""
     service = Service(app, require_tokens)
 
     @asynccontextmanager
     async def lifespan(_api: FastAPI) -> AsyncGenerator[None]:
-        with background.running(service):
+        with background.running(service, webhook):
             yield
 
     api = FastAPI(
