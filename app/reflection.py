@@ -10,7 +10,6 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ..models import reflection as rules
-from ..models.decisions import NoticeRaised
 from ..models.errors import BadInput, NotFound, Refused, describe
 from ..models.events import Name
 from ..models.jsontext import storable
@@ -89,9 +88,8 @@ def trigger(app: Probanda, agent: str) -> Json:
         if not schedule.enabled:
             raise Refused(f"the daily reflection is disabled for {state.agent}; set enabled to true first")
         record = rules.triggered(state.agent, now, zone_named(schedule.time_zone), new_id())
-        decisions = reminders.with_reminders(snapshot.connection, [record], now, config)
-    app.pipeline.decide(decisions)
-    [notice] = (each for each in decisions if isinstance(each, NoticeRaised))
+        [notice] = reminders.Reminders(app.pipeline, config, snapshot.connection, now).notices([record])
+    app.pipeline.decide([notice, record])
     return {**get(app, agent), "notice": notice.id, "text": notice.text}
 
 

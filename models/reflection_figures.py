@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .acts import Act
-from .events import Event, Message, ToolCall
+from .events import Event, Experiment, Message, ToolCall
 
 
 def is_talk(event: Event, act: Act) -> bool:
@@ -53,6 +53,9 @@ class Figures:
             self.events += 1
             self.user_messages += event.role == "user"
             self.replies += event.role == "assistant"
+        elif isinstance(event, Experiment) and event.source != "imported":
+            self.events += 1
+            self.experiments_kept += event.step == "log" and event.status == "kept"
 
     def _call(self, call: ToolCall, act: Act) -> None:
         self.tools.add(call.tool)
