@@ -45,16 +45,18 @@ def write(app: Probanda, hypothesis: Hypothesis, text: str, workspace: Path) -> 
         file = rules_file(app, workspace)
         change = file.apply(add=[rule])
     except ProbandaError as error:
-        cause = str(error).rstrip(".")
-        return {
-            "ruleError": (
-                f"The verdict stands, but its rule was not written: {cause}. `probanda rules sync` "
-                "tries again."
-            )
-        }
+        return not_written(error)
     _log(app, [rule], "written")
     reach = _reach_warning(app, file, hypothesis.terms)
     return {**described(change), **({"reachWarning": reach} if reach else {})}
+
+
+def not_written(error: ProbandaError) -> dict[str, Any]:
+    cause = str(error).rstrip(".")
+    return {
+        "ruleError": f"The verdict stands, but its rule was not written: {cause}. "
+        "`probanda rules sync` tries again."
+    }
 
 
 def _reach_warning(app: Probanda, file: RulesFile, terms: Terms) -> str | None:
