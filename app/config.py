@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field, ValidationError
 
 from ..models.errors import BadInput, describe
+from ..models.experiments.requests import ExperimentConfig
 from ..models.probes.base import Parameters
 from ..models.proposals import Defaults
 from ..models.reflection_schedule import ReflectionConfig
@@ -32,6 +33,7 @@ class Config(Parameters):
     rules: RulesConfig = RulesConfig()
     reflection: ReflectionConfig = ReflectionConfig()
     live: LiveConfig = LiveConfig()
+    experiments: ExperimentConfig = ExperimentConfig()
     roles: RoleSettings | None = None
     """None: whatever the log says."""
 

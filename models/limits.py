@@ -35,6 +35,9 @@ MAX_DETECTION_RECORDS = 1000  # A file must show its format within this many rec
 MAX_OPEN_CALLS = 10_000  # Per file: calls that await a result.
 MAX_QUEUED_EVENTS = 10_000  # Per file: events that wait their turn behind an open call.
 MAX_EARLY_RESULTS = 1000  # Per file: results that await their call.
+MAX_UNPACKED_FREELY = 32 * 1024 * 1024  # A compressed file may unpack to this,
+MAX_UNPACKED_RATIO = 200  # and this many times its own size.
+MAX_BAD_LINES_IN_A_ROW = 10_000  # The rest of such a run is not listed line by line.
 
 MAX_RULES_FILE_BYTES = 4 * 1024 * 1024  # Read at all. The budget for adding to it is far smaller.
 
@@ -42,6 +45,7 @@ MAX_SWEEP_VALUES = 50
 
 # Experiments. docs/experiments.md lists them for users.
 MAX_EXPERIMENT_COMMAND_CHARS = 120  # In an event.
+MAX_RUN_COMMAND_CHARS = 16_000
 MAX_REPEATS = 1000
 MAX_METRICS = 32  # Secondary ones, in one run.
 MAX_METRIC_VALUE = 1e100  # So that sums and squares stay finite.

@@ -1,0 +1,98 @@
+"""What a study keeps in `.auto/`, version 1. Unknown fields are ignored."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from .. import limits
+from ..errors import describe
+from ..events import Id, Measure, Name, Time
+from ..jsontext import storable
+
+Direction = Literal["lower", "higher"]
+Failure = Literal["crashed", "timed_out", "checks_failed"]
+Status = Literal["kept", "discarded", Failure]
+Source = Literal["metric", "wall", "supplied", "imported"]
+Index = Annotated[int, Field(ge=0, lt=2**31 - 1)]
+ObjectName = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    v: Literal[1] = 1
+
+
+class Study(Record):
+    id: Id
+    name: Name
+    metric: Name
+    unit: Annotated[str, Field(max_length=limits.MAX_NAME_CHARS)] = ""
+    direction: Direction
+    agent: Name
+    started: Time
+    checks: str | None = None
+    snapshot: ObjectName | None = None
+    """The workspace at the start."""
+
+    def gain(self, value: float, over: float) -> float:
+        return over - value if self.direction == "lower" else value - over
+
+
+class Reading(Record):
+    command: str | None = None
+    value: Measure | None = None
+    """The mean of the samples. None after a crash or a timeout."""
+    source: Source | None = None
+    samples: Annotated[list[Measure], Field(max_length=limits.MAX_REPEATS)] = Field(
+        default_factory=list[float]
+    )
+    metrics: Annotated[dict[Name, Measure], Field(max_length=limits.MAX_METRICS)] = Field(
+        default_factory=dict[str, float]
+    )
+
+
+class Run(Reading):
+    """Measured, and not yet logged."""
+
+    id: Id
+    failure: Failure | None = None
+    reason: str | None = None
+    tree: ObjectName | None = None
+    """The files as they were measured."""
+
+
+class Result(Reading):
+    """A line of `log.jsonl`."""
+
+    index: Index
+    idea: Annotated[str, Field(max_length=limits.MAX_PROSE_CHARS)]
+    unit: str = ""
+    kept: bool
+    status: Status
+    timestamp: str
+    reason: str = ""
+    noise: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    supplied: Measure | None = None
+    mismatch: bool = False
+    id: Id
+    agent: Name
+    snapshot: ObjectName | None = None
+    """Of a kept result: the state that a revert returns to."""
+
+
+def read_results(lines: Iterable[str], place: str) -> tuple[list[Result], list[str]]:
+    """The results, and a warning for each damaged line. A line that a merge repeated counts once."""
+    results: dict[str, Result] = {}
+    warnings: list[str] = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            result = Result.model_validate_json(storable(line))
+        except ValidationError as error:
+            warnings.append(f"{place}, line {number} is damaged and was skipped: {describe(error)}")
+        else:
+            results.setdefault(result.id, result)
+    return list(results.values()), warnings
