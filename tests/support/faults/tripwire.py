@@ -1,0 +1,63 @@
+"""Runs `probanda` with a tripwire between each pair of commit steps.
+
+Writing "KILL stepped" or "STOP swapped" to the file that TRIPWIRE names makes the process send itself that
+signal the next time it gets there. With NO_OFFSET_CHECK set, a checkpoint is overwritten and not compared.
+"""
+
+import functools
+import os
+import signal
+import time
+from pathlib import Path
+
+from probanda.app.cli.main import main
+from probanda.projections import checkpoints
+from probanda.projections.commit import PartitionWriter
+from probanda.streams.sqlite_log import SqliteLog
+from probanda.streams.state_cache import StateCache
+
+COMMIT_STEPS = ("stepped", "swapped", "facts-written", "all-written", "committed", "tables-written")
+
+
+def _trip(step):
+    wire = Path(os.environ["TRIPWIRE"])
+    action, _, wanted = wire.read_text().partition(" ") if wire.exists() else ("", "", "")
+    if wanted == step:
+        wire.unlink()
+        os.kill(os.getpid(), getattr(signal, f"SIG{action}"))
+        time.sleep(0.2)  # The signal may land on another thread first.
+
+
+def _wrap(owner, name, before=None, after=None, when=lambda *arguments: True):
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def wrapped(*arguments):
+        if before and when(*arguments):
+            _trip(before)
+        result = original(*arguments)
+        if after and when(*arguments):
+            _trip(after)
+        return result
+
+    setattr(owner, name, wrapped)
+
+
+def _remove_the_offset_check():
+    swap = checkpoints.swap
+
+    def overwrite(connection, generation, old, new):
+        return swap(connection, generation, checkpoints.read_all(connection, generation)[old.part], new)
+
+    checkpoints.swap = overwrite
+
+
+if __name__ == "__main__":
+    if os.environ.get("NO_OFFSET_CHECK"):
+        _remove_the_offset_check()
+    _wrap(checkpoints, "swap", "stepped", "swapped", when=lambda _c, _g, old, _new: old.part >= 0)
+    _wrap(PartitionWriter, "events", after="facts-written")
+    _wrap(PartitionWriter, "judged", after="all-written")
+    _wrap(StateCache, "store", "committed", "tables-written", when=lambda *arguments: arguments[-1])
+    _wrap(SqliteLog, "append", after="logged", when=lambda _log, entries: len(entries) > 100)
+    main()
