@@ -1,9 +1,8 @@
 """What a tool call does, as far as the probes care."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-Role = Literal["read", "search", "probing", "mutating", "planning", "ask", "delegate", "neutral", "unknown"]
+from .role_names import Role as Role
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .acts import Role
+from .role_names import Role
 
 ToolRole = Role | Literal["shell"]
 

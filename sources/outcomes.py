@@ -1,23 +1,11 @@
 """How a call ended, for any harness: its result as metadata, and the finished event."""
 
-import re
-
 from pydantic import BaseModel, ConfigDict
 
-from ..models import limits
 from ..models.events import ToolCall
-from ..models.masking import mask
 from ..models.shell import exit_is_failure
-
-_SCANNED_CHARS = 20_000
-_MASKED_CHARS = 4000  # Masked before it is shortened, so that no secret is cut past recognition.
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_TROUBLE = re.compile(
-    r"error|fail|fatal|panic|exception|denied|not found|no such|cannot|can't|conflict|timed out",
-    re.IGNORECASE,
-)
-_ONLY_A_HEADING = re.compile(r"[\W_]*(?:errors?|failures?)?[\W_]*|Traceback \(.*", re.IGNORECASE)
-_SOURCE_OR_PASS = re.compile(r'\s|File "|ok\s|=== RUN|.*\bPASSED\b')
+from .telling import lines_read as lines_read
+from .telling import telling_line as telling_line
 
 
 class Result(BaseModel):
@@ -37,15 +25,6 @@ class Result(BaseModel):
     """Only the launch succeeded."""
 
 
-def telling_line(output: str) -> str | None:
-    """The first line that speaks of trouble, or else the first that says anything; secrets masked."""
-    lines = _COLOUR.sub("", output[:_SCANNED_CHARS]).splitlines()
-    said = [line for line in lines if not _ONLY_A_HEADING.fullmatch(line[:200])]
-    troubled = (line for line in said if _TROUBLE.search(line) and not _SOURCE_OR_PASS.match(line))
-    line = next(troubled, None) or next(iter(said), output[:_MASKED_CHARS].strip().partition("\n")[0])
-    return mask(line.strip()[:_MASKED_CHARS])[: limits.MAX_TEXT_CHARS].strip() or None
-
-
 def exited(code: int, output: str, at: int | None) -> Result:
     error = (telling_line(output) or f"Exit code {code}") if code else None
     return Result(ok=code == 0, at=at, exit_code=code, error=error)
@@ -54,14 +33,6 @@ def exited(code: int, output: str, at: int | None) -> Result:
 def stopped(why: str, at: int | None) -> Result:
     """`why` is refused, interrupted or cancelled. The harness's own text may quote the user."""
     return Result(ok=None, at=at, error=why)
-
-
-def lines_read(first: object, count: object, total: object) -> tuple[int, int | None] | None:
-    """A read stops at the end of the file, and of a long file it may return less than was asked for."""
-    if not (isinstance(first, int) and isinstance(count, int) and 0 <= first < 2**31 and 0 < count < 2**31):
-        return None
-    first = max(first, 1)
-    return first, None if isinstance(total, int) and first + count > total else count
 
 
 def finished(call: ToolCall, result: Result) -> ToolCall:

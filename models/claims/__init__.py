@@ -1,7 +1,7 @@
 """Claims in an agent's own words, and the commands that can back them."""
 
+from ..check_output import output_verdict
 from .checks import Check, check_outcome, checks_in
-from .output import output_verdict
 from .statements import Stated, claims_in
 from .tables import SUBJECTS, Subject
 

@@ -1,9 +1,9 @@
 """Splits a program's arguments into flags and operands, and finds the files among them."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..lazy_pattern import lazy_pattern
 from .programs import CHANGE_FOLDER, PRINTERS, names
 from .tree import Word
 
@@ -39,7 +39,7 @@ _VALUED = {
     }.items()
     for name in programs.split()
 } | dict.fromkeys(_CMDLETS, _CMDLET_FLAGS)
-_LETTERS = re.compile(r"-[A-Za-z]")
+_LETTERS = lazy_pattern(r"-[A-Za-z]")
 
 # Their operands are the files that they change.
 CHANGE_OPERANDS = names(

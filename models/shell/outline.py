@@ -3,6 +3,7 @@
 import re
 
 from .. import limits
+from ..lazy_pattern import lazy_pattern
 from .arguments import files, split, takes_files
 from .programs import names
 from .secrets import MASK, mask, names_a_secret
@@ -34,14 +35,14 @@ _TEXT_FLAGS = {
     }.items()
     for name in programs.split()
 }
-_PLAIN = re.compile(r"[a-zA-Z_./-]{1,14}")
-_FLAG = re.compile(r"-[A-Za-z]|--[a-z-]++(?:=.*)?")
-_CLUSTER = re.compile(r"-[A-Za-z]{2,3}")
-_TOKEN = re.compile(r"[\w@%+=:,./~^!*?$\[\]{}\\…\0-]*+")
-_SED_LINES = re.compile(r"(?:--expression=)?[0-9,$+;p ]++|-[a-zA-Z.]{1,8}|--[a-z-]++|")
-_UPPER_CASE_SETTING = re.compile(r"[A-Z_][A-Z0-9_]*+=")
-_LABEL = re.compile(r"(?:--?|\$env:|\$)?[A-Za-z_][\w.-]{0,40}+\+?=|-[A-Za-z]")
-_URL_QUERY = re.compile(r"(://[^?#]*+)[?#].*", re.DOTALL)
+_PLAIN = lazy_pattern(r"[a-zA-Z_./-]{1,14}")
+_FLAG = lazy_pattern(r"-[A-Za-z]|--[a-z-]++(?:=.*)?")
+_CLUSTER = lazy_pattern(r"-[A-Za-z]{2,3}")
+_TOKEN = lazy_pattern(r"[\w@%+=:,./~^!*?$\[\]{}\\…\0-]*+")
+_SED_LINES = lazy_pattern(r"(?:--expression=)?[0-9,$+;p ]++|-[a-zA-Z.]{1,8}|--[a-z-]++|")
+_UPPER_CASE_SETTING = lazy_pattern(r"[A-Z_][A-Z0-9_]*+=")
+_LABEL = lazy_pattern(r"(?:--?|\$env:|\$)?[A-Za-z_][\w.-]{0,40}+\+?=|-[A-Za-z]")
+_URL_QUERY = lazy_pattern(r"(://[^?#]*+)[?#].*", re.DOTALL)
 _MAX_WORD_CHARS = 80
 _MAX_PATH_CHARS = limits.MAX_COMMAND_CHARS // 4
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..acts import Role
+from ..role_names import Role
 
 _LABELLED = re.compile(r"[^:]*\w: ")
 

@@ -1,20 +1,20 @@
 """Reads sh and PowerShell in one pass. Text that no shell would accept still gives a tree."""
 
 import re
-from dataclasses import dataclass, field
 
 from .. import limits
+from ..lazy_pattern import lazy_pattern
 from .tree import DROPPED, ELLIPSIS, HOLE, Command, Nested, Script, Word, unwrapped
 from .wrappers import inline_script, name_of, program_index
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"(?:[^\S\n]++|[\\`]\r?\n|#[^\n]*+)*+"
     r"(?:(?P<plain>[\w@%+=:,./~^!-]++)(?=[\s;|&]|\Z)"
     r"|(?P<operator>&&|\|\||\|&?|&(?!>)|[;\n])"
     r"|(?P<redirect>(?:[0-9]{1,2}|&(?=>)|\*(?=>))?(?>>[>|&]?|<<[<-]?|<[&>]?)(?!(?<=[<>])\())"
     r"|(?P<end>\Z))?"
 )
-_PIECE = re.compile(
+_PIECE = lazy_pattern(
     r"""(?P<text>(?:[^\s;|&<>(){}'"`$\\*?\[@]++|@(?!['"]\r?\n)|\\(?=[\w.*]))++)"""
     r"""|'(?P<quoted>[^']*+)'?"""
     r"""|(?P<opaque>\$?\(\((?:[^()]++|\([^()]*+\))*+\)\)|\$'(?:[^'\\]++|\\.)*+'?"""
@@ -25,30 +25,30 @@ _PIECE = re.compile(
     re.DOTALL,
 )
 _IN_QUOTES = {
-    "\\": re.compile(r'(?:[^"\\$`]++|\\.?|\$(?!\())*+', re.DOTALL),
-    "`": re.compile(r'(?:[^"$`]++|`.?|\$(?!\())*+', re.DOTALL),
+    "\\": lazy_pattern(r'(?:[^"\\$`]++|\\.?|\$(?!\())*+', re.DOTALL),
+    "`": lazy_pattern(r'(?:[^"$`]++|`.?|\$(?!\())*+', re.DOTALL),
 }
-_ESCAPED = {"\\": re.compile(r'\\(?:([$`"\\])|\n)'), "`": re.compile(r"`(.)", re.DOTALL)}
-_POWERSHELL = re.compile(
+_ESCAPED = {"\\": lazy_pattern(r'\\(?:([$`"\\])|\n)'), "`": lazy_pattern(r"`(.)", re.DOTALL)}
+_POWERSHELL = lazy_pattern(
     r"(?:^|[;|&(=\n]) ?(?:Get|Set|New|Add|Out|Remove|Copy|Move|Test|Write|Select|Invoke)-[A-Z]|\$env:"
 )
-_WINDOWS_PATH = re.compile(r'"?(?:[A-Za-z]:|\.\.?)\\|\\\\\w')
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
+_WINDOWS_PATH = lazy_pattern(r'"?(?:[A-Za-z]:|\.\.?)\\|\\\\\w')
+_PATCHED_FILE = lazy_pattern(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
 
 
-@dataclass(slots=True)
 class _Budget:
-    tokens: int = limits.MAX_COMMAND_TOKENS
+    def __init__(self) -> None:
+        self.tokens = limits.MAX_COMMAND_TOKENS
 
 
-@dataclass(slots=True)
 class _Draft:
     """A word being read."""
 
-    escape: str
-    pieces: list[str] = field(default_factory=list[str])
-    nested: list[Nested] = field(default_factory=list[Nested])
-    fixed: bool = True
+    def __init__(self, escape: str) -> None:
+        self.escape = escape
+        self.pieces: list[str] = []
+        self.nested: list[Nested] = []
+        self.fixed = True
 
     def add_unknown(self, text: str) -> None:
         self.pieces.append(text)

@@ -2,6 +2,8 @@
 
 import re
 
+from ..lazy_pattern import lazy_pattern
+
 MASK = "***"
 
 _SECRET_NAME = (
@@ -24,28 +26,35 @@ _ISSUED_TOKEN = (
     r")"
 )
 
-# Group 1 is kept, and the rest of the match is the secret.
+# Group 1 is kept, and the rest of the match is the secret. No pattern can match without one of the texts
+# before it, so most are never compiled.
 _PATTERNS = tuple(
-    re.compile(pattern)
-    for pattern in (
-        r"(?s)()-----BEGIN [A-Z ]{0,32}PRIVATE KEY.*?(?:-----END [A-Z ]{0,48}-----|\Z)",
-        r"(://[^\s/:]*+:)[^\s/]+(?=@)",
-        r"(://[^\s/:@]*+:)(?![0-9]++/)[^\s@:]++(?=@)",  # A password with a slash in it.
-        r"(://)[^\s/:@]{20,}+(?=@)",
-        r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]++",
-        r"""(?i)((?:authorization|cookie)\\?["']?[ \t]?[:=][ \t]{0,4}+\\?["']?)[^"'\\\n]++""",
-        r"((?:[Bb]earer|BEARER)[ \t]{1,4}+)(?=[a-z]{0,15}+[\w.~+/=-])[\w.~+/=-]{6,}+",
-        rf"""(?i)((?<!unexpected ){_SECRET_NAME}\\?["']?[ \t]{{0,4}}+"""
-        rf"""(?:=>?|:(?![:\\/]))[ \t]{{0,4}}+){_VALUE}""",
-        rf"(?i)((?<![\w-])--?[\w-]{{0,40}}?{_SECRET_NAME}[ \t]{{1,4}}+)(?!-){_VALUE}",
-        r"""((?<!\S)(?:-u|-U|--user|--proxy-user)[ =]?["']?[^\s:"']*+:)(?![0-9]++(?!\S)|//)[^\s"']++""",
-        rf"(\b(?:mysql\w{{0,8}}|mariadb|sshpass|login)\b[^\n|;&]{{0,200}}? -p ?)(?!-){_VALUE}",
-        rf"(){_ISSUED_TOKEN}",
+    (needles, lazy_pattern(pattern))
+    for needles, pattern in (
+        (("-----",), r"(?s)()-----BEGIN [A-Z ]{0,32}PRIVATE KEY.*?(?:-----END [A-Z ]{0,48}-----|\Z)"),
+        (("@",), r"(://[^\s/:]*+:)[^\s/]+(?=@)"),
+        (("@",), r"(://[^\s/:@]*+:)(?![0-9]++/)[^\s@:]++(?=@)"),  # A password with a slash in it.
+        (("@",), r"(://)[^\s/:@]{20,}+(?=@)"),
+        ((".com/",), r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]++"),
+        ((":", "="), r"""(?i)((?:authorization|cookie)\\?["']?[ \t]?[:=][ \t]{0,4}+\\?["']?)[^"'\\\n]++"""),
+        (("earer", "EARER"), r"((?:[Bb]earer|BEARER)[ \t]{1,4}+)(?=[a-z]{0,15}+[\w.~+/=-])[\w.~+/=-]{6,}+"),
+        (
+            (":", "="),
+            rf"""(?i)((?<!unexpected ){_SECRET_NAME}\\?["']?[ \t]{{0,4}}+"""
+            rf"""(?:=>?|:(?![:\\/]))[ \t]{{0,4}}+){_VALUE}""",
+        ),
+        ((" ", "\t"), rf"(?i)((?<![\w-])--?[\w-]{{0,40}}?{_SECRET_NAME}[ \t]{{1,4}}+)(?!-){_VALUE}"),
+        (
+            ("-u", "-U"),
+            r"""((?<!\S)(?:-u|-U|--user|--proxy-user)[ =]?["']?[^\s:"']*+:)(?![0-9]++(?!\S)|//)[^\s"']++""",
+        ),
+        ((" -p",), rf"(\b(?:mysql\w{{0,8}}|mariadb|sshpass|login)\b[^\n|;&]{{0,200}}? -p ?)(?!-){_VALUE}"),
+        (("",), rf"(){_ISSUED_TOKEN}"),
     )
 )
 # Most text has none of these, and skips the patterns.
-_SUSPECT = re.compile(r"[:=]|\s-|^-|earer|EARER|[\w.-]{15}|-----|/services/|/webhooks/")
-_NAMES_A_SECRET = re.compile(rf"(?i){_SECRET_NAME}\Z")
+_SUSPECT = lazy_pattern(r"[:=]|\s-|^-|earer|EARER|[\w.-]{15}|-----|/services/|/webhooks/")
+_NAMES_A_SECRET = lazy_pattern(rf"(?i){_SECRET_NAME}\Z")
 
 
 def mask(text: str) -> str:
@@ -54,8 +63,9 @@ def mask(text: str) -> str:
         if not _SUSPECT.search(text):
             break
         before = text
-        for pattern in _PATTERNS:
-            text = pattern.sub(_masked, text)
+        for needles, pattern in _PATTERNS:
+            if any(needle in text for needle in needles):
+                text = pattern.sub(_masked, text)
         if text == before:
             break
     return text

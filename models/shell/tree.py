@@ -1,7 +1,8 @@
 """A command line as a tree, and the text that scans back to the same tree."""
 
-import re
 from typing import NamedTuple, TypeAlias
+
+from ..lazy_pattern import lazy_pattern
 
 ELLIPSIS = "…"
 HOLE = "\0"  # Marks where a nested script stands in a word.
@@ -42,8 +43,8 @@ Script: TypeAlias = tuple[Command, ...]
 
 DROPPED = Word(ELLIPSIS, fixed=False)
 
-_BARE_FIXED = re.compile(r"(?:[\w@%+=:,./~^!-]++|\\(?=[\w.]))++")
-_BARE_PATTERN = re.compile(r"(?:[\w@%+=:,./~^!*?\[\]…\0-]++|\\(?=[\w.*])|\$[\w?@*!#]|\$?\{[\w,.:-]*+\})++")
+_BARE_FIXED = lazy_pattern(r"(?:[\w@%+=:,./~^!-]++|\\(?=[\w.]))++")
+_BARE_PATTERN = lazy_pattern(r"(?:[\w@%+=:,./~^!*?\[\]…\0-]++|\\(?=[\w.*])|\$[\w?@*!#]|\$?\{[\w,.:-]*+\})++")
 
 
 def unwrapped(script: Script) -> Script:

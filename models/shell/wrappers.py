@@ -1,11 +1,11 @@
 """Finds the program of a command, past keywords, variable settings and wrappers."""
 
-import re
 from collections.abc import Sequence
 
+from ..lazy_pattern import lazy_pattern
 from .tree import Word
 
-SETTING = re.compile(r"(?:\$env:|\$)?[A-Za-z_]\w*+\+?=")
+SETTING = lazy_pattern(r"(?:\$env:|\$)?[A-Za-z_]\w*+\+?=")
 
 _KEYWORDS = frozenset({"!", "if", "then", "elif", "else", "while", "until", "do"})
 # Each wrapper's flags that take a value.
@@ -26,9 +26,9 @@ _WRAPPERS = {
     for name in names.split()
 }
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
-_SCRIPT_FLAG = re.compile(r"-[abd-z]*+c[a-z]*+")
-_CMDLET = re.compile(r"[A-Z][a-z]++-[A-Z][A-Za-z]++")
-_VERSIONED = re.compile(r"(python|pip)[0-9.]++")
+_SCRIPT_FLAG = lazy_pattern(r"-[abd-z]*+c[a-z]*+")
+_CMDLET = lazy_pattern(r"[A-Z][a-z]++-[A-Z][A-Za-z]++")
+_VERSIONED = lazy_pattern(r"(python|pip)[0-9.]++")
 
 
 def name_of(program: str) -> str:

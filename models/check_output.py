@@ -2,17 +2,19 @@
 
 import re
 
+from .lazy_pattern import lazy_pattern
+
 # Runners print their summary last. The start is kept too, for compilers, which stop at the first error.
 _HEAD_CHARS = 4_000
 _TAIL_CHARS = 16_000
 _MAX_LINE_CHARS = 300
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 _SOME = r"[1-9]\d{0,8}"
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+    return lazy_pattern("|".join(f"(?:{pattern})" for pattern in patterns))
 
 
 # Both are matched at the start of a line, so a test's name or a log message does not count.
@@ -46,7 +48,7 @@ _PASSED = _any_of(
     r"Found 0 errors|Found \d+ errors? \(\d+ fixed, 0 remaining|\d+ files? inspected, no offenses",
 )
 # cargo prints it after a build, but also before the tests start.
-_CARGO_FINISHED = re.compile(r"Finished (?!`?test).*target\(s\) in ")
+_CARGO_FINISHED = lazy_pattern(r"Finished (?!`?test).*target\(s\) in ")
 
 
 def output_verdict(output: str) -> bool | None:

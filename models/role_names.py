@@ -1,0 +1,5 @@
+"""The roles that a call can have."""
+
+from typing import Literal
+
+Role = Literal["read", "search", "probing", "mutating", "planning", "ask", "delegate", "neutral", "unknown"]

@@ -1,0 +1,64 @@
+"""Claude Code's tool inputs and results, which its transcripts and hooks spell alike.
+
+A hook loads this on every call, so it works on plain values and imports little.
+"""
+
+from typing import Any
+
+from ...models.lazy_pattern import lazy_pattern
+from ..telling import lines_read, telling_line
+
+Record = dict[str, Any]
+
+_EXIT_LINE = lazy_pattern(r"(?:Error: )?Exit code (-?\d{1,10})\b\s*")
+_WRAPPER = lazy_pattern(r"</?(?:tool_use_error|error)>")
+_INTERRUPTED = "[Request interrupted"
+# The error flag is set for these too. Only the words show that the tool was stopped and did not fail.
+_STOPPED = lazy_pattern(
+    r"The user doesn['\u2019]t want to|\[Request interrupted|Claude requested permissions|User rejected"
+    r"|Sibling tool call errored|Cancelled: parallel tool call|Interrupted by user"
+    r"|Permission (?:to use|for this) .{0,2000}\bdenied"
+    r"|This .{0,2000}\brequires? (?:\w+ )?approval"
+    r"|.{0,2000}\bwas blocked\. For security, Claude Code"
+)
+
+
+def args_of(tool_input: Record) -> dict[str, Any]:
+    """The arguments worth keeping. The event model drops one of the wrong type."""
+    args = {name: tool_input[name] for name in ("path", "command") if name in tool_input}
+    if file_path := tool_input.get("file_path") or tool_input.get("notebook_path"):
+        args["file_path"] = file_path
+        args |= {name: tool_input[name] for name in ("offset", "limit") if name in tool_input}
+    return args
+
+
+def outcome_of(output: str, *, flagged: bool, details: Record) -> Record:
+    """The fields of a `Result`. `flagged` is the result's `is_error`, and `details` its `toolUseResult`."""
+    if flagged:
+        return _flagged(_WRAPPER.sub("", output).strip())
+    if details.get("interrupted") is True:
+        return {"ok": None}
+    launched = "backgroundTaskId" in details or output.startswith("Command running in background")
+    return {"ok": True, "lines": _lines_read(details.get("file")), "still_running": launched}
+
+
+def _flagged(text: str) -> Record:
+    exited = _EXIT_LINE.match(text)
+    body = text[exited.end() :] if exited else text
+    if body.startswith(_INTERRUPTED) or (not exited and _STOPPED.match(text)):
+        # The text itself may go on with the user's own words, or a whole command.
+        return {"ok": None, "error": _why_stopped(body)}
+    code = int(exited[1]) if exited else None
+    return {"ok": False, "exit_code": code or None, "error": telling_line(body or text)}
+
+
+def _why_stopped(opening: str) -> str:
+    if opening.startswith((_INTERRUPTED, "Interrupted")):
+        return "interrupted"
+    return "cancelled" if opening.startswith(("Sibling", "Cancelled")) else "refused"
+
+
+def _lines_read(file: Any) -> tuple[int, int | None] | None:
+    if not hasattr(file, "get"):
+        return None
+    return lines_read(file.get("startLine"), file.get("numLines"), file.get("totalLines"))
