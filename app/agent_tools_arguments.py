@@ -1,8 +1,8 @@
 """The agent's tools: their names, descriptions and arguments, for MCP and the DSH plugin alike."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict
 
 from ..models.hypotheses import Action, Status
 from ..models.probes.base import Parameters, Polarity
@@ -98,10 +98,12 @@ class Autoresearch(Arguments):
     """With init."""
     direction: Literal["lower", "higher"] | None = None
     """With init: which is better."""
+    checks: str | None = None
+    """With init: a command, such as the tests, whose failure forbids a keep."""
     command: str | None = None
     """With run: a shell command."""
-    timeout_ms: Annotated[int, Field(ge=1)] | None = None
-    """With run."""
+    timeout: float | None = None
+    """With run: in seconds."""
     repeat: int | None = None
     """With run: measure this many times, to know the noise."""
     idea: str | None = None
@@ -120,6 +122,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "selftest_findings": Findings,
     "selftest_review": Review,
     "reflection_config": ReflectionConfig,
+    "autoresearch": Autoresearch,
 }
 
 _MATCHERS = (

@@ -7,6 +7,7 @@ import os
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,8 @@ class Tools:
 
     def call(self, harness: str, tool: str, arguments: Mapping[str, Any]) -> Json:
         agent = self.settings.agent or harness
-        with self._desk(agent, harness) as desk:
-            return Toolbox(desk, self.runs_commands).call(tool, arguments)
+        toolbox = Toolbox(agent, self.workspace, partial(self._desk, agent, harness), self.runs_commands)
+        return toolbox.call(tool, arguments)
 
     @contextmanager
     def _desk(self, agent: str, harness: str) -> Generator[Desk]:

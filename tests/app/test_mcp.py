@@ -2,16 +2,25 @@
 
 import json
 import os
-from contextlib import contextmanager
+import re
+import subprocess
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 
+import httpx
 import jsonschema
+import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
+from probanda.app.agent_tools import Toolbox
+from probanda.app.agent_tools_remote import RemoteDesk
+from probanda.models.errors import Unavailable
 from probanda.models.probes.registry import KINDS
+from probanda.workspace.rules_file import RulesFile
 from support.probing import call
+from support.serving import serving
 from support.stores import PROBANDA
 
 CLAIM = {"statement": "My bash calls rarely fail", "prediction": "under 30%", "kind": "tool-failure-rate"}
@@ -56,7 +65,10 @@ def states_reviews_and_gains_a_rule(agent, store):
     [finding] = agent("selftest_findings")["findings"]
     assert (finding["id"], finding["refute"], len(finding["evidence"])) == (own, 2, 2)
     for other in others:
-        assert "only your own" in agent.error("selftest_review", id=other, verdict="archive")
+        assert re.search(
+            "only your own|no hypothesis", agent.error("selftest_review", id=other, verdict="archive")
+        )
+    assert {each["status"] for each in store("list") if each["id"] in others} == {"active", "finding"}
 
     reply = agent(
         "selftest_review", id=own, verdict="confirm", ruleDraft="Read the error.", resolution="sure"
@@ -113,3 +125,52 @@ def test_the_tools_have_flat_parameters_and_mistakes_are_explained(embedded):
         added = agent("selftest_add", **CLAIM | declared)
         assert added["agent"] == "codex"
         assert "finding" in agent.error("selftest_review", id=added["id"], verdict="confirm")
+
+
+def test_it_works_the_same_against_a_server_and_says_when_that_is_gone(embedded, tmp_path):
+    with ExitStack() as running:
+        server = running.enter_context(serving(embedded))
+        remote = {
+            "PROBANDA_URL": server.url,
+            "PROBANDA_TOKEN": server.token(agent="a"),
+            "PROBANDA_AGENT": "a",
+        }
+        with connected(embedded.folder, {**remote, "PROBANDA_HOME": str(tmp_path / "unused")}) as agent:
+            states_reviews_and_gains_a_rule(agent, embedded)
+            running.close()
+            assert "did not answer" in agent.error("selftest_list")
+    assert not (tmp_path / "unused").exists()
+
+
+@pytest.mark.parametrize("answer", [b"<html>", b"[1]", b'{"id": 1}', b"null"])
+def test_a_server_that_answers_garbage_gives_an_error(answer, tmp_path):
+    transport = httpx.MockTransport(lambda _: httpx.Response(200, content=answer))
+    client = httpx.Client(base_url="http://127.0.0.1", transport=transport)
+    desk = RemoteDesk(client, "a", RulesFile(tmp_path, "AGENTS.md", 1000), "codex")
+    tools = Toolbox("a", tmp_path, lambda: nullcontext(desk))
+    review = {"id": "h-1", "verdict": "confirm", "ruleDraft": "x"}
+    for tool, arguments in {
+        "selftest_add": CLAIM,
+        "selftest_findings": {},
+        "selftest_review": review,
+    }.items():
+        with pytest.raises(Unavailable, match="not a Probanda server's"):
+            tools.call(tool, arguments)
+    assert not (tmp_path / "AGENTS.md").exists()
+
+
+def test_commands_run_only_once_the_owner_allows_them(embedded, tmp_path):
+    work = tmp_path / "work"
+    subprocess.run(["git", "init", "-q", work], check=True)
+    command = "touch ../ran; echo METRIC size=7"
+    with connected(work, embedded.environment, "--agent", "a") as agent:
+        agent("autoresearch", action="init", name="small", metric="size", unit="kB", direction="lower")
+        assert "--allow-commands" in agent.error("autoresearch", action="run", command=command)
+        assert "action" in agent.error("autoresearch", action="record")
+    assert not (tmp_path / "ran").exists()
+    with connected(work, embedded.environment, "--agent", "a", "--allow-commands") as agent:
+        assert agent("autoresearch", action="run", command=command)["value"] == 7
+        assert agent("autoresearch", action="log", idea="baseline", autoRevert=True)["kept"] is True
+        assert "baseline" in agent("autoresearch", action="status", format="table")["text"]
+    assert (tmp_path / "ran").exists()
+    assert embedded.sql("SELECT agent, idea FROM experiments") == [("a", "baseline")]
