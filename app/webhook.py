@@ -13,6 +13,7 @@ from ..models.errors import BadInput, Unavailable
 from ..models.times import MINUTE, SECOND, format_time
 from ..projections import tables
 from .describing import Json
+from .http.guard import is_loopback
 from .instance import Probanda
 
 _TIMEOUT_SECONDS = 10
@@ -52,7 +53,8 @@ class Webhook:
         return notice["id"] not in self._retries or self._retries[notice["id"]][1] <= now
 
     def _post_all(self, app: Probanda) -> None:
-        with httpx.Client(timeout=_TIMEOUT_SECONDS) as client:
+        local = is_loopback(httpx.URL(self.url).host)  # Then HTTP_PROXY must not apply.
+        with httpx.Client(timeout=_TIMEOUT_SECONDS, trust_env=not local) as client:
             for notice in _waiting(app):
                 if not self._is_due(notice, app.now()):
                     continue

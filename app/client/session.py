@@ -1,0 +1,75 @@
+"""Records what happens in one context window. No method waits for the server."""
+
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, overload
+
+from .calls import Call, Function, watched
+from .encoding import Fields
+from .harmless import harmless
+
+
+class Session:
+    def __init__(
+        self,
+        put: Callable[[Fields], None],
+        agent: str,
+        session: str | None,
+        depth: int,
+        labels: Mapping[str, str],
+    ) -> None:
+        self.agent = agent
+        self.session_id = session or uuid.uuid4().hex
+        self._put, self._depth, self._labels = put, depth, dict(labels)
+
+    def session(
+        self, session: str | None = None, *, depth: int = 0, labels: Mapping[str, str] | None = None
+    ) -> "Session":
+        """Another context window of the same agent. A subagent's has a depth of 1 or more."""
+        return Session(self._put, self.agent, session, depth, {**self._labels, **(labels or {})})
+
+    def call(self, tool: str, /, **arguments: object) -> Call:
+        """For `with` or `async with` around a tool call. An exception makes it a failure."""
+        return Call(self._record_call, tool, arguments)
+
+    @overload
+    def tool(self, name: Function, /) -> Function: ...
+    @overload
+    def tool(self, name: str | None = None, /) -> Callable[[Function], Function]: ...
+    def tool(self, name: Any = None, /) -> Any:
+        """A decorator: `@session.tool`, or `@session.tool("read")` for another name than the function's."""
+
+        def decorate(function: Function) -> Function:
+            own = getattr(function, "__name__", type(function).__name__)
+            tool = name if isinstance(name, str) else own
+            return watched(function, lambda arguments: Call(self._record_call, tool, arguments))
+
+        return decorate if name is None or isinstance(name, str) else decorate(name)
+
+    def claim(self, subject: str, text: str | None = None) -> None:
+        """The agent says that something happens."""
+        self._record("claim", {"subject": subject, "text": text})
+
+    def proof(self, subject: str, text: str | None = None) -> None:
+        """It did happen."""
+        self._record("proof", {"subject": subject, "text": text})
+
+    def message(self, role: Literal["user", "assistant"]) -> None:
+        self._record("message", {"role": role})
+
+    def compaction(self) -> None:
+        self._record("compaction", {})
+
+    def end(self) -> None:
+        """Lets the session count towards rates now, where it would otherwise have to fall idle."""
+        self._record("session_end", {})
+
+    def _record_call(self, fields: Fields) -> None:
+        self._record("tool_call", fields)
+
+    def _record(self, kind: str, fields: Fields) -> None:
+        with harmless("record an event"):
+            who = {"agent": self.agent, "session": self.session_id, "depth": self._depth}
+            when = {"id": uuid.uuid4().hex, "at": time.time_ns() // 1_000_000}
+            self._put({"type": kind, **when, **who, "labels": self._labels, **fields})
