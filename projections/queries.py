@@ -158,7 +158,10 @@ def harnesses(connection: Connection, generation: int, agent: str | None) -> set
         body
         for name in names
         for body in connection.scalars(
-            select(table.c.body).where(*_of(table, generation, name)).order_by(table.c.id).limit(20)
+            select(table.c.body)
+            .where(*_of(table, generation, name), table.c.type == "tool_call")
+            .order_by(table.c.id)
+            .limit(20)
         )
     )
     return {harness for body in bodies if (harness := stored_event(body).labels.get("harness"))}

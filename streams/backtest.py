@@ -80,12 +80,12 @@ def backtest(
         ]
         done, total = 0, sum(stop - start for _, start, stop in spans)
         for part, start, stop in spans:
-            states = States({})
+            states = [States({}) for _ in results]  # Apart, as the judges may share a revision's key.
             for first in range(start, stop, CATCH_UP_PAGE):
                 last = min(first + CATCH_UP_PAGE, stop)
                 page = history.page(connection, generation, part, first, last, agents)
-                for result in results:
-                    result.add(result.judge.run(result.judge.select(page), states))
+                for result, own in zip(results, states, strict=True):
+                    result.add(result.judge.run(result.judge.select(page), own))
                 done += last - first
                 progress("Reading history", done, total)
     return results
