@@ -127,6 +127,22 @@ class Compaction(BaseEvent):
     type: Literal["compaction"] = "compaction"
 
 
+class RuleInForce(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    hypothesis: Id
+    digest: Name
+    """The first 16 hexadecimal digits of the SHA-256 of the rule's text."""
+
+
+class SessionStart(BaseEvent):
+    """The session began or was resumed, and its agent read its instructions."""
+
+    type: Literal["session_start"] = "session_start"
+    rules: Annotated[list[RuleInForce], Field(max_length=limits.MAX_RULES_IN_FORCE)] | None = None
+    """The confirmed rules among them. Null when that is not known."""
+
+
 class SessionEnd(BaseEvent):
     """Nothing happened in the session after `at`. It lets the session count towards rates."""
 
@@ -181,7 +197,7 @@ class Unreadable(BaseEvent):
     reason: Annotated[str, Field(max_length=limits.MAX_PROSE_CHARS)]
 
 
-Event = ToolCall | Claim | Proof | Message | Compaction | SessionEnd | Experiment | Unreadable
+Event = ToolCall | Claim | Proof | Message | Compaction | SessionStart | SessionEnd | Experiment | Unreadable
 
 _EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="type")])
 

@@ -64,3 +64,14 @@ MAX_BATCH_HYPOTHESES = 1000
 # OpenTelemetry. docs/opentelemetry.md lists these.
 MAX_OTLP_ITEMS = 100_000  # Spans or log records in one request, and spans remembered for one file.
 MAX_SPAN_ANCESTORS = 100
+
+# Moving from the DSH plugins. docs/moving-from-dsh-plugins.md lists these.
+MAX_IMPORTED_NOTE_CHARS = 50_000
+MAX_IMPORTED_DETAIL_BYTES = 16 * 1024  # Of one piece of evidence. Past it, only a summary is kept.
+
+# Hooks. docs/harnesses.md lists these.
+MAX_SPOOL_ENTRIES = 2000  # Runs of a hook that the background process has not yet taken.
+MAX_SPOOL_ENTRY_BYTES = 256 * 1024
+MAX_OUTBOX_BYTES = 64 * 1024 * 1024  # Events that wait for their destination.
+MAX_CONTEXT_CHARS = 6000  # Of notices in one step. Harnesses move longer context into a file.
+MAX_RULES_IN_FORCE = 1000

@@ -1,7 +1,14 @@
 """The `probanda` command."""
 
+import sys
+
 
 def main() -> None:
+    # A hook runs on every tool call, so it goes past the command line's imports.
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & {*sys.argv}:
+        from ..hook.entry import main as hook
+
+        hook(sys.argv[2:])
     from .commands import run
 
     run()
