@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 
 from ..models.errors import BadInput, describe
 from ..models.experiments.requests import ExperimentConfig
+from ..models.heartbeats import LIFE_CYCLE, Heartbeat
 from ..models.probes.base import Parameters
 from ..models.proposals import Defaults
 from ..models.reflection_schedule import ReflectionConfig
@@ -34,6 +35,7 @@ class Config(Parameters):
     reflection: ReflectionConfig = ReflectionConfig()
     live: LiveConfig = LiveConfig()
     experiments: ExperimentConfig = ExperimentConfig()
+    heartbeats: tuple[Heartbeat, ...] = (LIFE_CYCLE,)
     roles: RoleSettings | None = None
     """None: whatever the log says."""
 

@@ -7,7 +7,7 @@ import orjson
 
 from ..models.errors import BadInput, NotFound
 from ..models.events import ToolCall
-from ..models.hypotheses import Revision, Terms
+from ..models.hypotheses import ImportedCounts, Revision, Terms
 from ..models.probes.registry import KINDS, build_probe
 from ..models.rates import rate_in_words
 from ..models.standing import Reading, Standing
@@ -64,10 +64,40 @@ def listing(snapshot: Snapshot, found: Sequence[Standing], *, evidence: bool = F
             "confirmedAgainstEvidence": each.confirmed_against_evidence,
             "rules": rules_of(each.hypothesis),
             "notes": notes_on(each, roles),
+            **imported_json(each),
             **({"evidence": evidence_of(snapshot, each.revision)} if evidence else {}),
         }
         for each in found
     ]
+
+
+def imported_counts(standing: Standing) -> ImportedCounts:
+    imported = standing.hypothesis.imported
+    return imported.counts if imported and imported.revision == standing.revision.number else ImportedCounts()
+
+
+def imported_json(standing: Standing) -> Json:
+    counts, imported = imported_counts(standing), standing.hypothesis.imported
+    return {
+        "assumed": counts.assumed,
+        "imported": imported
+        and {
+            **imported.origin.model_dump(include={"id", "status", "note", "resolution"}),
+            "createdAt": time_or_null(imported.origin.created_at or None),
+            "updatedAt": time_or_null(imported.origin.updated_at or None),
+            "unusedParameters": imported.origin.unused_parameters,
+            "evidence": counts.model_dump(),
+        },
+    }
+
+
+def _notes_on_import(counts: ImportedCounts) -> list[str]:
+    remarks = (
+        (counts.assumed, "had no verdict, and are assumed to be violations"),
+        (counts.unknown, "had no verdict that can be assumed, and are not counted"),
+        (counts.late, "are from a time that Probanda judges itself, and are not counted"),
+    )
+    return [f"{count:,} imported piece(s) of evidence {remark}." for count, remark in remarks if count]
 
 
 def roles_if_needed(snapshot: Snapshot, terms: Sequence[Terms]) -> Mapping[str, Mapping[str, int]]:
@@ -93,6 +123,8 @@ def notes_on(reading: Reading, calls_by_role: Mapping[str, Mapping[str, int]]) -
             )
     if isinstance(reading, Standing) and reading.confirmed_against_evidence:
         notes.append("It was confirmed while its evidence pointed the other way.")
+    if isinstance(reading, Standing):
+        notes += _notes_on_import(imported_counts(reading))
     return notes
 
 
@@ -124,7 +156,9 @@ def shown(snapshot: Snapshot, name: str, revision: int | None = None, last: int 
     evidence = evidence_of(snapshot, reading.revision, last)
     events = queries.events(*snapshot, [(piece["agent"], piece["event"]) for piece in evidence])
     for piece in evidence:
-        event = events[piece["agent"], piece["event"]]
+        if (event := events.get((piece["agent"], piece["event"]))) is None:  # It was imported.
+            piece["call"] = None
+            continue
         fields = (
             {"tool", "ok", "args", "cwd", "error"} if isinstance(event, ToolCall) else {"subject", "text"}
         )

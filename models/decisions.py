@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from .errors import BadInput, Refused, describe
 from .events import Id, Name
 from .hypotheses import Action, AdoptedRule, Frozen, Hypothesis, Prose, Review, Revision, Stage, Terms
+from .imports import Copy, ImportedReadout, Piece, with_copy, with_piece
 from .reflection_schedule import Schedule
 from .roles import RoleSettings
 
@@ -41,6 +42,25 @@ class RuleChanged(BaseDecision):
     hypothesis: Name
     text: Prose
     change: Literal["adopted", "written", "withdrawn"]
+
+
+class HypothesisImported(BaseDecision, Copy):
+    """The first copy of another program's hypothesis, or a newer one."""
+
+    type: Literal["hypothesis_imported"] = "hypothesis_imported"
+    hypothesis: Name
+
+
+class EvidenceImported(BaseDecision):
+    type: Literal["evidence_imported"] = "evidence_imported"
+    hypothesis: Name
+    piece: Piece
+
+
+class ReadoutImported(BaseDecision):
+    type: Literal["readout_imported"] = "readout_imported"
+    agent: Name
+    readout: ImportedReadout
 
 
 class NoticeRaised(BaseDecision):
@@ -88,9 +108,13 @@ class RolesSet(BaseDecision):
     roles: RoleSettings
 
 
-HypothesisDecision = HypothesisAdded | HypothesisReviewed | RuleChanged
+HypothesisDecision = (
+    HypothesisAdded | HypothesisReviewed | RuleChanged | HypothesisImported | EvidenceImported
+)
 ReflectionDecision = ReflectionSet | ReflectionRecorded
-Decision = HypothesisDecision | ReflectionDecision | NoticeRaised | NoticeDelivered | RolesSet
+Decision = (
+    HypothesisDecision | ReflectionDecision | NoticeRaised | NoticeDelivered | RolesSet | ReadoutImported
+)
 
 _DECISION = TypeAdapter[Decision](Annotated[Decision, Field(discriminator="type")])
 _STAGE_AFTER: dict[Action, Stage] = {
@@ -121,8 +145,12 @@ def evolve(hypothesis: Hypothesis | None, decision: HypothesisDecision) -> Hypot
             hypothesis=decision.hypothesis, number=1, terms=decision.terms, created_at=decision.at
         )
         return Hypothesis(id=decision.hypothesis, source=decision.source, revisions=(first,))
+    if isinstance(decision, HypothesisImported):
+        return with_copy(hypothesis, decision.hypothesis, decision, decision.at)
     if hypothesis is None:
         raise Refused(f"there is no hypothesis {decision.hypothesis}")
+    if isinstance(decision, EvidenceImported):
+        return with_piece(hypothesis, decision.piece)
     if isinstance(decision, RuleChanged):
         return _change_rule(hypothesis, decision.text, decision.change, decision.at)
     return _review(hypothesis, decision)

@@ -35,8 +35,3 @@ def describe(error: ValidationError, *, skip: int = 0) -> str:
             cause = "not a known name"
         problems.append(f"{field}: {cause}" if field else cause)
     return "; ".join(problems)
-
-
-def in_one_line(faults: list[str]) -> str:
-    """The first few of several causes, and how many more there are."""
-    return "; ".join(faults[:5]) + (f"; and {len(faults) - 5:,} more" if len(faults) > 5 else "")

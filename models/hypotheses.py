@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from .events import Labels, Name
 from .jsontext import all_storable
-from .limits import MAX_PROSE_CHARS
+from .limits import MAX_IMPORTED_NOTE_CHARS, MAX_PROSE_CHARS
 from .probes.base import Fraction, Polarity
 from .rates import Call
 
@@ -80,6 +80,38 @@ class AdoptedRule(Frozen):
     withdrawn_at: int | None = None
 
 
+class Origin(Frozen):
+    """What the program that an imported hypothesis came from knew of it, beside its terms."""
+
+    agent: Name
+    id: Name
+    status: Status
+    created_at: int
+    updated_at: int
+    note: Annotated[str, Field(max_length=MAX_IMPORTED_NOTE_CHARS)] | None = None
+    resolution: Annotated[str, Field(max_length=MAX_IMPORTED_NOTE_CHARS)] | None = None
+    unused_parameters: dict[str, Any] = Field(default_factory=dict[str, Any])
+
+
+class ImportedCounts(Frozen):
+    counted: int = 0
+    assumed: int = 0
+    """Those of the counted that had no verdict, and were taken as violations."""
+    unknown: int = 0
+    late: int = 0
+    """From a time that Probanda judges itself."""
+
+
+class Provenance(Frozen):
+    origin: Origin
+    revision: int = 1
+    """The one that holds the imported evidence."""
+    counts: ImportedCounts = ImportedCounts()
+    copies: int = 0
+    reviews: int = 0
+    """How many of the hypothesis's reviews were imported."""
+
+
 class Hypothesis(Frozen):
     id: str
     source: str
@@ -87,6 +119,7 @@ class Hypothesis(Frozen):
     stage: Stage = "active"
     reviews: tuple[Review, ...] = ()
     rules: tuple[AdoptedRule, ...] = ()
+    imported: Provenance | None = None
 
     @property
     def version(self) -> int:

@@ -75,3 +75,4 @@ MAX_SPOOL_ENTRY_BYTES = 256 * 1024
 MAX_OUTBOX_BYTES = 64 * 1024 * 1024  # Events that wait for their destination.
 MAX_CONTEXT_CHARS = 6000  # Of notices in one step. Harnesses move longer context into a file.
 MAX_RULES_IN_FORCE = 1000
+MAX_HARNESS_SETTINGS_BYTES = 64 * 1024 * 1024  # Claude Code keeps history in its settings.

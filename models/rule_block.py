@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 from .errors import BadInput
 from .limits import MAX_ID_CHARS, MAX_PROSE_CHARS
 from .markdown import find_fences, line_ending, split_lines
+from .old_rule_block import holds, old_block
 
 VERSION = "1"
 BEGIN = f"<!-- probanda:begin v{VERSION} -->"
@@ -60,10 +61,21 @@ def read_rules(text: str) -> list[Rule]:
     return list(dict.fromkeys(Rule(holder, entry.text) for entry in entries for holder in entry.holders))
 
 
+def read_old_rules(text: str) -> list[str] | None:
+    """The lines of the DSH plugin's block, if there is one."""
+    lines = old_block(split_lines(text))
+    return None if lines is None else [_normalise(line) for line in lines]
+
+
 def edit_rules(text: str, add: Sequence[Rule] = (), remove: Sequence[Rule] = ()) -> str:
-    """The text with every rule of `add`, and none that is only in `remove`."""
+    """The text with every rule of `add`, and none that is only in `remove`.
+
+    A rule that the DSH plugin's block has already is not written again.
+    """
     wanted = list(dict.fromkeys(map(_checked, add)))
     unwanted = {Rule(rule.id, _normalise(rule.text)) for rule in remove}.difference(wanted)
+    old_rules = read_old_rules(text) or []
+    wanted = [rule for rule in wanted if not holds(old_rules, rule.text)]
     lines = split_lines(text)
     block = _find_block(lines)
     if block is None:

@@ -103,8 +103,21 @@ class Standing(Reading):
     hypothesis: Hypothesis
 
     @property
+    def _came_as_finding(self) -> bool:
+        """The plugin counted evidence with no verdict towards its threshold."""
+        imported = self.hypothesis.imported
+        return bool(
+            imported and imported.revision == self.revision.number and imported.origin.status == "finding"
+        )
+
+    @property
     def status(self) -> Status:
-        return "finding" if self.hypothesis.stage == "active" and self.is_finding else self.hypothesis.stage
+        is_finding = self.hypothesis.stage == "active" and (self._came_as_finding or self.is_finding)
+        return "finding" if is_finding else self.hypothesis.stage
+
+    @property
+    def suggestion(self) -> Suggestion | None:
+        return super().suggestion or ("refine" if self._came_as_finding else None)
 
     @property
     def confirmed_against_evidence(self) -> bool:

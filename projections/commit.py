@@ -15,7 +15,7 @@ from ..models.observing import Observed
 from ..models.rates import share_of
 from ..models.sessions import Seen
 from ..models.states import StateKey
-from . import browsing_totals, bulk, experiments, tables
+from . import browsing_totals, bulk, experiments, imports, tables
 
 _VERDICTS = ("violated", "survived", "skipped")
 
@@ -80,6 +80,7 @@ class PartitionWriter:
         ]
         bulk.insert(self._connection, tables.asks, asks)
         browsing_totals.record(self._connection, generation, self._part, fresh, observed)
+        imports.supersede_readouts(self._connection, generation, [seen for seen, _ in observed.asks])
 
     def set_aside(self, records: Iterable[SetAside]) -> None:
         rows = [

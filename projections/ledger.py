@@ -11,6 +11,7 @@ from ..models.decisions import (
     HypothesisDecision,
     NoticeDelivered,
     NoticeRaised,
+    ReadoutImported,
     ReflectionDecision,
     decode_decision,
     evolve,
@@ -18,7 +19,7 @@ from ..models.decisions import (
 from ..models.errors import BadInput, Refused
 from ..models.hypotheses import Hypothesis
 from ..models.jsontext import storable
-from . import bulk, reflection, tables
+from . import bulk, imports, reflection, tables
 from .checkpoints import DECISIONS
 
 
@@ -47,6 +48,8 @@ def _apply(connection: Connection, generation: int, decision: Decision, position
         _evolve(connection, generation, decision, position)
     elif isinstance(decision, ReflectionDecision):
         reflection.fold(connection, generation, decision)
+    elif isinstance(decision, ReadoutImported):
+        imports.fold_readout(connection, generation, decision, position)
     elif isinstance(decision, NoticeRaised):
         about = decision.kind, decision.agent, decision.hypothesis, decision.text
         row = (generation, decision.id, *about, position, decision.at, None)
@@ -69,6 +72,8 @@ def _evolve(connection: Connection, generation: int, decision: HypothesisDecisio
     if found:
         old, added, revised = Hypothesis.model_validate_json(found[0][0]), found[0][1], found[0][2]
     new = evolve(old, decision)
+    if old is not None:
+        imports.fold_evidence(connection, generation, decision, old, new)
     if old is None or old.revisions != new.revisions:
         revised = position
         bulk.upsert(connection, tables.revisions, _revision_rows(generation, new), "replace")

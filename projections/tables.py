@@ -75,7 +75,7 @@ asks = projection(
     "ask_rows",
     "agent event",
     *texts("agent event session"),
-    *numbers("at position evidence_calls calls_since_last? since_user_message"),
+    *numbers("at position evidence_calls calls_since_last? since_user_message?"),
     *texts("tools line"),
 )
 set_aside = projection(

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from ..models.encodings import Encoding
 from ..models.errors import BadInput, Refused, Unavailable
 from ..models.limits import MAX_RULES_FILE_BYTES
-from ..models.rule_block import DamagedBlock, Rule, edit_rules, read_rules
+from ..models.rule_block import DamagedBlock, Rule, edit_rules, read_old_rules, read_rules
 from .atomic import explained, make_ignored_folder, read_file, real_path, replace_file
 from .backups import Backups
 from .reach import claude_code_warning
@@ -43,6 +43,9 @@ class RulesFile:
 
     def rules(self) -> list[Rule]:
         return self._parse(self._read())
+
+    def old_rules(self) -> list[str] | None:
+        return read_old_rules(self._decode(self._read() or b""))
 
     def apply(self, add: Sequence[Rule] = (), remove: Sequence[Rule] = ()) -> Change:
         """All or nothing. A rule in both `add` and `remove` stays."""

@@ -71,7 +71,9 @@ def hypotheses(listed: Sequence[Json], empty: str) -> None:
 def evidence(pieces: Sequence[Json]) -> None:
     for piece in pieces:
         side = text("for    ", "green") if piece.get("supports") else text("against", "red")
-        marks = f" {piece['verdict']}{', hindsight' if piece.get('hindsight') else ''}: "
+        flags = {**piece["detail"], "hindsight": piece.get("hindsight")}
+        flagged = [name for name in ("hindsight", "imported", "assumed") if flags.get(name) is True]
+        marks = f" {', '.join([piece['verdict'], *flagged])}: "
         say(
             piece["at"], " ", side if "supports" in piece else "", marks, piece["detail"]["summary"], indent=2
         )
@@ -91,6 +93,18 @@ def _call_line(call: Json) -> str:
     return f"{call['tool']}({arguments}) {outcome}" + (f": {call['error']}" if call["error"] else "")
 
 
+def _origin(imported: Json) -> None:
+    times = (
+        f"added {imported['createdAt'] or 'at no known time'}, last changed {imported['updatedAt'] or 'then'}"
+    )
+    say(
+        text(f"Imported as {imported['status']} from the plugin's {imported['id']}: {times}", "dim"), indent=2
+    )
+    for name in ("note", "resolution"):
+        if imported[name]:
+            say(f"Its {name} there: {imported[name]}", indent=2)
+
+
 def one_hypothesis(shown: Json) -> None:
     headline(shown)
     parameters = ", ".join(
@@ -102,6 +116,8 @@ def one_hypothesis(shown: Json) -> None:
         text(f"{parameters}; from {shown['source']}; since {shown['since'] or 'the start'}{until}", "dim"),
         indent=2,
     )
+    if shown["imported"]:
+        _origin(shown["imported"])
     figures(shown)
     for rule in shown["rules"]:
         say(f"Rule ({rule['state']}): {rule['text']}", indent=2)

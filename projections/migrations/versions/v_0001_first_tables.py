@@ -67,7 +67,7 @@ def upgrade() -> None:
         "ask_rows",
         *numbers("generation"),
         *texts("agent event session"),
-        *numbers("at position evidence_calls calls_since_last? since_user_message"),
+        *numbers("at position evidence_calls calls_since_last? since_user_message?"),
         *texts("tools line"),
         PrimaryKeyConstraint("generation", "agent", "event"),
     )
