@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
-from ...models.errors import ProbandaError, in_one_line
+from ...models.errors import ProbandaError
 from ...sources.otel import wire
-from ...sources.otel.harvest import Harvest
+from ...sources.otel.harvest import Harvest, in_one_line
 from .access import Caller, Publisher
 from .bodies import AgentQuery, as_utf8, read_body
 from .errors import TooLarge, Unsupported, error_response, status_of
@@ -33,9 +33,13 @@ class _OtlpRoute(APIRoute):
                 return await handle(request)
             except ProbandaError as error:
                 plain = error_response(status_of(error), "")
-                advice = {name: value for name, value in plain.headers.items() if not name.startswith("content-")}
+                advice = {
+                    name: value for name, value in plain.headers.items() if not name.startswith("content-")
+                }
                 media_type = wire.PROTOBUF if _media_type(request) == wire.PROTOBUF else wire.JSON
-                return Response(wire.encode_failure(media_type, str(error)), plain.status_code, advice, media_type)
+                return Response(
+                    wire.encode_failure(media_type, str(error)), plain.status_code, advice, media_type
+                )
 
         return explained
 

@@ -1,0 +1,90 @@
+"""OTLP/HTTP bodies: requests as the JSON that `Harvest` reads, and replies in the request's encoding."""
+
+# pyright: reportMissingTypeStubs=false
+
+from typing import Any, Literal
+
+import orjson
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import DecodeError
+from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
+
+from ...models import limits
+from ...models.errors import BadInput
+from ...models.jsontext import all_storable, parse_values, storable
+from ..fields import as_record
+from ..reader import Record
+from .values import records_in
+
+Signal = Literal["traces", "logs"]
+
+JSON = "application/json"
+PROTOBUF = "application/x-protobuf"
+
+_LEVELS = {
+    "traces": ("resourceSpans", "scopeSpans", "spans"),
+    "logs": ("resourceLogs", "scopeLogs", "logRecords"),
+}
+
+
+class TooMany(BadInput):
+    def __init__(self) -> None:
+        super().__init__(f"more than {limits.MAX_OTLP_ITEMS:,} spans or log records; send smaller batches")
+
+
+def decode_request(body: bytes, signal: Signal, media_type: str) -> Record:
+    message = _from_protobuf(body, signal) if media_type == PROTOBUF else _from_json(body, signal)
+    return all_storable(message)
+
+
+def _from_json(body: bytes, signal: Signal) -> Record:
+    values: list[Any] = parse_values(body, limits.MAX_LINE_NESTING) or [{}]
+    message = as_record(values[0])
+    if values != [message]:
+        raise BadInput("expected one JSON object")
+    resources, scopes, items = _LEVELS[signal]
+    for other, (name, _, _) in _LEVELS.items():
+        if other != signal and name in message:
+            raise BadInput(f"{name} belongs at /v1/{other}")
+    groups = records_in(message, resources)
+    _check_count(
+        sum(len(records_in(scope, items)) for group in groups for scope in records_in(group, scopes))
+    )
+    return {resources: groups}
+
+
+def _from_protobuf(body: bytes, signal: Signal) -> Record:
+    try:
+        if signal == "traces":
+            request = traces.ExportTraceServiceRequest.FromString(body)
+            sizes = (len(scope.spans) for group in request.resource_spans for scope in group.scope_spans)
+        else:
+            request = logs.ExportLogsServiceRequest.FromString(body)
+            sizes = (len(scope.log_records) for group in request.resource_logs for scope in group.scope_logs)
+    except DecodeError:
+        raise BadInput(f"the body is not OTLP {signal} in protobuf") from None
+    _check_count(sum(sizes))
+    return MessageToDict(request)
+
+
+def _check_count(items: int) -> None:
+    if items > limits.MAX_OTLP_ITEMS:
+        raise TooMany
+
+
+def encode_reply(signal: Signal, media_type: str, rejected: int, why: str) -> bytes:
+    """On full success, `partial_success` must be left out."""
+    if signal == "traces":
+        some = traces.ExportTracePartialSuccess(rejected_spans=rejected, error_message=storable(why))
+        reply = traces.ExportTraceServiceResponse(partial_success=some if rejected else None)
+    else:
+        some = logs.ExportLogsPartialSuccess(rejected_log_records=rejected, error_message=storable(why))
+        reply = logs.ExportLogsServiceResponse(partial_success=some if rejected else None)
+    return reply.SerializeToString() if media_type == PROTOBUF else orjson.dumps(MessageToDict(reply))
+
+
+def encode_failure(media_type: str, why: str) -> bytes:
+    status = Status(message=storable(why))
+    return status.SerializeToString() if media_type == PROTOBUF else orjson.dumps(MessageToDict(status))
