@@ -1,8 +1,8 @@
 """Reads what is new in files and folders into the log."""
 
 import socket
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Container, Generator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,11 @@ from pydantic import ValidationError
 
 from ..models.errors import BadInput, Refused
 from ..projections import bookmarks, queries
+from ..sources.finding import Candidate, find_files
 from ..sources.importing import Bookmark, Import
+from ..sources.logfile import EMPTY
+from ..sources.piping import Pipe, is_pipe
+from . import moving
 from .instance import Probanda
 from .publishing import Publication
 
@@ -19,35 +23,85 @@ _BATCH = 5000
 
 
 def ingest(app: Probanda, paths: Sequence[Path], agent: str | None = None) -> dict[str, Any]:
+    """`-` is standard input."""
+    with opened_sources(paths) as sources:
+        files = find_files([source for source in sources if isinstance(source, Path)])
+        for pipe in [source for source in sources if isinstance(source, Pipe)]:
+            pipe.fill(
+                to_end=True, on_read=lambda size, name=pipe.name: app.progress(f"Reading {name}", 0, size)
+            )
+            files.append(Candidate.of_pipe(pipe))
+        return ingest_files(app, files, agent, named=not any(path.is_dir() for path in paths))
+
+
+@contextmanager
+def opened_sources(paths: Sequence[Path]) -> Generator[list[Path | Pipe]]:
+    with ExitStack() as stack:
+        yield [
+            stack.enter_context(closing(Pipe(path))) if is_pipe(path) else path
+            for path in dict.fromkeys(paths)
+        ]
+
+
+def ingest_files(
+    app: Probanda, files: Sequence[Candidate], agent: str | None, *, named: bool = False
+) -> dict[str, Any]:
+    """If the user `named` every file, then it is an error that none is a log."""
     host, publication = socket.gethostname(), Publication(app)
+    pipes = {file.key: file.pipe for file in files if file.pipe}
     with Import(
-        paths,
+        files,
         agent=agent or app.settings.agent,
-        bookmarks=_saved_bookmarks(app, host),
+        bookmarks=_saved_bookmarks(app, {file.key for file in files}),
         now=app.now(),
         on_progress=lambda done, total: app.progress("Reading files", done, total),
+        readers=moving.readers(app),
     ) as source:
         source.read()
-        if len(paths) == len(source.files) and all(path.is_file() for path in paths):
+        moved = moving.find_old_rules(app, source.files)
+        if named:
             _refuse_if_none_is_a_log(source)
         _refuse_renamed_sessions(app, source.sessions)
+        moving.bring(app, source.belongings, moved)
         for number, batch in enumerate(source.batches(_BATCH)):
             publication.send(batch)
             app.progress("Logging events", number * _BATCH + len(batch), source.count)
     # Only now, so that a crash before this point reads the files again and loses nothing.
+    marks = {path: mark.model_dump_json() for path, mark in source.bookmarks.items() if path not in pipes}
     with app.pipeline.database.write() as connection:
-        bookmarks.save(
-            connection, host, {path: mark.model_dump_json() for path, mark in source.bookmarks.items()}
-        )
+        bookmarks.save(connection, host, marks)
+    for name, pipe in pipes.items():
+        pipe.bookmark = source.bookmarks.get(name, pipe.bookmark)
     receipt = publication.finish()
     receipt.duplicates += source.twins
-    return {**receipt.json(), "files": [asdict(file) for file in source.files]}
+    notes = _untimed_notes({file.path: file.untimed for file in source.files})
+    return moved.added_to(
+        {**receipt.json(), "files": [asdict(file) for file in source.files], "notes": notes}
+    )
 
 
-def _saved_bookmarks(app: Probanda, host: str) -> dict[str, Bookmark]:
+def stored_notes(app: Probanda) -> list[str]:
+    """What a reader of any report should know about the files that were read on this host."""
+    return _untimed_notes({path: mark.untimed for path, mark in _saved_bookmarks(app, None).items()})
+
+
+def _untimed_notes(calls_by_file: dict[str, int]) -> list[str]:
+    paths = sorted(path for path, calls in calls_by_file.items() if calls)
+    if not paths:
+        return []
+    which = f"{paths[0]} has" if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more file(s) have"
+    return [
+        f"{which} no per-call times for {sum(calls_by_file.values()):,} calls. They count for failure rates, "
+        "but time-based probes cannot use them."
+    ]
+
+
+def _saved_bookmarks(app: Probanda, paths: Container[str] | None) -> dict[str, Bookmark]:
     saved: dict[str, Bookmark] = {}
     with app.pipeline.database.read() as connection:
-        for path, body in bookmarks.read(connection, host).items():
+        for path, body in bookmarks.read(connection, socket.gethostname()).items():
+            if paths is not None and path not in paths:
+                continue
             with suppress(ValidationError):  # Then the file is read again.
                 saved[path] = Bookmark.model_validate_json(body)
     return saved
@@ -55,7 +109,7 @@ def _saved_bookmarks(app: Probanda, host: str) -> dict[str, Bookmark]:
 
 def _refuse_if_none_is_a_log(source: Import) -> None:
     """An empty file is a log that nothing has been written to yet."""
-    if source.files and all(file.skipped and file.skipped != "empty" for file in source.files):
+    if source.files and all(file.skipped and file.skipped != EMPTY for file in source.files):
         raise BadInput("; ".join(f"{file.path}: {file.skipped}" for file in source.files[:5]))
 
 

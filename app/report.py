@@ -9,21 +9,23 @@ from ..models.errors import BadInput
 from ..models.reviews import draft_rule
 from ..models.standing import Standing
 from ..projections import queries
+from ..sources.piping import STANDARD_INPUT
 from .describing import Json, listing
 from .hypotheses import add_starters
-from .ingest import ingest
+from .ingest import ingest, stored_notes
 from .instance import Probanda, Snapshot
 from .lookup import standings_of
 
 
 def report(app: Probanda, paths: Sequence[Path], agent: str | None = None) -> Json:
     for path in paths:
-        if not os.path.lexists(path):
+        if path != STANDARD_INPUT and not os.path.lexists(path):
             raise BadInput(f"{path}: no such file or folder")
     add_starters(app)  # First, so that the events are judged as they come and not read a second time.
     imported = ingest(app, paths, agent)
+    notes = stored_notes(app) or imported["notes"]
     with app.reading() as snapshot:
-        return {"ingest": imported, **overview(snapshot)}
+        return {"ingest": imported, "notes": notes, **overview(snapshot)}
 
 
 def overview(snapshot: Snapshot) -> Json:

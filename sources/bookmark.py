@@ -31,6 +31,8 @@ class Bookmark(BaseModel):
     agent: str | None = None
     waiting: int = 0
     """How many calls `memory` holds back."""
+    untimed: int = 0
+    """How many of its calls have no time of their own."""
     memory: str | None = None
     """The reader's own."""
 

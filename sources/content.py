@@ -1,12 +1,14 @@
-"""A file's content as chunks of UTF-8, however it was saved. Offsets elsewhere count these bytes."""
+"""A file's content as chunks of UTF-8, however it was saved or compressed. Offsets count these bytes."""
 
 import codecs
 import hashlib
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 from ..models.errors import BadInput
+from .unpacking import Unpacker, packing_of
 
 CHUNK_BYTES = 256 * 1024
 HEAD_BYTES = 16 * 1024
@@ -19,7 +21,6 @@ _WIDE_ENCODINGS = {
     "utf-16-le": re.compile(rb"\xff\xfe|[{\[\s]\0"),
     "utf-16-be": re.compile(rb"\xfe\xff|\0[{\[\s]\0"),
 }
-_ARCHIVES = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz"}
 
 
 class Content:
@@ -28,21 +29,27 @@ class Content:
     def __init__(self, file: BinaryIO, size: int) -> None:
         self._file = file
         self.size = size
-        start = file.read(min(size, 8))
-        for magic, name in _ARCHIVES.items():
-            if start.startswith(magic):
-                raise BadInput(f"compressed with {name}; unpack it first")
+        self._packing = packing_of(b"".join(self._raw(0, min(size, 8))))
+        self.cut_short = False
+        """The last compressed frame is unfinished."""
+        self.damage: str | None = None
+        if self._packing:  # A first pass, so that a bomb is refused before any of it is parsed.
+            unpacker = Unpacker(self._packing)
+            deque(unpacker.unpack(self._raw(0, size)), maxlen=0)
+            self.cut_short, self.damage = unpacker.cut_short, unpacker.damage
+        start = self._start(8)
         self._encoding = next((name for name, sign in _WIDE_ENCODINGS.items() if sign.match(start)), None)
 
     def head(self) -> bytes:
-        raw = self._raw(0, min(self.size, HEAD_BYTES))
-        return b"".join(raw if self._encoding is None else _as_utf8(raw, self._encoding))
+        start = self._start(HEAD_BYTES)
+        return start if self._encoding is None else b"".join(_as_utf8([start], self._encoding))
 
     def chunks(self, offset: int = 0, on_read: Callable[[int], None] | None = None) -> Iterator[bytes]:
         """The content from `offset` on. `on_read` is told how far into the file the reading has come."""
-        if self._encoding is None:
+        if self._encoding is None and self._packing is None:
             return self._raw(offset, self.size, on_read)
-        return _skip(_as_utf8(self._raw(0, self.size, on_read), self._encoding), offset)
+        unpacked = self._unpacked(on_read)
+        return _skip(unpacked if self._encoding is None else _as_utf8(unpacked, self._encoding), offset)
 
     def fingerprint(self, size: int) -> str:
         """A digest of the first `size` bytes; past a point, of both ends of them, so that it stays cheap."""
@@ -52,6 +59,18 @@ class Content:
             for chunk in self._raw(start, end):
                 summary.update(chunk)
         return summary.hexdigest()[:32]
+
+    def _start(self, count: int) -> bytes:
+        start = b""
+        for chunk in self._unpacked(None) if self._packing else self._raw(0, min(self.size, count)):
+            start += chunk
+            if len(start) >= count:
+                break
+        return start[:count]
+
+    def _unpacked(self, on_read: Callable[[int], None] | None) -> Iterator[bytes]:
+        raw = self._raw(0, self.size, on_read)
+        return Unpacker(self._packing).unpack(raw) if self._packing else raw
 
     def _raw(self, start: int, end: int, on_read: Callable[[int], None] | None = None) -> Iterator[bytes]:
         self._file.seek(start)

@@ -5,9 +5,11 @@ import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO, Self
 
 from ..models.errors import BadInput
 from ..models.jsontext import storable
+from .piping import Pipe
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +18,14 @@ class Candidate:
     status: os.stat_result | None = None
     problem: str | None = None
     """Why there is no status: this cannot be read as a file."""
+    pipe: Pipe | None = None
+
+    @classmethod
+    def of_pipe(cls, pipe: Pipe) -> Self:
+        return cls(Path(pipe.name), pipe.status(), pipe=pipe)
+
+    def open(self) -> BinaryIO:
+        return self.pipe.open() if self.pipe else self.path.open("rb", buffering=0)
 
     @property
     def key(self) -> str:
@@ -37,10 +47,10 @@ def find_files(paths: Sequence[Path]) -> list[Candidate]:
             path.stat()
         except OSError as error:
             raise BadInput(f"{storable(str(path))}: {cause_of(error)}") from None
-    return list(_walk(paths))
+    return list(walk(paths))
 
 
-def _walk(paths: Sequence[Path]) -> Iterator[Candidate]:
+def walk(paths: Sequence[Path]) -> Iterator[Candidate]:
     seen: set[Path] = set()
     pending = [Path(os.path.realpath(path)) if _is_stored(path) else path for path in reversed(paths)]
     while pending:
@@ -55,7 +65,7 @@ def _walk(paths: Sequence[Path]) -> Iterator[Candidate]:
             elif stat.S_ISREG(status.st_mode):
                 yield Candidate(path, status)
             else:
-                yield Candidate(path, problem="not a regular file; save its content to a file first")
+                yield Candidate(path, problem="not a regular file")
         except OSError as error:
             yield Candidate(path, problem=f"cannot be read: {cause_of(error)}")
 

@@ -8,15 +8,27 @@ from ..models.errors import BadInput
 from .claude_code.transcript import TranscriptReader
 from .codex.rollout import RolloutReader
 from .dsh.session import SessionReader
+from .dsh_plugins.ask_trace import AskTraceReader
+from .dsh_plugins.heartbeats import HeartbeatReader
+from .dsh_plugins.reflection_state import ReflectionStateReader
+from .dsh_plugins.self_test import SelfTestReader
 from .native import NativeReader
+from .otel.reader import OtelReader
 from .reader import Reader
 from .records import Entry, Fault
+
+NOTHING_YET = "no complete record yet"
 
 _ASKED_IN_ORDER: tuple[type[Reader], ...] = (
     NativeReader,
     TranscriptReader,
     RolloutReader,
     SessionReader,
+    OtelReader,
+    SelfTestReader,
+    AskTraceReader,
+    ReflectionStateReader,
+    HeartbeatReader,
 )
 READERS: dict[str, type[Reader]] = {reader.format: reader for reader in _ASKED_IN_ORDER}
 
@@ -35,7 +47,7 @@ def recognise(entries: Iterable[Entry]) -> type[Reader]:
                 return reader
     if has_records:
         raise BadInput(f"JSON, but in no known format ({', '.join(READERS)})")
-    raise BadInput(f"not a log: {first_fault}" if first_fault else "no complete record yet")
+    raise BadInput(f"not a log: {first_fault}" if first_fault else NOTHING_YET)
 
 
 def agent_for(reader: type[Reader], requested: str | None) -> str | None:

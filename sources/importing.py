@@ -11,9 +11,11 @@ from ..models.errors import BadInput
 from ..models.events import Event
 from ..models.jsontext import storable
 from .bookmark import Bookmark
+from .dsh_plugins.base import Belonging
 from .finding import Candidate, cause_of, find_files
 from .formats import READERS
 from .logfile import LogFile
+from .reader import Rank, Reader
 from .spool import Spool
 
 __all__ = ["Bookmark", "FileReport", "Import"]
@@ -32,6 +34,8 @@ class FileReport:
     """Calls that await their result."""
     half_written: int | None = None
     """The number of a last line that is left for the next run."""
+    untimed: int = 0
+    """Its calls, in this run or before, that have no time of their own."""
 
 
 class Import:
@@ -39,12 +43,13 @@ class Import:
 
     def __init__(
         self,
-        paths: Sequence[Path],
+        paths: Sequence[Path] | Sequence[Candidate],
         *,
         agent: str | None,
         bookmarks: Mapping[str, Bookmark],
         now: int,
         on_progress: Callable[[int, int], None] = lambda done, total: None,
+        readers: Mapping[str, type[Reader]] = READERS,
     ) -> None:
         self._agent = None if agent is None else storable(agent)
         if self._agent is not None and not 1 <= len(self._agent) <= limits.MAX_NAME_CHARS:
@@ -53,7 +58,10 @@ class Import:
         self._saved = bookmarks
         self._now = now
         self._on_progress = on_progress
+        self._readers = readers
         self._spool = Spool()
+        self.belongings: list[Belonging] = []
+        """What the files hold beside events. It too must be durable before the bookmarks are saved."""
         self.sessions: set[tuple[str, str]] = set()
         """The (agent, session) of events from formats that do not name agents."""
         self.count = 0
@@ -72,7 +80,8 @@ class Import:
 
     def read(self) -> None:
         """Raises BadInput, before reading anything, if a path does not exist."""
-        files = find_files(self._paths)
+        files = find_files([each for each in self._paths if isinstance(each, Path)])
+        files += [each for each in self._paths if isinstance(each, Candidate)]
         done, total = 0, sum(file.size for file in files)
         for file in files:
 
@@ -94,31 +103,36 @@ class Import:
     def _read_file(self, file: Candidate, on_read: Callable[[int], None]) -> FileReport:
         if file.problem:
             return FileReport(file.key, skipped=file.problem)
-        saved = self._saved.get(file.key)
-        log = LogFile(file, saved, self._agent, self._now)
+        saved = file.pipe.bookmark if file.pipe else self._saved.get(file.key)
+        log = LogFile(file, saved, self._agent, self._now, self._readers)
         try:
-            events, bad_lines = self._collect(log, on_read)
+            events, bad_lines, untimed = self._collect(log, on_read)
         except OSError as error:
             return FileReport(file.key, skipped=f"cannot be read: {cause_of(error)}")
+        self.belongings += log.belongings
         reached = log.bookmark
+        if untimed:
+            reached = reached.model_copy(update={"untimed": reached.untimed + untimed})
         if reached != saved:
             self.bookmarks[file.key] = reached
+        waiting = reached.waiting, reached.unfinished
         return FileReport(
-            file.key, reached.format, reached.skipped, events, bad_lines, reached.waiting, reached.unfinished
+            file.key, reached.format, reached.skipped, events, bad_lines, *waiting, reached.untimed
         )
 
-    def _collect(self, log: LogFile, on_read: Callable[[int], None]) -> tuple[int, int]:
+    def _collect(self, log: LogFile, on_read: Callable[[int], None]) -> tuple[int, int, int]:
         # Merging by the latest time so far keeps a file's own order when its times step backwards.
-        events = bad_lines = latest = 0
+        events = bad_lines = untimed = latest = 0
         for event, rank in log.read(on_read):
             identity = None
             if event.type == "unreadable":
                 bad_lines += 1
             else:
                 events += 1
+                untimed += event.type == "tool_call" and bool(event.untimed) and rank != Rank.MIRRORED
                 latest = max(latest, event.at)
                 if not READERS[log.bookmark.format or ""].names_agents:
                     identity = f"{event.agent}\n{event.id}"
                     self.sessions.add((event.agent, event.session))
             self._spool.add(event, latest, identity, rank)
-        return events, bad_lines
+        return events, bad_lines, untimed

@@ -49,7 +49,7 @@ class Cursor:
     def _lines(self, chunks: Iterable[bytes]) -> Iterator[Entry]:
         offset, line, taken = self.position.offset, self.position.line, self.position.taken
         for raw, length, ended in _split_lines(chunks, self._bounds.size):
-            entries = self._on_line(raw, line, ended)
+            entries = self._on_line(raw, line, ended) if raw and not raw.isspace() else ()
             if not ended:
                 yield from self._last(entries, offset, line, taken)
                 return

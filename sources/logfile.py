@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from pydantic import ValidationError
@@ -14,34 +14,45 @@ from ..models.masking import redact
 from ..models.times import DAY
 from .bookmark import Bookmark, stamp_of
 from .content import FINGERPRINT_END_BYTES, Content
+from .dsh_plugins.base import Belonging, PluginReader
 from .fields import digest
 from .finding import Candidate
-from .formats import READERS, agent_for, recognise
+from .formats import NOTHING_YET, READERS, agent_for, recognise
 from .layouts import Cursor, Layout, Position, starts_like_document
 from .reader import Found, Rank, Reader
-from .records import Bounds, Fault
+from .records import Bounds, Entry, Fault
 
 GIVE_UP_AFTER_MS = DAY
 NO_AGENT = "unknown"
+EMPTY = "empty"
 
 _ANY_RECORD = Bounds(limits.MAX_LINE_BYTES, limits.MAX_LINE_NESTING)
-_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_JSON_SUFFIXES = {"json", "jsonl", "ndjson"}
 _JSON_LINE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t\[\0]*\{\s*"', re.MULTILINE)
 
 
 class LogFile:
     """One visit to a file. Once `read` is exhausted, `bookmark` says where it stopped."""
 
-    def __init__(self, file: Candidate, bookmark: Bookmark | None, agent: str | None, now: int) -> None:
+    def __init__(
+        self,
+        file: Candidate,
+        bookmark: Bookmark | None,
+        agent: str | None,
+        now: int,
+        readers: Mapping[str, type[Reader]] = READERS,
+    ) -> None:
         self._file = file
         self._agent = agent
         self._now = now
+        self._readers = readers
+        self.belongings: list[Belonging] = []
         self.bookmark = bookmark if bookmark and self._can_go_on_from(bookmark) else Bookmark(stamp="")
 
     def read(self, on_read: Callable[[int], None]) -> Iterator[Found]:
         """Raises OSError if the file cannot be read."""
         status = self._file.status
-        if status is None or stamp_of(status) != self.bookmark.stamp:
+        if status is None or stamp_of(status) != self.bookmark.stamp or self._file.pipe:
             yield from self._read_changes(on_read)
         elif self.bookmark.waiting and self._idle_since(status) is not None:
             yield from self._pause(self._reader(self.bookmark), self.bookmark, status)
@@ -56,10 +67,10 @@ class LogFile:
             return False
 
     def _reader(self, bookmark: Bookmark) -> Reader:
-        return READERS[bookmark.format or ""](bookmark.agent, self._now, bookmark.memory)
+        return self._readers[bookmark.format or ""](bookmark.agent, self._now, bookmark.memory)
 
     def _read_changes(self, on_read: Callable[[int], None]) -> Iterator[Found]:
-        with self._file.path.open("rb", buffering=0) as file:
+        with self._file.open() as file:
             status = os.fstat(file.fileno())
             try:
                 content = Content(file, status.st_size)
@@ -73,8 +84,9 @@ class LogFile:
     def _first_bookmark(self, content: Content) -> Bookmark:
         head = content.head()
         if not head:
-            raise BadInput("empty")
-        if self._file.path.suffix.lower() not in _JSON_SUFFIXES and not _JSON_LINE.search(head):
+            raise BadInput(content.damage or (NOTHING_YET if content.size else EMPTY))
+        suffixes = self._file.path.name.lower().split(".")[1:]
+        if _JSON_SUFFIXES.isdisjoint(suffixes) and not _JSON_LINE.search(head):
             raise BadInput("not a log: a binary file" if b"\0" in head else "not a log: text with no JSON")
         reader, layout = _detect(content, head)
         return Bookmark(stamp="", format=reader.format, layout=layout, agent=agent_for(reader, self._agent))
@@ -85,25 +97,45 @@ class LogFile:
         start, reader = self.bookmark, self._reader(self.bookmark)
         fingerprint = content.fingerprint(content.size)
         cursor = Cursor(start.layout, start.position, Bounds(reader.max_record_bytes, reader.max_nesting))
-        for line, entry in cursor.entries(content.chunks(start.position.offset, on_read)):
-            if isinstance(entry, Fault):
-                yield self._unreadable(line, entry)
-                continue
-            try:
-                yield from reader.read(entry)
-            except BadInput as error:
-                yield self._unreadable(line, Fault(str(error), digest(entry)))
+        yield from self._records(reader, cursor.entries(content.chunks(start.position.offset, on_read)))
+        unfinished = cursor.unfinished or (cursor.position.line if content.cut_short else None)
+        is_final = self._file.pipe is not None and self._file.pipe.ended
+        if content.damage or (unfinished and is_final):
+            reason = content.damage or "the input ends in the middle of a record"
+            yield self._unreadable(unfinished or cursor.position.line, Fault(reason, ""))
+            unfinished = None
         reached = {
             "stamp": stamp_of(status),
             "size": content.size,
             "fingerprint": fingerprint,
             "position": cursor.position,
-            "unfinished": cursor.unfinished,
+            "unfinished": unfinished,
         }
         yield from self._pause(reader, start.model_copy(update=reached), status)
 
+    def _records(self, reader: Reader, entries: Iterable[Entry]) -> Iterator[Found]:
+        in_a_row = 0
+        for line, entry in entries:
+            if not isinstance(entry, Fault):
+                try:
+                    yield from reader.read(entry)
+                    in_a_row = 0
+                    continue
+                except BadInput as error:
+                    entry = Fault(str(error), digest(entry))
+            in_a_row += 1
+            if in_a_row <= limits.MAX_BAD_LINES_IN_A_ROW:
+                yield self._unreadable(line, entry)
+            elif in_a_row == limits.MAX_BAD_LINES_IN_A_ROW + 1:
+                reason = (
+                    f"over {in_a_row - 1:,} bad lines in a row; those up to the next good one are not listed"
+                )
+                yield self._unreadable(line, Fault(reason, entry.digest))
+
     def _pause(self, reader: Reader, reached: Bookmark, status: os.stat_result) -> Iterator[Found]:
         yield from reader.pause(self._idle_since(status))
+        if isinstance(reader, PluginReader):
+            self.belongings += reader.belongings
         self.bookmark = reached.model_copy(update={"waiting": reader.waiting, "memory": reader.remember()})
 
     def _idle_since(self, status: os.stat_result) -> int | None:

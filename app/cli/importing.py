@@ -1,6 +1,5 @@
 """Commands that read logs, and that list what was in them."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +12,9 @@ from ...projections import queries
 from .. import describing, ingest, report
 from ..describing import Json
 from ..status import roles_warning
+from . import ingesting, showing
 from . import options as o
-from . import showing
-from .output import emit, opened, say, text, warn
+from .output import emit, opened, say, text, wants_json, warn
 
 commands = typer.Typer()
 PANEL = "Logs"
@@ -31,6 +30,7 @@ def report_command(
         list[Path] | None, typer.Argument(help="Files or folders. With none, nothing is read.")
     ] = None,
     agent: ImportAgent = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page to share.")] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
     """Read logs, add the starter hypotheses once, and show where each stands.
@@ -40,12 +40,18 @@ def report_command(
     with opened() as app:
         reply = report.report(app, paths or [], agent)
         reply["warnings"] = [*filter(None, [roles_warning(app, app.pipeline.builder.position())])]
+        if html is not None:
+            from ..dashboard.sharing import shareable_report  # Only this pays for the templates.
+
+            with whole_or_not_at_all(html) as file:
+                file.write(shareable_report(app).encode())
+            reply["html"] = str(html)
     emit(as_json, reply, _show_report)
 
 
 def _show_report(reply: Json) -> None:
     if reply["ingest"]["files"]:
-        _show_import(reply["ingest"])
+        ingesting.show_import({**reply["ingest"], "notes": []})
     still_open = (
         f" {reply['openSessions']:,} are still open, and not yet in the rates."
         if reply["openSessions"]
@@ -71,7 +77,7 @@ def _show_report(reply: Json) -> None:
             f"{reply['asks']['withoutLooking']:,} of {asks:,} questions to the user came before "
             "any looking (probanda asks)."
         )
-    for warning in reply["warnings"]:
+    for warning in [*reply["notes"], *reply["warnings"]]:
         warn(warning)
     say()
     say(text("What to do next", "bold"))
@@ -82,38 +88,28 @@ def _show_report(reply: Json) -> None:
 
 @commands.command("ingest", rich_help_panel=PANEL)
 def ingest_command(
-    paths: Annotated[list[Path], typer.Argument(help="Files or folders. The format is detected.")],
+    paths: Annotated[
+        list[Path], typer.Argument(help="Files, folders, or - for standard input. The format is detected.")
+    ],
     agent: ImportAgent = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep reading as they grow, until stopped.")
+    ] = False,
+    interval: Annotated[
+        float, typer.Option(min=0.05, max=3600, help="With --follow: seconds between looks.")
+    ] = 1,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Read what is new in logs."""
+    """Read what is new in logs: Claude Code, Codex, DSH, OpenTelemetry or native events.
+
+    Example: probanda ingest --follow ~/.claude/projects ~/.codex/sessions
+    """
     with opened() as app:
-        reply = ingest.ingest(app, paths, agent)
-    emit(as_json, reply, _show_import)
-
-
-def _show_import(reply: Json) -> None:
-    files = reply["files"]
-    formats = Counter(file["format"] for file in files if file["format"] and not file["skipped"])
-    read = ", ".join(f"{count:,} {name}" for name, count in formats.most_common()) or "no"
-    say(
-        f"Read {read} file(s): {reply['accepted']:,} new events ({reply['calls']:,} tool calls), "
-        f"{reply['duplicates']:,} duplicates, {reply['rejected']:,} set aside."
-    )
-    for reason, count in Counter(file["skipped"] for file in files if file["skipped"]).most_common(5):
-        first = next(file["path"] for file in files if file["skipped"] == reason)
-        say(text(f"Skipped {first}{f' and {count - 1:,} more' * (count > 1)}: {reason}", "dim"))
-    for problem in reply["problems"][:5]:
-        warn(f"{problem['place']}: {problem['reason']}")
-    if reply["rejected"] > 5:
-        warn("`probanda rejected` lists them all.")
-    for file in [file for file in files if file["half_written"]][:5]:
-        warn(
-            f"{file['path']}:{file['half_written']}: the last line is unfinished, and will be "
-            "read once it is complete"
-        )
-    if waiting := sum(file["held_back"] for file in files):
-        say(text(f"{waiting:,} calls have no result yet, and wait for a later run.", "dim"))
+        if follow:
+            reply = ingesting.follow_until_stopped(app, paths, agent, interval, quiet=wants_json(as_json))
+        else:
+            reply = ingest.ingest(app, paths, agent)
+    emit(as_json, reply, ingesting.show_import)
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -71,6 +71,8 @@ class Calls:
         if call_id not in self.memory.recent and not self.pairing.is_open(call_id):
             self.pairing.call(call_of_item({**item, "id": call_id}, common), self.rank)
             keep_recent(self.memory.recent, call_id, "", _RECENT)
+        elif ended[0].ok is False and ended[0].exit_code is None and not ended[1]:
+            return  # It never started, and only the answer says whether it was refused.
         self._settle(call_id, *ended)
 
     def end_turn(self) -> None:

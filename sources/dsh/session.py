@@ -119,7 +119,7 @@ class SessionReader(HarnessReader[_Memory]):
         call_id = as_text(data.get("subCallId") or data.get("callId"))
         if not call_id:
             raise BadInput("callId: missing")
-        common = self._common(at) | {"cwd": self.memory.cwd}
+        common: dict[str, Any] = self._common(at) | {"cwd": self.memory.cwd}
         turn, step = whole_number(data.get("turn")), whole_number(data.get("step"))
         if turn is not None and step is not None:
             common["batch"] = derived_id(self.memory.session, turn, step)
@@ -147,7 +147,7 @@ class SessionReader(HarnessReader[_Memory]):
             return
         memory.messages += 1  # Not `seq`, which changes when DSH migrates a log.
         name = as_text(message.get("id") or data.get("compactionId")) or memory.messages
-        common = self._common(at) | {"id": derived_id(memory.session, "message", name)}
+        common: dict[str, Any] = self._common(at) | {"id": derived_id(memory.session, "message", name)}
         if kind == "compaction/summary":
             self.pairing.note([Compaction(**common)], Rank.FIRST_HAND)
         elif is_prompt:
