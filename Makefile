@@ -6,7 +6,7 @@ WORKERS ?= 2
 override LOGS := $(value LOGS)
 export LOGS
 
-.PHONY: help run test lint faults dev harnesses services services-down services-clean
+.PHONY: fuzz help run test lint faults dev harnesses services services-down services-clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-15s %s\n", $$1, $$2}'
@@ -27,6 +27,10 @@ lint: dev ## Check style, types and layers
 
 faults: dev ## Run the long round of the fault suite
 	$(BIN)/python -m pytest tests/faults --long $(ARGS)
+
+fuzz: dev ## Fuzz each parser for SECONDS (600), or only those in TARGETS
+	$(BIN)/python -c 'import atheris' 2>/dev/null || $(BIN)/python -m pip install atheris==3.0.0
+	PYTHONPATH=tests $(BIN)/python -m fuzz.run $(or $(SECONDS),600) $(TARGETS)
 
 dev: ## Set up .venv with the development tools
 	@sh scripts/venv.sh dev

@@ -1,4 +1,3 @@
-import gzip
 import json
 import tracemalloc
 
@@ -133,7 +132,7 @@ def test_an_overlong_line_is_never_held_in_memory(ingest, log):
         ("a.md", b"# Notes\n", "no JSON"),
         ("a.jsonl", b"", "empty"),
         ("a.jsonl", b"{'type': 'tool_call'}\n", "line 1: not valid JSON"),
-        ("a.jsonl.gz", gzip.compress(CLEAN.encode(), mtime=0), "gzip"),
+        ("a.zip", b"PK\x03\x04", "compressed with zip"),
     ],
 )
 def test_a_file_that_is_no_log_is_skipped_with_a_reason_each_time(ingest, tmp_path, name, content, reason):

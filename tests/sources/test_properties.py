@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from fuzz.mutating import ODD_VALUES, slots
 from probanda.models.events import decode_event, encode_event
 from probanda.models.masking import redact
 from probanda.sources import content
@@ -90,15 +91,6 @@ def test_the_size_of_a_chunk_changes_nothing(log, monkeypatch, size):
     expected = [in_goes(log, whole, []) for whole in SAMPLES.values()]
     monkeypatch.setattr(content, "CHUNK_BYTES", size)
     assert [in_goes(log, whole, [len(whole) // 2]) for whole in SAMPLES.values()] == expected
-
-
-def slots(value):
-    """Every (container, key) in a JSON value."""
-    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
-    return [slot for key in keys for slot in [(value, key), *slots(value[key])]]
-
-
-ODD_VALUES = [None, True, 0, -1, 2**70, 1e300, float("nan"), "", "\0", "\ud800", "x" * 5000, [], [[]], {}]
 
 
 @pytest.mark.parametrize("odd", ODD_VALUES, ids=lambda odd: ascii(odd)[:12])

@@ -1,0 +1,74 @@
+"""Starting points for fuzzing that reach the rarer records of each harness."""
+
+import json
+
+from support.dsh_logs import SHAPES, DshLog, text
+from support.rollouts import Rollout, exited
+from support.transcripts import REFUSAL, Transcript
+
+
+def claude_code():
+    log, child = Transcript(), Transcript(subagent="x")
+    child.read("a.py")
+    log.mirror(child)
+    log.tool("Read", {"file_path": "a"}, details={"file": {"startLine": 1, "numLines": 2, "totalLines": 9}})
+    log.tool("Edit", {}, REFUSAL, error=True)
+    log.bash("pytest | tail", "3 passed in 1s")
+    log.compact()
+    log.reply("The tests pass.")
+    return [log.records]
+
+
+def codex():
+    log, bare = Rollout(), Rollout(bare=True)
+    log.tool(
+        "exec_command", {"cmd": "pytest", "workdir": "a"}, "Process running with session ID 7\nOutput:\n"
+    )
+    log.tool("write_stdin", {"session_id": 7}, exited(1, "1 failed"))
+    log.tool("apply_patch", "*** Begin Patch\n*** Add File: a\n*** End Patch", "patch rejected by user")
+    log.message("assistant", "The tests pass.")
+    log.event("task_complete")
+    bare.tool("shell", {"command": ["ls"]}, json.dumps({"output": "", "metadata": {"exit_code": 2}}))
+    spawn = {"subagent": {"thread_spawn": {"parent_thread_id": "p", "depth": 1}}}
+    child = Rollout(source=spawn, forked_from_id="p", subagent_history_start_ordinal=2)
+    child.item("CommandExecution", id="e", command=["ls"], cwd="file:///C:/a", exit_code=1, status="failed")
+    child.item("FileChange", id="f", changes={"a": {}}, status="declined")
+    child.item("McpToolCall", id="m", server="s", tool="t", result={"isError": True}, status="completed")
+    child.record("response_item", type="web_search_call", status="completed")
+    child.record("compacted")
+    return [log.records, bare.records, child.records]
+
+
+def dsh():
+    logs = [DshLog(shape=shape, seedLength=1, origin="subagent") for shape in SHAPES]
+    for log in logs:
+        log.record("session/end-seed", inherited=True)
+        log.tool("read", {"file_path": "a", "offset": 2}, meta={"offset": 2, "lines": [{}], "totalLines": 4})
+        log.record("hook/result", point="PreToolUse", decision="deny")
+        log.tool(
+            "str_replace_editor", {"command": "view", "view_range": [1, 2]}, is_error=True, error={"code": ""}
+        )
+        log.record(
+            "tool/ptc-dispatch",
+            subCallId="n",
+            name="bash",
+            arguments={"command": "pytest"},
+            content=text("ok"),
+        )
+        log.reply("The tests pass.")
+        log.record("compaction/summary", compactionId="c")
+    return [log.records for log in logs]
+
+
+MORE = {"claude-code": claude_code(), "codex": codex(), "dsh": dsh()}
+
+HYPOTHESIS = {"statement": "s", "prediction": "p", "since": "7d", "threshold": 3}
+HYPOTHESIS_FILES = [
+    json.dumps({**HYPOTHESIS, "probe": {"kind": "read-repeat", "windowMs": "5m"}}).encode(),
+    b'[[hypotheses]]\nstatement = "s"\nprediction = "p"\nsince = 2026-03-02T09:00:00Z\n[hypotheses.probe]\n'
+    b'kind = "only-after"\naction = {tool = "Edit", path = "*.py"}\nafter = [{role = "read"}]\n',
+]
+CONFIGURATION = (
+    b'[hypotheses]\nfindingThreshold = 3\n[rules]\nfile = "A.md"\n[reflection]\n[live]\n[server]\n'
+    b'[roles]\nprobing = ["a*"]\n[roles.harness.dsh]\nshell = ["x"]\n[roles.commands]\nmutating = ["tofu apply"]\n'
+)
