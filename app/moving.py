@@ -72,9 +72,9 @@ def readers(app: Probanda) -> dict[str, type[Reader]]:
     return {**READERS, HeartbeatReader.format: HeartbeatReader.marked(app.config.heartbeats)}
 
 
-def find_old_rules(app: Probanda, files: list[FileReport], moved: Moved) -> None:
+def find_old_rules(app: Probanda, files: list[FileReport]) -> Moved:
     """Corrects the report on each instruction file that holds the plugin's block. It needs no import."""
-    names = {"AGENTS.md", Path(app.config.rules.file).name}
+    names, moved = {"AGENTS.md", Path(app.config.rules.file).name}, Moved()
     for index, file in enumerate(files):
         if file.skipped and (path := Path(file.path)).name in names:
             try:
@@ -87,6 +87,7 @@ def find_old_rules(app: Probanda, files: list[FileReport], moved: Moved) -> None
                     f"{file.path}: the plugin's {len(lines):,} line(s) of rules stay where they are, "
                     "and none will be written again."
                 )
+    return moved
 
 
 def bring(app: Probanda, belongings: Sequence[Belonging], moved: Moved) -> None:

@@ -63,6 +63,7 @@ MAX_BATCH_HYPOTHESES = 1000
 
 # OpenTelemetry. docs/opentelemetry.md lists these.
 MAX_OTLP_ITEMS = 100_000  # Spans or log records in one request, and spans remembered for one file.
+MAX_OTLP_PARTS = 2_000_000  # Nested messages in one request. Each costs far more memory than its bytes.
 MAX_SPAN_ANCESTORS = 100
 
 # Moving from the DSH plugins. docs/moving-from-dsh-plugins.md lists these.

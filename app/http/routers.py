@@ -2,11 +2,14 @@
 
 from fastapi import APIRouter
 
-from . import agents, events, figures, hypotheses
+from ..dashboard import routes as dashboard
+from . import agents, events, figures, hypotheses, otlp
 
 ROUTERS: list[APIRouter] = [
     events.router,
+    otlp.router,
     hypotheses.router,
     figures.router,
     agents.router,
+    dashboard.router,
 ]
