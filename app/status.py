@@ -52,6 +52,7 @@ def _log_ends(app: Probanda, problems: list[str]) -> dict[int, int]:
     try:
         bounds = log.bounds()
         ends = {part: each.end for part, each in bounds.items()}
+        problems += app.pipeline.backend.warnings()
         app.pipeline.builder.check()
         for part, each in bounds.items():
             log.check(part, each, 0)

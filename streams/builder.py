@@ -31,6 +31,9 @@ class Backend:
     close: Callable[[], None]
     has_workers: bool = False
 
+    def warnings(self) -> list[str]:
+        return [*self.events.warnings(), *self.decisions.warnings()]
+
     def logged_roles(self) -> RoleSettings:
         roles = RoleSettings()
         for batch in self.decisions.read(0, *self.decisions.bounds()[0]):

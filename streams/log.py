@@ -64,6 +64,10 @@ class Log(ABC):
         """Asked afresh, where `partitions` is remembered."""
         return self.partitions
 
+    def warnings(self) -> list[str]:
+        """Ways in which a log that someone else set up could lose records."""
+        return []
+
     def ends(self) -> dict[int, int]:
         return {part: bounds.end for part, bounds in self.bounds().items()}
 

@@ -57,6 +57,8 @@ class Kafka(Server):
     def __init__(self, folder: Path, port: int, controller_port: int) -> None:
         super().__init__(folder, port)
         self.controller_port = controller_port
+        self.more_settings = ""
+        """Lines that win over the usual ones, from the next start on."""
         self._settings = folder / "server.properties"
 
     @property
@@ -70,6 +72,7 @@ class Kafka(Server):
         java = ["java", *JAVA_OPTIONS, "-cp", fetch_jars() / "*"]
         self._settings.write_text(
             SETTINGS.format(host=HOST, port=self.port, controller_port=self.controller_port)
+            + self.more_settings
         )
         if not (self.folder / "data" / "meta.properties").exists():
             cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from ...models.errors import ProbandaError, Unavailable
 from ...models.limits import MAX_EVENT_BYTES
@@ -94,6 +95,17 @@ class KafkaClient:
             return len(found[0]["partitions"]) if found else None
 
         return self._run(count)
+
+    def topic_settings(self, topic: str, names: Sequence[str]) -> dict[str, str]:
+        """Empty if this user may not read them."""
+
+        async def describe() -> dict[str, str]:
+            admin = await self._client("admin", AIOKafkaAdminClient)
+            wanted = ConfigResource(ConfigResourceType.TOPIC, topic, dict.fromkeys(names))
+            replies: Any = await admin.describe_configs([wanted])
+            return {entry[0]: entry[1] for reply in replies for each in reply.resources for entry in each[4]}
+
+        return self._run(describe)
 
     def create_topics(self, topics: Mapping[str, int], config: Mapping[str, str]) -> None:
         async def create() -> None:

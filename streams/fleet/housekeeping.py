@@ -1,5 +1,6 @@
 """A worker's periodic work beside the stream. It runs in its own thread, so a slow Kafka stops no commit."""
 
+import logging
 import secrets
 import socket
 import time
@@ -15,6 +16,8 @@ from .monitoring import Monitor
 
 _IDLE_CHECK_SECONDS = 10
 _NEARLY_CURRENT = 1000
+
+logger = logging.getLogger(__name__)
 
 
 class Housekeeping:
@@ -33,6 +36,8 @@ class Housekeeping:
         self._pipeline.prepare(self._roles)
         self._pipeline.fold_decisions()
         self._pipeline.builder.check()
+        for warning in self._pipeline.backend.warnings():
+            logger.warning("%s", warning)
 
     def round(self, owned: Collection[int]) -> None:
         try:

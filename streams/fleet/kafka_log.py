@@ -91,6 +91,17 @@ class KafkaLog(Log):
     def current_partitions(self) -> int:
         return self._count_partitions()
 
+    def warnings(self) -> list[str]:
+        found = self._client.topic_settings(self.topic, list(_KEPT_FOR_EVER))
+        wrong = [
+            f"{name}={wanted}" for name, wanted in _KEPT_FOR_EVER.items() if found.get(name, wanted) != wanted
+        ]
+        return (
+            [f"Set {', '.join(wrong)} on {self.name}, or a replay may not give the same results."]
+            if wrong
+            else []
+        )
+
     def read(self, part: int, start: int, stop: int) -> Iterator[Batch]:
         while start < stop:
             fetched, position = self._client.fetch(self.topic, part, start, stop)

@@ -9,7 +9,7 @@ import urllib.request
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
-from confluent_kafka.admin import ConfigResource, NewPartitions
+from confluent_kafka.admin import ConfigResource, NewPartitions, NewTopic
 
 from probanda.streams.fleet.kafka_log import partition_for
 from support.probing import call
@@ -121,6 +121,13 @@ def test_a_stale_entry_recovered_from_the_changelog_is_not_believed(fleet):
     publish(fleet, failures(1))
     eventually(lambda: fleet("show", name)["refute"] == 6)
     assert max(each["detail"]["calls"] for each in fleet("show", name)["evidence"]) == 6
+
+
+def test_a_topic_made_by_someone_else_keeps_its_partitions_and_its_expiry_is_pointed_out(fleet):
+    admin = fleet.admin()
+    admin.create_topics([NewTopic(fleet.topic, 2)])[fleet.topic].result()
+    status = fleet("status")
+    assert (len(status["partitions"]), "retention.ms=-1" in status["problems"][0]) == (2, True)
 
 
 def test_a_worker_stops_when_the_partition_count_changes(fleet):
