@@ -24,6 +24,7 @@ lint: dev ## Check style, types and layers
 	$(BIN)/pyright
 	$(BIN)/pyright scripts
 	$(BIN)/lint-imports
+	@sh scripts/dsh.sh typecheck
 
 faults: dev ## Run the long round of the fault suite
 	$(BIN)/python -m pytest tests/faults --long $(ARGS)
@@ -35,8 +36,9 @@ fuzz: dev ## Fuzz each parser for SECONDS (600), or only those in TARGETS
 dev: ## Set up .venv with the development tools
 	@sh scripts/venv.sh dev
 
-harnesses: ## Install the pinned Claude Code and Codex into .harnesses, for tests
+harnesses: dev ## Install the pinned Claude Code, Codex and DSH into .harnesses, for tests
 	@sh scripts/harnesses.sh
+	@sh scripts/dsh.sh install
 
 services: ## Start Kafka and Postgres on loopback, and write their addresses to .services/env
 	@$(SERVICES) up

@@ -23,6 +23,7 @@ from .agent_tools_arguments import (
     ReflectionConfig,
     Review,
 )
+from .rules import not_written
 
 _LISTED = (
     *("id", "status", "statement", "prediction", "agent", "probe", "threshold", "support", "refute"),
@@ -112,7 +113,10 @@ def _review(desk: Desk, given: Review) -> Json:
         "probe": probe,
     }
     rule = given.rule_draft or None
-    return desk.review(seen["id"], given.verdict, proposal_from(changes), rule, given.resolution)
+    reply = desk.review(seen["id"], given.verdict, proposal_from(changes), rule, given.resolution)
+    if rule and not reply.keys() & {"file", "ruleError"}:
+        reply |= not_written(Refused("the workspace is read-only, or the file links to a place outside it"))
+    return reply
 
 
 def _reflection(desk: Desk, given: ReflectionConfig) -> Json:

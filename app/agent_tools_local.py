@@ -17,7 +17,7 @@ from .lookup import standings_of
 class LocalDesk:
     app: Probanda
     agent: str
-    workspace: Path
+    workspace: Path | None
 
     def add(self, proposal: Proposal) -> Json:
         return hypotheses.add(self.app, [proposal])[0]

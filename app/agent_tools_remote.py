@@ -37,7 +37,7 @@ def connect(url: str, token: str | None) -> httpx.Client:
 class RemoteDesk:
     client: httpx.Client
     agent: str
-    rules_file: RulesFile
+    rules_file: RulesFile | None
     harness: str
 
     def _ask(self, shape: type[_Shape], method: str, path: str, body: object = None, **query: Any) -> _Shape:
@@ -73,18 +73,18 @@ class RemoteDesk:
     ) -> Json:
         verdict = {"action": action, "rule": rule, "resolution": resolution or None, "source": self.agent}
         reply = self._object("id status", "POST", f"{_path(hypothesis)}/review", _fields(changes) | verdict)
-        return reply | (self._write(hypothesis, rule) if rule else {})
+        return reply | (self._write(self.rules_file, hypothesis, rule) if rule and self.rules_file else {})
 
-    def _write(self, hypothesis: str, text: str) -> Json:
+    def _write(self, file: RulesFile, hypothesis: str, text: str) -> Json:
         """The agent's own words go into the file, never the server's."""
         rule = Rule(hypothesis, clean_rule(text))
         try:
-            change = self.rules_file.apply(add=[rule])
+            change = file.apply(add=[rule])
         except ProbandaError as error:
             return not_written(error)
         with suppress(ProbandaError):  # It only dates the rule's effect, and the rule is in force.
             self._object("id", "POST", f"{_path(hypothesis)}/rule-written", {"text": rule.text})
-        reach = self.rules_file.reach_warning(self.harness)
+        reach = file.reach_warning(self.harness)
         return described(change) | ({"reachWarning": reach} if reach else {})
 
     def reflection(self, action: str, changes: Mapping[str, Any]) -> Json:

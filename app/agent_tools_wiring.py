@@ -11,12 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..workspace.atomic import real_path
+from ..workspace.backups import Backups
 from ..workspace.rules_file import RulesFile
 from .agent_tools import Desk, Toolbox
 from .agent_tools_local import LocalDesk
 from .config import load_config
 from .describing import Json
 from .instance import Probanda
+from .live import server_url
 from .settings import Settings
 
 
@@ -25,6 +28,7 @@ class Tools:
     settings: Settings
     workspace: Path
     runs_commands: bool
+    writes_rules: bool = True
 
     def call(self, harness: str, tool: str, arguments: Mapping[str, Any]) -> Json:
         agent = self.settings.agent or harness
@@ -33,14 +37,20 @@ class Tools:
 
     @contextmanager
     def _desk(self, agent: str, harness: str) -> Generator[Desk]:
-        if url := os.environ.get("PROBANDA_URL", "").strip():
+        file = self._rules_file()
+        if url := server_url():
             from .agent_tools_remote import RemoteDesk, connect
 
-            rules = load_config(self.settings).rules
             with connect(url, os.environ.get("PROBANDA_TOKEN", "").strip()) as client:
-                yield RemoteDesk(
-                    client, agent, RulesFile(self.workspace, rules.file, rules.budget_bytes), harness
-                )
+                yield RemoteDesk(client, agent, file, harness)
         else:
             with Probanda.open(self.settings) as app:
-                yield LocalDesk(app, agent, self.workspace)
+                yield LocalDesk(app, agent, file and file.workspace)
+
+    def _rules_file(self) -> RulesFile | None:
+        """This process stands outside the agent's sandbox, so it follows no link out of the workspace."""
+        rules = load_config(self.settings).rules
+        file = RulesFile(self.workspace, rules.file, rules.budget_bytes)
+        touched = file.path, Backups(file.workspace, file.name).folder
+        inside = all(real_path(path).is_relative_to(real_path(file.workspace)) for path in touched)
+        return file if inside and self.writes_rules else None

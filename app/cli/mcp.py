@@ -10,6 +10,7 @@ import typer
 from ...models.errors import BadInput
 from ...models.jsontext import parse_values, storable
 from ...models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING
+from ..instance import wall_clock
 from ..plugins import load_probes
 from ..settings import Settings
 from . import options as o
@@ -36,18 +37,30 @@ def mcp(
         str | None,
         typer.Option(metavar="TOOL", help="Make one call, with its arguments as JSON on standard input."),
     ] = None,
+    list_tools: Annotated[bool, typer.Option("--list", help="Print the tools' definitions as JSON.")] = False,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Log a confirmed rule, and leave writing it to `rules sync`.")
+    ] = False,
+    hand_over: Annotated[bool, typer.Option("--hand-over", hidden=True)] = False,
 ) -> None:
     """Serve the agent's tools over MCP, on standard input and output."""
+    from ..agent_tools_arguments import definitions
     from ..agent_tools_wiring import Tools
 
+    load_probes()
+    if list_tools:
+        return emit(True, {"tools": definitions()}, print)
     settings = Settings.from_environment()
     settings = replace(settings, agent=storable(agent)) if agent else settings
-    tools = Tools(settings, workspace.absolute(), allow_commands)
+    tools = Tools(settings, workspace.absolute(), allow_commands, writes_rules=not read_only)
     if call is not None:
-        return emit(True, tools.call("mcp", call, _arguments()), print)
+        from ..agent_tools_handover import handed_over
+
+        started = wall_clock()
+        reply = tools.call("mcp", call, _arguments())
+        return emit(True, handed_over(reply, tools.workspace, started) if hand_over else reply, print)
     from ..mcp_server import serve  # No other command pays for importing the SDK.
 
-    load_probes()
     return serve(tools.call)
 
 

@@ -1,0 +1,1 @@
+"""Plugins for harnesses, shipped as data."""
