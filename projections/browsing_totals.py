@@ -13,6 +13,7 @@ from ..models.events import ToolCall
 from ..models.observing import Observed, ToolTotal
 from ..models.times import DAY
 from . import bulk, tables
+from .browsing_sessions import OUTSIDE_SESSIONS
 
 
 @dataclass(slots=True)
@@ -45,7 +46,7 @@ def record(
     stretches: dict[tuple[str, str, int], _Stretch] = {}
     days: defaultdict[tuple[int, str, str], ToolTotal] = defaultdict(ToolTotal)
     for (position, _, event), seen in zip(fresh, observed.seen, strict=True):
-        if event.type in ("session_end", "unreadable", "experiment"):
+        if event.type in OUTSIDE_SESSIONS:
             continue
         key = event.agent, event.session, seen.stretch
         if (stretch := stretches.get(key)) is None:

@@ -56,7 +56,7 @@ def export(
     form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", "csv")
     if form == "parquet" and output is None and sys.stdout.isatty():
         raise BadInput("Parquet is not text; name a file with -o")
-    with opened() as app, _standard_output() if output is None else _whole_or_not_at_all(output) as out:
+    with opened() as app, _standard_output() if output is None else whole_or_not_at_all(output) as out:
         if bom and form == "csv":
             out.write("\ufeff".encode())
         rows = exporting.export(app, view, form, out, agent)
@@ -81,7 +81,7 @@ def _standard_output() -> Generator[BinaryIO]:
 
 
 @contextmanager
-def _whole_or_not_at_all(path: Path) -> Generator[BinaryIO]:
+def whole_or_not_at_all(path: Path) -> Generator[BinaryIO]:
     with explained(f"cannot write {path}"):
         if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
             with path.open("wb") as out:

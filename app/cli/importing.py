@@ -14,6 +14,7 @@ from ..describing import Json
 from ..status import roles_warning
 from . import ingesting, showing
 from . import options as o
+from .exporting import whole_or_not_at_all
 from .output import emit, opened, say, text, wants_json, warn
 
 commands = typer.Typer()
@@ -79,6 +80,8 @@ def _show_report(reply: Json) -> None:
         )
     for warning in [*reply["notes"], *reply["warnings"]]:
         warn(warning)
+    if "html" in reply:
+        say(f"Wrote the report to {reply['html']}.")
     say()
     say(text("What to do next", "bold"))
     for step in reply["next"]:

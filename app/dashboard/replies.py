@@ -1,0 +1,117 @@
+"""Turns a page's figures, or an error, into a reply with the headers that keep it safe."""
+
+import hashlib
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, urlencode
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse
+from fastapi.routing import APIRoute
+
+from ...models.errors import BadInput, ProbandaError
+from ...models.jsontext import storable
+from ...models.limits import MAX_JSON_BODY_BYTES
+from ...projections import browsing
+from ..describing import Json
+from ..http.access import TOKEN_COOKIE, Caller
+from ..http.bodies import read_body
+from ..http.errors import Forbidden, Unauthenticated, status_of
+from ..instance import Snapshot
+from .rendering import render
+from .viewing import Filters, Viewing, filters_from
+
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "referrer-policy": "same-origin",
+}
+_AGENTS_SUGGESTED = 500
+
+
+def reply(
+    request: Request, template: str, values: Json, status: int = 200, caller: Caller | None = None
+) -> HTMLResponse:
+    def here(**changes: object) -> str:
+        """This page with other filters. They start a list afresh, unless they name a place in it."""
+        fresh = dict.fromkeys(("page", "before", "done", "event", "start", "end"))
+        query = {**request.query_params, **fresh, **changes}
+        return "?" + urlencode({name: value for name, value in query.items() if value not in (None, "")})
+
+    frame: Json = {
+        "page": template,
+        "here": here,
+        "signed_in": TOKEN_COOKIE in request.cookies,
+        "reader": caller,
+        "bound_agent": caller and caller.agent,
+        "may_review": caller and "review" in caller.scopes,
+        "filters": Filters(),
+        "known_agents": [],
+        "pulse": None,
+        "error": None,
+    }
+    return HTMLResponse(render(template, frame | values), status, _HEADERS)
+
+
+def pulse_of(snapshot: Snapshot) -> str:
+    """Tells that something changed, and not how much."""
+    return hashlib.blake2b(repr(browsing.pulse(*snapshot)).encode(), digest_size=8).hexdigest()
+
+
+def show(
+    request: Request, caller: Caller, template: str, figures: Callable[[Viewing], Json], status: int = 200
+) -> HTMLResponse:
+    """All of a page comes from one snapshot."""
+    filters = filters_from(dict(request.query_params))
+    filters.agent = caller.narrow(filters.agent)
+    with caller.app.reading() as snapshot:
+        values = figures(Viewing(snapshot, filters, caller.app.now(), bound=caller.agent is not None))
+        agents = [each.agent for each in browsing.agents(*snapshot, caller.agent)[:_AGENTS_SUGGESTED]]
+        pulse = pulse_of(snapshot) if request.method == "GET" else None
+    frame = {"filters": filters, "known_agents": agents, "pulse": pulse}
+    return reply(request, template, frame | values, status, caller)
+
+
+class _PageRoute(APIRoute):
+    """A person gets an error as a page, where a program gets JSON."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def explained(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except Unauthenticated as error:
+                tried = request.method == "POST" or TOKEN_COOKIE in request.cookies
+                back = "/" if request.method == "POST" else f"{request.url.path}?{request.url.query}"
+                values = {"error": str(error) if tried else None, "back": back.rstrip("?")}
+                page = reply(request, "sign_in", values, 401)
+                page.headers["www-authenticate"] = "Bearer"
+                page.delete_cookie(TOKEN_COOKIE)
+                return page
+            except ProbandaError as error:
+                status = status_of(error)
+                return reply(request, "error", {"error": storable(str(error)), "status": status}, status)
+
+        return explained
+
+
+def page_router() -> APIRouter:
+    return APIRouter(route_class=_PageRoute, include_in_schema=False)
+
+
+async def _form(request: Request) -> dict[str, str]:
+    """The server has refused a foreign Origin already. A form must also prove that it has ours."""
+    site = request.headers.get("sec-fetch-site", "same-origin")
+    if "origin" not in request.headers or site != "same-origin":
+        raise Forbidden("this form can only be sent from the dashboard's own pages")
+    try:
+        pairs = parse_qsl((await read_body(request, MAX_JSON_BODY_BYTES)).decode(), keep_blank_values=True)
+    except ValueError:
+        raise BadInput("the form is not valid UTF-8") from None
+    return {name: storable(value).replace("\r\n", "\n") for name, value in pairs}
+
+
+Form = Annotated[dict[str, str], Depends(_form)]

@@ -1,0 +1,77 @@
+"""The dashboard's addresses."""
+
+from collections.abc import Callable
+
+from fastapi import Request, Response
+from fastapi.responses import FileResponse, PlainTextResponse
+
+from ...models.errors import NotFound
+from ..describing import Json
+from ..http.access import Reader
+from ..http.bodies import Text
+from ..http.errors import Forbidden
+from ..status import status
+from . import activity, forms, overview, sessions, signing_in
+from .hypothesis import hypothesis_page
+from .rendering import STATIC
+from .replies import page_router, pulse_of, reply, show
+from .viewing import Viewing
+
+PAGES: dict[str, tuple[str, Callable[[Viewing], Json]]] = {
+    "/": ("overview", overview.overview),
+    "/hypotheses": ("hypotheses", overview.hypotheses),
+    "/agents": ("agents", overview.agents),
+    "/sessions": ("sessions", sessions.sessions),
+    "/session": ("session", sessions.session),
+    "/tools": ("tools", activity.tools),
+    "/asks": ("asks", activity.asks),
+    "/reflections": ("reflections", activity.reflections),
+    "/experiments": ("experiments", activity.experiments),
+    "/study": ("study", activity.study),
+}
+# Stated here, as Windows takes these from a registry that other programs change.
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml", ".txt": "text/plain"}
+_FILES = {path.relative_to(STATIC).as_posix(): path for path in STATIC.rglob("*") if path.suffix in _TYPES}
+
+router = page_router()
+router.include_router(forms.router)
+router.include_router(signing_in.router)
+
+
+def _add_page(path: str, template: str, figures: Callable[[Viewing], Json]) -> None:
+    @router.get(path, name=f"{template}_page")
+    def _(request: Request, caller: Reader) -> Response:
+        return show(request, caller, template, figures)
+
+
+for _path, _page in PAGES.items():
+    _add_page(_path, *_page)
+
+
+@router.get("/hypotheses/{name}")
+def one_hypothesis(request: Request, caller: Reader, name: Text) -> Response:
+    return show(request, caller, "hypothesis", lambda view: hypothesis_page(view, name))
+
+
+@router.get("/pipeline")
+def pipeline(request: Request, caller: Reader) -> Response:
+    """A page of its own, which the overview borrows from, so that a lost broker cannot hold that up."""
+    if caller.agent is not None:
+        raise Forbidden(f"this token is only for the agent {caller.agent}, and the pipeline serves them all")
+    problem = caller.service.problem
+    health = {"problems": [problem], "partitions": None} if problem else status(caller.app)
+    return reply(request, "pipeline", {"health": health}, caller=caller)
+
+
+@router.get("/pulse")
+def pulse(caller: Reader) -> Response:
+    with caller.app.reading() as snapshot:
+        return PlainTextResponse(pulse_of(snapshot))
+
+
+@router.get("/static/{name:path}")
+def static_file(name: str) -> Response:
+    if name not in _FILES:
+        raise NotFound("there is no such file")
+    headers = {"cache-control": "max-age=300"}
+    return FileResponse(_FILES[name], media_type=_TYPES[_FILES[name].suffix], headers=headers)

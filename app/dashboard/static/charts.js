@@ -1,0 +1,156 @@
+// Draws each element that has `data-chart`, with uPlot. Times are epoch milliseconds, shown in UTC.
+"use strict";
+
+const drawCharts = (() => {
+  const DAY = 86400000;
+  const drawn = new Map();
+  const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  const percent = (share) => `${+(share * 100).toFixed(1)}%`;
+  const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 7 });
+  const moment = (at, length) => new Date(at).toISOString().slice(0, length < DAY ? 16 : 10).replace("T", " ");
+  const dots = (name, size) => ({ show: true, size, fill: colour(name), stroke: colour(name) });
+  const noLine = () => null;
+
+  function axis(options) {
+    const line = { stroke: colour("line"), width: 1 };
+    return { stroke: colour("muted"), font: "12px Inter, system-ui, sans-serif", grid: line, ticks: { show: false }, ...options };
+  }
+
+  function timeAxis(options) {
+    const values = [
+      [365 * DAY, "{YYYY}", null, null, null, null, null, null, 1],
+      [28 * DAY, "{MMM} {YYYY}", null, null, null, null, null, null, 1],
+      [DAY, "{MMM} {D}", null, null, null, null, null, null, 1],
+      [1, "{HH}:{mm}", "\n{MMM} {D}", null, "\n{MMM} {D}", null, null, null, 1],
+    ];
+    return axis({ values, space: 80, size: 40, grid: { show: false }, ...options });
+  }
+
+  function valueAxis(format, options) {
+    const size = (_, labels) => 16 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length));
+    return axis({ values: (_, ticks) => ticks.map(format), size, ...options });
+  }
+
+  function guide(plot, from, to, name, label) {
+    const { ctx } = plot, scale = uPlot.pxRatio;
+    ctx.save();
+    ctx.strokeStyle = ctx.fillStyle = colour(name);
+    ctx.lineWidth = 1.5 * scale;
+    ctx.setLineDash(from[1] === to[1] ? [4 * scale, 3 * scale] : []);
+    ctx.beginPath();
+    ctx.moveTo(...from);
+    ctx.lineTo(...to);
+    ctx.stroke();
+    ctx.font = `${12 * scale}px Inter, system-ui, sans-serif`;
+    ctx.textAlign = "right";
+    ctx.textBaseline = "bottom";
+    ctx.fillText(label, Math.max(to[0], plot.bbox.left + ctx.measureText(label).width), to[1] - 3 * scale);
+    ctx.restore();
+  }
+
+  function rate({ points, length, bound, rules }) {
+    const first = Math.min(points[0].at, ...rules), last = Math.max(points.at(-1).at + length, ...rules);
+    const margin = (last - first) / 50;
+    const top = Math.min(1, 1.1 * Math.max(0.05, bound, ...points.map((point) => point.high)));
+    const x = (plot, at) => plot.valToPos(at, "x", true), y = (plot, share) => plot.valToPos(share, "y", true);
+    const intervals = (plot) => {
+      plot.ctx.save();
+      plot.ctx.fillStyle = colour("accent");
+      plot.ctx.globalAlpha = 0.18;
+      for (const { at, low, high } of points) {
+        const width = Math.max(3, x(plot, at + length) - x(plot, at) - 2);
+        plot.ctx.fillRect(x(plot, at + length / 2) - width / 2, y(plot, high), width, y(plot, low) - y(plot, high));
+      }
+      plot.ctx.restore();
+    };
+    const guides = (plot) => {
+      const { left, top, width, height } = plot.bbox;
+      guide(plot, [left, y(plot, bound)], [left + width, y(plot, bound)], "ink", `bound ${percent(bound)}`);
+      for (const at of rules) guide(plot, [x(plot, at), top + height], [x(plot, at), top], "violet", "rule written");
+    };
+    return {
+      data: [points.map((point) => point.at + length / 2), points.map((point) => point.mean)],
+      scales: { x: { range: [first - margin, last + margin] }, y: { range: [0, top] } },
+      axes: [timeAxis(), valueAxis(percent)],
+      series: [{}, { stroke: colour("accent"), width: 2, points: dots("accent", 7) }],
+      hooks: { drawAxes: [intervals], draw: [guides] },
+      describe: ({ at, mean, low, high, sessions }) =>
+        `From ${moment(at, length)}: ${percent(mean)} (${percent(low)} to ${percent(high)}) in ${number(sessions)} session(s)`,
+    };
+  }
+
+  function days({ points, from, days }) {
+    const width = (plot) => (0.7 * plot.bbox.width) / days / uPlot.pxRatio;
+    const bars = (name) => ({
+      fill: colour(name),
+      width: 0,
+      points: { show: false },
+      paths: (plot, ...rest) => uPlot.paths.bars({ size: [0.7, width(plot)] })(plot, ...rest),
+    });
+    return {
+      data: ["day", "calls", "failures"].map((name) => points.map((point) => point[name])),
+      scales: { x: { range: [from - DAY / 2, from + (days - 0.5) * DAY] }, y: { range: (_, __, most) => [0, 1.05 * most] } },
+      axes: [timeAxis({ incrs: [1, 2, 7, 14, 30, 90, 365, 1825].map((count) => count * DAY) }), valueAxis((count) => (count % 1 ? "" : number(count)))],
+      series: [{}, bars("grey"), bars("red")],
+      describe: ({ day, calls, failures, unknown }) =>
+        `${moment(day, DAY)}: ${number(failures)} of ${number(calls)} calls failed` +
+        (calls > unknown ? ` (${percent(failures / (calls - unknown))})` : ""),
+    };
+  }
+
+  function study({ points, unit }) {
+    const values = (kept) => points.map((point) => (point.kept === kept ? point.value : null));
+    return {
+      data: [points.map((point) => point.run), values(false), points.map((point) => point.best), values(true)],
+      scales: { x: { time: false, range: (_, first, last) => [first - 0.5, last + 0.5] } },
+      axes: [axis({ grid: { show: false }, size: 30, values: (_, ticks) => ticks.map((run) => (run % 1 ? "" : run)) }), valueAxis(number)],
+      series: [
+        {},
+        { paths: noLine, points: dots("grey", 6) },
+        { stroke: colour("green"), width: 2, paths: uPlot.paths.stepped({ align: 1 }), points: { show: false } },
+        { paths: noLine, points: dots("green", 8) },
+      ],
+      describe: ({ run, value, kept }) =>
+        `Run ${run}: ${value === null ? "no value" : `${number(value)} ${unit}`.trim()}, ${kept ? "kept" : "not kept"}`,
+    };
+  }
+
+  function draw(element) {
+    const chart = JSON.parse(element.dataset.chart);
+    const { data, describe, hooks, ...options } = { rate, days, study }[chart.kind](chart);
+    const readout = Object.assign(document.createElement("p"), { className: "readout" });
+    const point = ({ cursor }) => (readout.textContent = chart.points[cursor.idx] ? describe(chart.points[cursor.idx]) : "");
+    const shared = {
+      width: element.clientWidth,
+      height: 240,
+      padding: [20, 8, 0, 0],
+      ms: 1,
+      tzDate: (at) => uPlot.tzDate(new Date(at), "Etc/UTC"),
+      legend: { show: false },
+      cursor: { y: false, drag: { x: false }, points: { show: false } },
+      hooks: { ...hooks, setCursor: [point] },
+    };
+    element.replaceChildren();
+    drawn.set(element, new uPlot({ ...shared, ...options }, data, element));
+    element.append(readout);
+    sizes.observe(element);
+  }
+
+  const sizes = new ResizeObserver((changes) => {
+    for (const { target } of changes) drawn.get(target)?.setSize({ width: target.clientWidth, height: 240 });
+  });
+
+  function drawAll(again = false) {
+    for (const [element, plot] of drawn) {
+      if (!again && element.isConnected) continue;
+      plot.destroy();
+      sizes.unobserve(element);
+      drawn.delete(element);
+    }
+    for (const element of document.querySelectorAll("[data-chart]")) if (!drawn.has(element)) draw(element);
+  }
+
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawAll(true));
+  drawAll();
+  return drawAll;
+})();

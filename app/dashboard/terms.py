@@ -1,0 +1,107 @@
+"""A hypothesis's terms as the fields of a form, and back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+from pydantic_core import to_jsonable_python
+
+from ...models.errors import BadInput
+from ...models.hypotheses import Terms
+from ...models.probes.registry import KINDS
+from ...models.proposals import Proposal, proposal_from
+from ...models.times import format_duration
+from ..describing import Json
+
+_PLAIN = ("statement", "prediction", "threshold", "decide", "agent", "since")
+
+
+def _defaults(kind: str) -> dict[str, Any]:
+    """A required parameter has `...`."""
+    return {
+        field.alias or name: ...
+        if field.is_required()
+        else to_jsonable_python(field.get_default(call_default_factory=True))
+        for name, field in KINDS[kind].model_fields.items()
+    }
+
+
+def spelled(name: str, value: object) -> str:
+    if value is None or value is ...:
+        return ""
+    if name.endswith("Ms") and type(value) is int:
+        return format_duration(value)
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def kind_forms() -> list[Json]:
+    return [
+        {
+            "kind": kind,
+            "measure": f"{probe.unit} that {probe.hit}",
+            "parameters": [
+                {
+                    "name": name,
+                    "field": f"{kind}.{name}",
+                    "default": "required" if value is ... else spelled(name, value) or "any",
+                }
+                for name, value in _defaults(kind).items()
+            ],
+        }
+        for kind, probe in KINDS.items()
+    ]
+
+
+def fields_of(terms: Terms) -> dict[str, str]:
+    return {
+        "statement": terms.statement,
+        "prediction": terms.prediction,
+        "threshold": str(terms.threshold),
+        "decide": terms.decide,
+        "polarity": terms.polarity,
+        "bound": f"{terms.bound * 100:g}",
+        **{f"{terms.kind}.{name}": spelled(name, value) for name, value in terms.parameters.items()},
+    }
+
+
+def proposal_of(form: Mapping[str, str], old: Terms | None = None) -> Proposal:
+    """With `old` terms, only what the form changes. A parameter that is left blank takes its default."""
+    before = fields_of(old) if old else {}
+    changed = {name: text.strip() for name, text in form.items() if text.strip() != before.get(name, "")}
+    kind = old.kind if old else form.get("kind", "")
+    probe: dict[str, Any] = {"kind": kind, "polarity": changed.get("polarity") or None}
+    for name, default in _defaults(kind).items() if kind in KINDS else ():
+        if (text := changed.get(f"{kind}.{name}")) is not None and (text or default is not ...):
+            probe[name] = _value(name, text) if text else default
+    fields: dict[str, Any] = {name: changed[name] for name in _PLAIN if changed.get(name)}
+    if changed.get("bound"):
+        fields["bound"] = _fraction(changed["bound"])
+    if changed.get("labels"):
+        fields["labels"] = _labels(changed["labels"])
+    if changed.get("depths"):
+        fields["main_session_only"] = changed["depths"] == "main"
+    return proposal_from({**fields, "probe": probe})
+
+
+def _value(name: str, text: str) -> object:
+    try:
+        return orjson.loads(text) if text.startswith(("{", "[")) else text
+    except orjson.JSONDecodeError as error:
+        raise BadInput(f"{name}: not valid JSON: {error.msg}") from None
+
+
+def _fraction(text: str) -> float:
+    try:
+        percent = float(text.removesuffix("%"))
+    except ValueError:
+        percent = -1
+    if not 0 <= percent <= 100:
+        raise BadInput("bound: expected a percentage from 0 to 100")
+    return round(percent / 100, 10)
+
+
+def _labels(text: str) -> dict[str, str]:
+    pairs = [each.partition("=") for each in text.split(",") if each.strip()]
+    if not all(name.strip() and equals for name, equals, _ in pairs):
+        raise BadInput("labels: expected NAME=VALUE, with commas between")
+    return {name.strip(): value.strip() for name, _, value in pairs}
