@@ -45,7 +45,7 @@ def perform(
     here: Path,
     action: str,
     parameters: Mapping[str, Any],
-    progress: runs.Progress = lambda *_: None,
+    progress: runs.Progress = runs.quietly,
 ) -> Json:
     actions: dict[str, tuple[type[Request], Callable[[Bench, Any], Json]]] = {
         "init": (Init, steps.init),

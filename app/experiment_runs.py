@@ -17,6 +17,10 @@ from .experiment_bench import Bench, Json, new_id
 Progress = Callable[[str, int, int], None]
 
 
+def quietly(what: str, done: int, total: int) -> None:
+    pass
+
+
 def plan(bench: Bench, _: Request) -> Json:
     """What a caller needs to execute a run itself. The command is one more argument after `shell`."""
     checks, shell = bench.study.checks, shell_words(bench.config.shell)
@@ -31,7 +35,7 @@ def plan(bench: Bench, _: Request) -> Json:
     }
 
 
-def run(bench: Bench, request: Measure, progress: Progress = lambda *_: None) -> Json:
+def run(bench: Bench, request: Measure, progress: Progress = quietly) -> Json:
     study, shell = bench.study, shell_words(bench.config.shell)
     usual = bench.config.experiment_timeout_ms / 1000
     bench.forget("run.json")  # If this run comes to nothing, a log must not pick up an earlier one.

@@ -14,7 +14,7 @@ from ..models.times import format_time
 from ..workspace.atomic import explained
 from ..workspace.git import GitFailed
 from ..workspace.git_commit import commit_folder
-from ..workspace.git_revert import revert_to
+from ..workspace.git_revert import changes_since, revert_to
 from ..workspace.study import append_line
 from .experiment_bench import Bench, Json, login, new_id
 
@@ -59,10 +59,13 @@ def _refuse_ignored(bench: Bench) -> None:
     raise Refused(f"git ignores {bench.workspace}, so nothing in it could be reverted; run `git init` there")
 
 
-def log(bench: Bench, request: Log) -> Json:
+def log(bench: Bench, request: Log, veto: str | None = None) -> Json:
+    """`veto` is a reason not to keep it, whatever it measured."""
     study, results = bench.study, bench.results()
     run = reading_to_log(study, bench.pending(), request.value, new_id())
     verdict = judge(study, run, best_of(study, results))
+    if veto and not run.failure:
+        verdict = verdict._replace(status="discarded", reason=veto)
     index = 1 + max([len(results) + len(bench.folder.results()[1]), *(each.index for each in results)])
     kept, snapshot = verdict.status == "kept", None
     if kept:
@@ -91,7 +94,7 @@ def log(bench: Bench, request: Log) -> Json:
 
     value = "" if result.value is None else f" at {figure(result.value, study.unit)}"
     headline = f"Run {index} {verdict.status.replace('_', ' ')}{value}"
-    reply = result.model_dump(exclude={"v", "id", "snapshot"}) | {
+    reply: Json = result.model_dump(exclude={"v", "id", "snapshot"}) | {
         "best": summarise(study, [*results, result])["best"],
         "commit": _commit(bench, f"Experiment: {headline.lower()}"),
         "reverted": None,
@@ -143,6 +146,11 @@ def revert(bench: Bench, _: Request) -> Json:
         text = f"Reverted to {state}: {len(done.restored)} restored, {len(done.removed)} removed. "
         text += f"The work is saved in {done.ref}"
     return reply | {"index": index, "text": text}
+
+
+def has_changes(bench: Bench) -> bool:
+    """Whether a revert would do anything."""
+    return bool(changes_since(bench.snapshots, _last_kept(bench)[1]).changes)
 
 
 def _last_kept(bench: Bench) -> tuple[int, str]:

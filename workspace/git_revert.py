@@ -35,13 +35,26 @@ class Reverted:
     warnings: list[str] = field(default_factory=list[str])
 
 
-def revert_to(snapshots: Snapshots, kept: str, ref: str, subject: str, scratch: Path) -> Reverted:
-    """`ref` gets a suffix. `scratch` is an ignored folder on the same file system, which is emptied."""
+class Difference(NamedTuple):
+    changes: list[Change]
+    tree: str
+    then: Scene
+    now: Scene
+
+
+def changes_since(snapshots: Snapshots, kept: str) -> Difference:
     git, then = snapshots.repository, snapshots.scene(kept)
     kept_files = git.fields("ls-tree", "-r", "-z", "--name-only", kept)
     # What was ignored then is no work of this idea, even if the idea has changed .gitignore.
     tree, now = snapshots.take(also=kept_files, but=(*then.ignored, *then.unsaved))
     changes = _changes(git, "diff-tree", "-r", kept, tree)
+    return Difference(changes, tree, then, now)
+
+
+def revert_to(snapshots: Snapshots, kept: str, ref: str, subject: str, scratch: Path) -> Reverted:
+    """`ref` gets a suffix. `scratch` is an ignored folder on the same file system, which is emptied."""
+    git = snapshots.repository
+    changes, tree, then, now = changes_since(snapshots, kept)
     done = Reverted(left_alone=sorted({*then.unsaved, *now.unsaved}))
     if not changes:
         return done

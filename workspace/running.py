@@ -7,9 +7,8 @@ import sys
 import tempfile
 import threading
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import IO
+from typing import IO, Any
 
 from ..models.errors import Unavailable
 from ..models.experiments.measuring import Execution
@@ -62,11 +61,13 @@ def execute(
         for reader in readers:
             reader.join(_DRAIN_SECONDS)  # A process that could not be ended may hold the pipe open.
         report = Path(scratch, "report")
-        outcome = json.loads(report.read_text()) if report.exists() else {"exit_code": None, "wall_ms": 0}
+        outcome: dict[str, Any] = (
+            json.loads(report.read_text()) if report.exists() else {"exit_code": None, "wall_ms": 0}
+        )
     if "error" in outcome:
         raise Unavailable(outcome["error"])
     output = "\n".join(each.tail.rstrip("\n") for each in (err, out) if each.size)
-    return replace(Execution(**outcome), metrics=err.metrics | out.metrics, output=output)
+    return Execution(**outcome, metrics=err.metrics | out.metrics, output=output)
 
 
 def _drain(pipe: IO[bytes], output: Output) -> None:

@@ -60,17 +60,17 @@ def main(folder: Path, seconds: float, command: list[str]) -> dict[str, object]:
             late.set()
         _end_all(child.pid)
 
-    signal.signal(signal.SIGTERM, lambda *_: abandoned.set())
+    signal.signal(signal.SIGTERM, lambda _number, _frame: abandoned.set())
     for watch in (watch_parent, watch_time):
         threading.Thread(target=watch, daemon=True).start()
     code = child.wait()
-    report = {
+    report: dict[str, object] = {
         "exit_code": code,
         "wall_ms": (time.perf_counter() - started) * 1000,
         "timed_out": late.is_set(),
     }
     _end_all(child.pid)
-    return {**report}
+    return report
 
 
 if __name__ == "__main__":

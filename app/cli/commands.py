@@ -9,7 +9,20 @@ from typing import Annotated
 import typer
 
 from ...models.errors import ProbandaError
-from . import analysis, exporting, hypotheses, importing, mcp, operations, reflection, rules, serving, worker
+from . import (
+    analysis,
+    experiment_studies,
+    exporting,
+    hooking,
+    hypotheses,
+    importing,
+    mcp,
+    operations,
+    reflection,
+    rules,
+    serving,
+    worker,
+)
 from .options import JsonFlag
 from .output import complain, use_json
 
@@ -26,7 +39,9 @@ for group in (
     rules,
     reflection,
     mcp,
+    hooking,
     analysis,
+    experiment_studies,
     exporting,
     operations,
     serving,

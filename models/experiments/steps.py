@@ -10,8 +10,19 @@ from ..shell.secrets import mask
 from ..times import format_time, parse_time
 from .records import Result, Study
 
-_SHARED = {"index", "idea", "command", "status", "value", "source", "samples", "metrics"}
-_SHARED |= {"noise", "supplied", "mismatch"}
+_SHARED = {
+    "index",
+    "idea",
+    "command",
+    "status",
+    "value",
+    "source",
+    "samples",
+    "metrics",
+    "noise",
+    "supplied",
+    "mismatch",
+}
 
 
 def step_event(study: Study, step: str, key: str, at: int, agent: str, **fields: Any) -> Experiment:
