@@ -29,7 +29,7 @@ def main(arguments: list[str]) -> None:
         harness, *options = arguments
         if harness not in HARNESSES or (options and (len(options) != 2 or options[0] != "--agent")):
             raise ValueError(f"usage: probanda hook {'|'.join(HARNESSES)} [--agent NAME]")
-        run(harness, setting("AGENT") or (options[1] if options else harness), _payload())
+        run(harness, options[1] if options else setting("AGENT") or harness, _payload())
     except BaseException as error:
         os.write(2, f"probanda hook: nothing was recorded: {error!s:.300}\n".encode("utf-8", "replace"))
     finally:

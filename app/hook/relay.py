@@ -80,7 +80,7 @@ class Relay:
         self._answered |= wanted.keys()
         lines = dict.fromkeys(wanted, "This session's looking calls are not measured: Probanda is away.")
         try:
-            self._publish()
+            self.publish()
             for name, entry in wanted.items():
                 if entry["wants"] == "readout":
                     mailbox.answer(self._folder, name, self._readout(entry["session"]))
@@ -97,7 +97,7 @@ class Relay:
             return "This session's looking calls are not measured: Probanda's spool was full."
         return self._destination.readout(session)
 
-    def _publish(self) -> None:
+    def publish(self) -> None:
         folder, names = self._folder, self._folder.names("outbox")
         while names:
             lines, sent, size = list[bytes](), list[str](), 0
