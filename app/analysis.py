@@ -12,7 +12,9 @@ from ..models.limits import MAX_SWEEP_VALUES
 from ..models.meter import Sample
 from ..models.proposals import Proposal, new_terms, refined_terms
 from ..models.rates import Shares, rate_in_words, rate_of
+from ..models.rule_effect import Exposure
 from ..models.times import format_time
+from ..projections import queries
 from ..streams.backtest import Backtested, backtest
 from .describing import Json, notes_on, reading_json, roles_if_needed
 from .instance import Probanda
@@ -144,6 +146,7 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
     """The baseline is all of history or `baseline_ms` of it, not just the stretch behind the finding."""
     with app.reading() as snapshot:
         hypothesis = hypothesis_named(snapshot, name)
+        starts = queries.session_starts(*snapshot, hypothesis.terms.agent) if at is None else []
     moment = hypothesis.rule_written_at if at is None else at
     if moment is None:
         raise Refused(f"{hypothesis.id} has no written rule; name a moment with --at")
@@ -160,16 +163,24 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
         ],
     )
 
-    def side(sample: Sample) -> str:
-        # An agent reads its rules when a session starts, so a session belongs wholly to one side.
-        return "before" if sample.started_at < moment else "since"
+    newest = next((rule.text for rule in reversed(hypothesis.rules) if rule.written_at == moment), "")
+    exposure = Exposure(hypothesis.id, newest, starts)
 
-    shares, failing, probe = own.shares_by(side), failures.shares_by(side), own.judge.probe
+    def side(agent: str, session: str, sample: Sample) -> str:
+        # An agent reads its rules when a session starts, so a session belongs wholly to one side.
+        in_force = exposure.of(agent, session, sample)
+        return "since" if (sample.started_at >= moment if in_force is None else in_force) else "before"
+
+    def by_side(result: Backtested) -> dict[str, Shares]:
+        sides = {name: Shares() for name in _SIDES}
+        for name, sample in result.by_side(side):
+            sides[name].add(sample.trials, sample.hits)
+        return sides
+
+    shares, failing, probe = by_side(own), by_side(failures), own.judge.probe
     difference = difference_of(shares["before"], shares["since"], disjoint=True)
     changes = (
-        LabelMix(
-            label, ((side(sample), sample.group, sample.trials) for sample in mix.samples.values())
-        ).change()
+        LabelMix(label, ((name, sample.group, sample.trials) for name, sample in mix.by_side(side))).change()
         for label, mix in zip(_CONFOUNDERS, mixes, strict=True)
     )
     return {

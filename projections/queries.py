@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, text
 
-from ..models.events import Event, stored_event
+from ..models.events import Event, SessionStart, stored_event
 from ..models.hypotheses import Terms
 from . import bulk, tables
 
@@ -31,6 +31,12 @@ def events(
 ) -> dict[tuple[str, str], Event]:
     rows = bulk.lookup(connection, tables.events, generation, keys, "t.agent, t.id, t.body")
     return {(agent, event_id): stored_event(body) for agent, event_id, body in rows}
+
+
+def session_starts(connection: Connection, generation: int, agent: str | None) -> list[SessionStart]:
+    table = tables.events
+    query = select(table.c.body).where(*_of(table, generation, agent), table.c.type == "session_start")
+    return [SessionStart.model_validate_json(body) for body in connection.scalars(query)]
 
 
 def tools(connection: Connection, generation: int, agent: str | None = None) -> list[dict[str, Any]]:

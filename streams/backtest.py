@@ -51,6 +51,12 @@ class Backtested:
             groups[group_of(sample)].add(sample.trials, sample.hits)
         return groups
 
+    def by_side(self, side: Callable[[str, str, Sample], str]) -> list[tuple[str, Sample]]:
+        """Each sample, with the side that its agent and session put it on."""
+        return [
+            (side(agent, session, sample), sample) for (agent, session, *_), sample in self.samples.items()
+        ]
+
     @property
     def reading(self) -> Reading:
         counts = self.counts
