@@ -69,7 +69,7 @@ services:
     stop_grace_period: 30s
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    environment:
+    environment: &store
       PROBANDA_BROKER: kafka:19092
       PROBANDA_DATABASE: postgresql+psycopg://probanda@postgres:5432/probanda
       PROBANDA_NAMESPACE: ${PROBANDA_NAMESPACE:-probanda}
@@ -78,6 +78,35 @@ services:
     depends_on:
       kafka: { condition: service_healthy }
       postgres: { condition: service_healthy }
+
+  # Inside its container it is not on loopback, so every request needs a token:
+  #   docker compose exec serve probanda token create
+  # It does not wait for Kafka or Postgres, and answers 503 until they are there.
+  serve:
+    build: .
+    command: [serve, --host, 0.0.0.0, --port, "8470"]
+    restart: unless-stopped
+    init: true
+    stop_grace_period: 30s
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    ports:
+      - "127.0.0.1:${SERVE_PORT:-8470}:8470"
+    environment:
+      <<: *store
+      PROBANDA_WEBHOOK_URL: ${PROBANDA_WEBHOOK_URL:-}
+      PROBANDA_WEBHOOK_SECRET: ${PROBANDA_WEBHOOK_SECRET:-}
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as u; u.build_opener(u.ProxyHandler({})).open('http://127.0.0.1:8470/healthz', timeout=3)
+      interval: 10s
+      timeout: 5s
+      start_period: 90s
+      retries: 3
+    depends_on: [kafka, postgres]
 
 volumes:
   kafka:

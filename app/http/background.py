@@ -40,16 +40,14 @@ def check(service: Service) -> None:
 
 
 def settle(service: Service) -> None:
-    """Does the workers' part where there are none. In a fleet, only after publishing something itself."""
+    """Does the workers' part while there are none."""
     pipeline = service.app.pipeline
-    if not pipeline.backend.has_workers:
-        return pipeline.settle_leftovers()
-    with pipeline.database.read() as connection:
-        if heartbeats.alive(connection):
-            return None
-    if pipeline.builder.position().lag(service.unsettled()):
-        pipeline.settle()
-    return None
+    pipeline.settle_leftovers()
+    if pipeline.backend.has_workers and service.backlog:
+        with pipeline.database.read() as connection:
+            workers = heartbeats.alive(connection)
+        if not workers:
+            pipeline.settle()
 
 
 def keep_up(service: Service) -> None:
@@ -58,7 +56,7 @@ def keep_up(service: Service) -> None:
     pipeline.raise_notices()
     # A session looks idle, and a talk looks over, while newer events wait in the log.
     if service.backlog < _NEARLY_CURRENT:
-        service.settle_later(pipeline.end_idle_sessions(), 0)
+        pipeline.end_idle_sessions()
         reflection.tick(service.app)
 
 

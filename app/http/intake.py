@@ -8,7 +8,6 @@ from ...models.events import Event, Unreadable
 from ...models.limits import MAX_PUBLISHERS
 from ...models.masking import redact
 from ...projections import history
-from ...streams.log import ends_of
 from ..describing import Json
 from ..publishing import Publication, Receipt
 from .access import Caller
@@ -59,7 +58,7 @@ def _append(service: Service, events: Sequence[Event]) -> Receipt:
     problems = early | {each.offset: (each.place, each.reason) for each in aside}
     worth_logging = sorted({*problems, *(each.offset for each in fresh)})
     places = app.pipeline.publish([events[index] for index in worth_logging])
-    service.settle_later(ends_of(places), len(places))
+    service.settle_later(len(places))
     problems |= {i: (e.place, e.reason) for i, e in enumerate(events) if isinstance(e, Unreadable)}
     accepted = [each.event for each in fresh if each.offset not in problems]
     return Receipt(

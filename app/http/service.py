@@ -1,7 +1,6 @@
 """What the requests and the background work of one server share."""
 
 import threading
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -26,8 +25,6 @@ class Service:
     publishers: int = 0
     checked: threading.Event = field(default_factory=threading.Event)
     work_waiting: threading.Event = field(default_factory=threading.Event)
-    _unsettled: dict[int, int] = field(default_factory=dict[int, int])
-    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def readable(self) -> Probanda:
         """A read needs only the database, so it goes on while Kafka is away."""
@@ -43,17 +40,9 @@ class Service:
             raise Unavailable(problem)
         return self.app
 
-    def settle_later(self, ends: Mapping[int, int], count: int) -> None:
-        with self._lock:
-            self.backlog += count
-            for part, end in ends.items():
-                self._unsettled[part] = max(end, self._unsettled.get(part, 0))
+    def settle_later(self, count: int) -> None:
+        self.backlog += count  # An estimate, until the next check.
         self.work_waiting.set()
-
-    def unsettled(self) -> dict[int, int]:
-        """The ends of what this server has published without waiting."""
-        with self._lock:
-            return dict(self._unsettled)
 
 
 async def service_of(request: Request) -> Service:

@@ -85,7 +85,7 @@ def _narrowed(caller: Caller, described: Json) -> Json:
     if caller.agent is None:
         return described
     # Whoever added it may be another agent, and a note on the fleet may name some.
-    narrowed = {**described, "source": described["source"] if described["agent"] else None}
+    narrowed = {**described, "source": caller.agent if described["source"] == caller.agent else None}
     if described["agent"] is None:
         notes = described["notes"]
         narrowed["notes"] = [_NAMES_NONE if note.startswith(_NAMES_AGENTS) else note for note in notes]
