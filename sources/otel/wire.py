@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import orjson
 from google.protobuf.json_format import MessageToDict
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
@@ -23,6 +23,7 @@ Signal = Literal["traces", "logs"]
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"
 
+_PARTS = "nested values"
 _LEVELS = {
     "traces": ("resourceSpans", "scopeSpans", "spans"),
     "logs": ("resourceLogs", "scopeLogs", "logRecords"),
@@ -30,8 +31,7 @@ _LEVELS = {
 
 
 class TooMany(BadInput):
-    def __init__(self) -> None:
-        super().__init__(f"more than {limits.MAX_OTLP_ITEMS:,} spans or log records; send smaller batches")
+    """The request is small in bytes, but past another limit."""
 
 
 def decode_request(body: bytes, signal: Signal, media_type: str) -> Record:
@@ -40,6 +40,7 @@ def decode_request(body: bytes, signal: Signal, media_type: str) -> Record:
 
 
 def _from_json(body: bytes, signal: Signal) -> Record:
+    _check_count(body.count(b"{") + body.count(b"["), limits.MAX_OTLP_PARTS, _PARTS)
     values: list[Any] = parse_values(body, limits.MAX_LINE_NESTING) or [{}]
     message = as_record(values[0])
     if values != [message]:
@@ -66,12 +67,24 @@ def _from_protobuf(body: bytes, signal: Signal) -> Record:
     except DecodeError:
         raise BadInput(f"the body is not OTLP {signal} in protobuf") from None
     _check_count(sum(sizes))
+    _check_parts(request)
     return MessageToDict(request)
 
 
-def _check_count(items: int) -> None:
-    if items > limits.MAX_OTLP_ITEMS:
-        raise TooMany
+def _check_count(count: int, limit: int = limits.MAX_OTLP_ITEMS, what: str = "spans or log records") -> None:
+    if count > limit:
+        raise TooMany(f"more than {limit:,} {what}; send smaller batches")
+
+
+def _check_parts(request: Message) -> None:
+    pending, parts = [request], 0
+    while pending:
+        for field, value in pending.pop().ListFields():
+            if field.message_type is not None:
+                children = [value] if isinstance(value, Message) else value
+                parts += len(children)
+                _check_count(parts, limits.MAX_OTLP_PARTS, _PARTS)
+                pending += children
 
 
 def encode_reply(signal: Signal, media_type: str, rejected: int, why: str) -> bytes:
