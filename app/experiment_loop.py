@@ -58,6 +58,8 @@ class _Loop:
         self._request = checked(Loop, known | given)
         self._state = saved or _State(request=self._request, results_before=len(results))
         self._state.request = self._request
+        if saved:
+            tell(f"Resuming the loop after {len(results) - saved.results_before} round(s).")
         self._origin = time.monotonic() - self._state.seconds
 
     def run(self) -> Json:
@@ -85,7 +87,7 @@ class _Loop:
     def _prepare(self) -> None:
         bench = self._bench
         if self._state.in_round:
-            self._tell(f"Resuming after a crash. {self._revert()}")
+            self._tell(f"Its last round was cut short. {self._revert()}")
         elif best_of(self._study, bench.results()) is None:
             measured = self._measure()
             if measured["failure"]:

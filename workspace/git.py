@@ -12,6 +12,8 @@ from ..models.errors import Refused, Unavailable
 # A hook that calls us would pass on its own repository and its half-built index.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "--no-optional-locks")
+# What a revert saves must be on the disk before it deletes anything.
+_DURABLY = ("-c", "core.fsync=loose-object,reference", "-c", "core.fsyncMethod=batch")
 _UNDER_WAY = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -36,7 +38,7 @@ def run_git(folder: Path, *arguments: str, feed: bytes = b"", env: Environment |
     try:
         # In a session of its own, git outlives a Ctrl-C or a kill of ours, and leaves no lock file behind.
         process = subprocess.Popen(
-            ["git", *_OPTIONS, *arguments],
+            ["git", *_OPTIONS, *_DURABLY, *arguments],
             cwd=folder,
             env={**inherited, "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", **(env or {})},
             stdin=subprocess.PIPE,
