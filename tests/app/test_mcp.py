@@ -16,6 +16,8 @@ from mcp.types import Implementation
 
 from probanda.app.agent_tools import Toolbox
 from probanda.app.agent_tools_remote import RemoteDesk
+from probanda.app.agent_tools_wiring import Tools
+from probanda.app.settings import Settings
 from probanda.models.errors import Unavailable
 from probanda.models.probes.registry import KINDS
 from probanda.workspace.rules_file import RulesFile
@@ -174,3 +176,18 @@ def test_commands_run_only_once_the_owner_allows_them(embedded, tmp_path):
         assert "baseline" in agent("autoresearch", action="status", format="table")["text"]
     assert (tmp_path / "ran").exists()
     assert embedded.sql("SELECT agent, idea FROM experiments") == [("a", "baseline")]
+
+
+@pytest.mark.parametrize("obstacle", ["read-only", "link"])
+def test_an_agents_rule_goes_nowhere_that_its_sandbox_would_forbid(embedded, tmp_path, obstacle):
+    work, elsewhere = tmp_path / "work", tmp_path / "elsewhere.md"
+    work.mkdir()
+    if obstacle == "link":
+        (work / "AGENTS.md").symlink_to(elsewhere)
+    embedded.ingest([call("bash", ok=False)])
+    finding = embedded.add("tool-failure-rate", "--agent", "a", "--threshold", "1")
+    tools = Tools(Settings.from_environment(embedded.environment), work, False, obstacle != "read-only")
+    reply = tools.call("a", "selftest_review", {"id": finding, "verdict": "confirm", "ruleDraft": "Look."})
+    assert (reply["status"], "was not written" in reply["ruleError"]) == ("confirmed", True)
+    assert not (work / "AGENTS.md").exists()
+    assert not elsewhere.exists()
