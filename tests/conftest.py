@@ -82,11 +82,11 @@ def _isolate(patch, home):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """A green CI run must mean that the fleet and harness tests ran."""
+    """A green CI run must mean that the fleet, harness and browser tests ran."""
     report = yield
-    marked = item.get_closest_marker("fleet") or item.get_closest_marker("harness")
+    marked = any(item.get_closest_marker(name) for name in ("fleet", "harness", "browser"))
     required = marked and "../shared" not in str(report.longrepr)
     if os.environ.get("CI") and required and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
-        report.longrepr = f"CI must not skip a fleet or harness test. {report.longrepr[2]}"
+        report.longrepr = f"CI must not skip a fleet, harness or browser test. {report.longrepr[2]}"
     return report
