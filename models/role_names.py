@@ -3,3 +3,4 @@
 from typing import Literal
 
 Role = Literal["read", "search", "probing", "mutating", "planning", "ask", "delegate", "neutral", "unknown"]
+ToolRole = Role | Literal["shell"]

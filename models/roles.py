@@ -11,8 +11,9 @@ from . import limits
 from .acts import NO_ACT, Act, Read
 from .events import Name, ToolCall
 from .paths import resolve
+from .role_names import ToolRole
 from .shell import CommandJudge
-from .tool_tables import COMMON_TOOLS, EDITORS, HARMLESS, HARNESS_TOOLS, ToolRole
+from .tool_tables import COMMON_TOOLS, EDITORS, HARMLESS, HARNESS_TOOLS
 
 Names = Annotated[tuple[Name, ...], Field(max_length=limits.MAX_ROLE_NAMES)]
 

@@ -1,12 +1,11 @@
 """The tools of each harness, by role. Names are separated by spaces."""
 
-from typing import Literal
+from .light_typing import TYPE_CHECKING
 
-from .role_names import Role
+if TYPE_CHECKING:
+    from .role_names import ToolRole
 
-ToolRole = Role | Literal["shell"]
-
-HARNESS_TOOLS: dict[str, dict[ToolRole, str]] = {
+HARNESS_TOOLS: dict[str, dict["ToolRole", str]] = {
     "claude-code": {
         "shell": "Bash PowerShell Monitor",
         "read": "Read NotebookRead ReadMcpResourceTool",
@@ -45,7 +44,7 @@ HARNESS_TOOLS: dict[str, dict[ToolRole, str]] = {
     },
 }
 
-COMMON_TOOLS: dict[ToolRole, str] = {
+COMMON_TOOLS: dict["ToolRole", str] = {
     "shell": "sh zsh powershell cmd run_command run_shell_command execute_command",
     "read": "view_file",
     "search": "list_directory search_files",

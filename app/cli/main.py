@@ -1,11 +1,13 @@
 """The `probanda` command."""
 
+import gc
 import sys
 
 
 def main() -> None:
     # A hook runs on every tool call, so it goes past the command line's imports.
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & {*sys.argv}:
+        gc.disable()
         from ..hook.entry import main as hook
 
         hook(sys.argv[2:])

@@ -1,9 +1,9 @@
 """A finished call, from each harness's payload, as masked metadata."""
 
 import json
-from typing import Any
 
 from ...models import limits
+from ...models.light_typing import Any
 from ...sources.claude_code.calls import args_of, outcome_of
 from ...sources.telling import telling_line
 from .folder import sha256
@@ -43,7 +43,8 @@ def codex_call(payload: Json) -> Json:
     outer = payload.get("parent_tool_use_id")
     args = args_of(record(payload.get("tool_input")))
     tool = "exec_command" if tool == "Bash" or (outer and tool == "apply_patch") else tool
-    call = _call(payload.get("tool_use_id"), tool, args, {"ok": None}, text(payload.get("tool_response")))
+    output = "" if payload.get("transcript_path") else text(payload.get("tool_response"))
+    call = _call(payload.get("tool_use_id"), tool, args, {"ok": None}, output)
     return call | ({"outer": text(outer)[: limits.MAX_ID_CHARS]} if outer else {})
 
 

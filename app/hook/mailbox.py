@@ -6,9 +6,9 @@ hooks print it once, and only a crash between the two makes it come again.
 
 import json
 import time
-from typing import Any
 
 from ...models import limits
+from ...models.light_typing import Any
 from .folder import Folder, name_for
 
 Notice = dict[str, Any]

@@ -3,9 +3,9 @@
 import json
 import os
 import time
-from typing import Any
 
 from ...models import limits
+from ...models.light_typing import Any
 from .folder import Folder
 
 VERSION = 1

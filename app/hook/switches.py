@@ -2,8 +2,8 @@
 
 import json
 import os
-from typing import Any
 
+from ...models.light_typing import Any
 from ...models.tool_tables import COMMON_TOOLS, HARNESS_TOOLS
 from .folder import Folder, home, setting
 

@@ -3,7 +3,7 @@
 Each name loads its module when first asked for, as a hook needs `condense` alone and must start quickly.
 """
 
-from typing import TYPE_CHECKING
+from ..light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .classifying import CommandJudge, classify_command

@@ -1,9 +1,9 @@
 """Splits a program's arguments into flags and operands, and finds the files among them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..lazy_pattern import lazy_pattern
+from ..light_typing import NamedTuple
 from .programs import CHANGE_FOLDER, PRINTERS, names
 from .tree import Word
 

@@ -2,7 +2,10 @@
 
 import re
 
-from ..role_names import Role
+from ..light_typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..role_names import Role
 
 _LABELLED = re.compile(r"[^:]*\w: ")
 
@@ -10,7 +13,9 @@ _LABELLED = re.compile(r"[^:]*\w: ")
 def names(table: str) -> frozenset[str]:
     found: set[str] = set()
     for line in table.splitlines():
-        programs, colon, subcommands = line.rpartition(": ") if _LABELLED.match(line) else ("", "", line)
+        programs, colon, subcommands = (
+            line.rpartition(": ") if ": " in line and _LABELLED.match(line) else ("", "", line)
+        )
         for prefix in programs.split(",") if colon else [""]:
             found.update(f"{prefix} {subcommand}".strip() for subcommand in subcommands.split())
     return frozenset(found)
@@ -105,11 +110,11 @@ _MUTATING = names("""
     systemctl, launchctl: start stop restart reload enable disable load unload
     aws s3: cp mv rm sync
 """)
-PROGRAM_ROLES: dict[str, Role] = {
+PROGRAM_ROLES: dict[str, "Role"] = {
     **dict.fromkeys(_PROBING | FILTERS, "probing"),
     **dict.fromkeys(_MUTATING, "mutating"),
 }
-CMDLET_VERBS: dict[str, Role] = {
+CMDLET_VERBS: dict[str, "Role"] = {
     "get": "probing",
     **dict.fromkeys(("set", "remove", "copy", "move", "rename", "install", "uninstall"), "mutating"),
 }

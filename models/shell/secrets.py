@@ -12,6 +12,10 @@ _SECRET_NAME = (
     r"|(?<=[?&])(?:key|sig|code))(?<!--- pass)"
     r"(?:[_-](?!stdin|file|path)[a-z0-9_-]{1,32}+|[0-9]{1,3}+)?"
 )
+_IN_A_SECRET_NAME = (
+    *("pass", "pwd", "auth", "pat", "dsn", "jwt", "otp", "secret"),
+    *("token", "cookie", "credential", "sig", "key", "code"),
+)
 _NOT_MASKED = r"(?!\*\*\*(?![^\s,)}\]]))"
 _VALUE = _NOT_MASKED + r"""(?:\\"[^"\n]*+"?|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|(?:[^\s"'&;|\\]|\\.)++)"""
 _ISSUED_TOKEN = (
@@ -27,7 +31,7 @@ _ISSUED_TOKEN = (
 )
 
 # Group 1 is kept, and the rest of the match is the secret. No pattern can match without one of the texts
-# before it, so most are never compiled.
+# before it, in any case, so most are never compiled.
 _PATTERNS = tuple(
     (needles, lazy_pattern(pattern))
     for needles, pattern in (
@@ -36,16 +40,19 @@ _PATTERNS = tuple(
         (("@",), r"(://[^\s/:@]*+:)(?![0-9]++/)[^\s@:]++(?=@)"),  # A password with a slash in it.
         (("@",), r"(://)[^\s/:@]{20,}+(?=@)"),
         ((".com/",), r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]++"),
-        ((":", "="), r"""(?i)((?:authorization|cookie)\\?["']?[ \t]?[:=][ \t]{0,4}+\\?["']?)[^"'\\\n]++"""),
-        (("earer", "EARER"), r"((?:[Bb]earer|BEARER)[ \t]{1,4}+)(?=[a-z]{0,15}+[\w.~+/=-])[\w.~+/=-]{6,}+"),
         (
-            (":", "="),
+            ("authorization", "cookie"),
+            r"""(?i)((?:authorization|cookie)\\?["']?[ \t]?[:=][ \t]{0,4}+\\?["']?)[^"'\\\n]++""",
+        ),
+        (("bearer",), r"((?:[Bb]earer|BEARER)[ \t]{1,4}+)(?=[a-z]{0,15}+[\w.~+/=-])[\w.~+/=-]{6,}+"),
+        (
+            _IN_A_SECRET_NAME,
             rf"""(?i)((?<!unexpected ){_SECRET_NAME}\\?["']?[ \t]{{0,4}}+"""
             rf"""(?:=>?|:(?![:\\/]))[ \t]{{0,4}}+){_VALUE}""",
         ),
-        ((" ", "\t"), rf"(?i)((?<![\w-])--?[\w-]{{0,40}}?{_SECRET_NAME}[ \t]{{1,4}}+)(?!-){_VALUE}"),
+        (_IN_A_SECRET_NAME, rf"(?i)((?<![\w-])--?[\w-]{{0,40}}?{_SECRET_NAME}[ \t]{{1,4}}+)(?!-){_VALUE}"),
         (
-            ("-u", "-U"),
+            ("-u",),
             r"""((?<!\S)(?:-u|-U|--user|--proxy-user)[ =]?["']?[^\s:"']*+:)(?![0-9]++(?!\S)|//)[^\s"']++""",
         ),
         ((" -p",), rf"(\b(?:mysql\w{{0,8}}|mariadb|sshpass|login)\b[^\n|;&]{{0,200}}? -p ?)(?!-){_VALUE}"),
@@ -62,9 +69,9 @@ def mask(text: str) -> str:
     for _ in range(4):  # Masking one secret can lay bare the edge of another.
         if not _SUSPECT.search(text):
             break
-        before = text
+        before, folded = text, text.casefold()
         for needles, pattern in _PATTERNS:
-            if any(needle in text for needle in needles):
+            if any(needle in folded for needle in needles):
                 text = pattern.sub(_masked, text)
         if text == before:
             break
@@ -73,7 +80,8 @@ def mask(text: str) -> str:
 
 def names_a_secret(name: str) -> bool:
     """Whether a flag or setting of this name holds a credential."""
-    return _NAMES_A_SECRET.search(name[-80:]) is not None
+    folded = name[-80:].casefold()
+    return any(part in folded for part in _IN_A_SECRET_NAME) and bool(_NAMES_A_SECRET.search(name[-80:]))
 
 
 def _masked(match: re.Match[str]) -> str:

@@ -1,8 +1,7 @@
 """A command line as a tree, and the text that scans back to the same tree."""
 
-from typing import NamedTuple, TypeAlias
-
 from ..lazy_pattern import lazy_pattern
+from ..light_typing import NamedTuple, TypeAlias
 
 ELLIPSIS = "…"
 HOLE = "\0"  # Marks where a nested script stands in a word.

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from probanda.models import limits
 from probanda.models.events import Claim, Message, ToolCall, decode_event, encode_event
 from probanda.models.masking import mask, redact
+from probanda.models.shell import secrets
 
 # Put together here, so that secret scanners find nothing in this file.
 BODY = "a1b2" * 6
@@ -123,3 +124,26 @@ def test_a_mask_longer_than_its_secret_keeps_the_error_within_its_limit():
     assert event.error.endswith("token=*")
     assert decode_event(encode_event(event)) == event
     assert redact(event) is event
+
+
+_NAMES = "password passwd pass pwd auth pat dsn jwt otp secret token cookie credentials signature api_key"
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *_NAMES.split(),
+                *_NAMES.upper().split(),
+                *["Authorization", "Bearer ", "BEARER ", "?sig", "&code", "https://", "@", "mysql", " -p"],
+                *[" -u ", " -U", " --proxy-user ", " --", "=", ":", " ", "abcdef1", "-----BEGIN PRIVATE KEY"],
+                "hooks.slack.com/services/",
+            ]
+        ),
+        max_size=8,
+    ).map("".join)
+)
+@settings(max_examples=1000)
+def test_no_pattern_is_skipped_for_a_text_that_it_would_match(text):
+    for needles, pattern in secrets._PATTERNS:
+        assert not pattern.search(text) or any(needle in text.casefold() for needle in needles)
