@@ -12,6 +12,8 @@ from ..models.proposals import Defaults, Proposal, new_terms, proposal_from
 from .textfiles import parse_toml, read_text
 
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*[{\]])")
+_JSON_LINE = re.compile(r"^[ \t\[]*\{", re.MULTILINE)
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_NAMES = ("hypotheses", "hypothesis")
 
 
@@ -19,7 +21,8 @@ def read_proposals(path: Path, overrides: Proposal, defaults: Defaults, now: int
     """Whatever `overrides` sets wins over the file."""
     text = read_text(path)
     proposals: list[Proposal] = []
-    for place, fields in _json(text, path) if _JSON_START.match(text) else _toml(text, path):
+    is_json = _JSON_START.match(text) or (_JSON_LINE.search(text) and path.suffix.lower() in _JSON_SUFFIXES)
+    for place, fields in _json(text, path) if is_json else _toml(text, path):
         try:
             own = proposal_from(fields)
             probe = {**own.probe, **overrides.probe}

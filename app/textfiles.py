@@ -1,6 +1,8 @@
 """Reads the small files that people write by hand, however their editor saved them."""
 
+import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,7 @@ def read_text(path: Path) -> str:
     if len(data) > MAX_SETTINGS_BYTES:
         raise BadInput(f"{path} is larger than the limit of {MAX_SETTINGS_BYTES:,} bytes")
     try:
-        text = Encoding.of(data).decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        text = Encoding.of(data).decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
     try:
@@ -34,6 +36,15 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return all_storable(tomllib.loads(text))
     except ValueError as error:
-        raise BadInput(f"{path}: not valid TOML: {error}") from None
+        raise BadInput(f"{path}: not valid TOML: {error}{_pasted_character(text, str(error))}") from None
     except RecursionError:
         raise BadInput(f"{path}: nested too deeply") from None
+
+
+def _pasted_character(text: str, message: str) -> str:
+    """A no-break space or a curly quote from a web page looks just like the right character."""
+    place = re.search(r"at line (\d+), column (\d+)", message)
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if found.isascii() or found.isalnum():
+        return ""
+    return f"; there is a {unicodedata.name(found, 'strange character').lower()} (U+{ord(found):04X}) there"

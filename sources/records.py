@@ -1,5 +1,6 @@
 """The JSON objects in a piece of text, and the faults between them."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -13,10 +14,23 @@ from .reader import Record
 
 _MAX_DOCUMENT_FAULTS = 100  # The decoder counts lines from the top for each one.
 _LENIENT = json.JSONDecoder(strict=False)
-# A crash can leave zero bytes, and joining files leaves byte order marks.
-_LINE_GAP = re.compile(r"[\s,\0\ufeff]*")
-_DOCUMENT_GAP = re.compile(r"[\s,\0\ufeff\[\]]*")
+# A crash can leave zero bytes, and joining files leaves byte order marks or, on Windows, a Ctrl-Z.
+_LINE_GAP = re.compile(r"[\s,\0\x1a\ufeff]*")
+_DOCUMENT_GAP = re.compile(r"[\s,\0\x1a\ufeff\[\]]*")
 _CUT_TOKEN = re.compile(r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|[-.]|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}|\ufffd|")
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """The commonest other encoding. Even where the guess is wrong, different names stay different."""
+    assert isinstance(error, UnicodeDecodeError)
+    if error.end == len(error.object):
+        return "\ufffd", error.end  # Half a character, whose rest may yet be written.
+    byte = error.object[error.start : error.start + 1]
+    return byte.decode("cp1252", "ignore") or byte.decode("latin-1"), error.start + 1
+
+
+_AS_WINDOWS_1252 = "probanda.windows-1252"
+codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +74,7 @@ class Scan:
         try:
             self._text = raw.decode("utf-8", "surrogatepass")
         except UnicodeDecodeError:
-            self._text = raw.decode("utf-8", "replace")
+            self._text = raw.decode("utf-8", _AS_WINDOWS_1252)
         self._line = line
         self._bounds = bounds
         self._open_ended = open_ended

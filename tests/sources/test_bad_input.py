@@ -39,7 +39,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, spelling):
 
 @pytest.mark.parametrize(
     ("written", "stored"),
-    [(rb"\u0000", "\u2400"), (b"\0", "\u2400"), (rb"\ud800", r"\ud800"), (b"\xe9", "\ufffd")],
+    [(rb"\u0000", "\u2400"), (b"\0", "\u2400"), (rb"\ud800", r"\ud800"), (b"\xe9", "é")],
 )
 def test_text_that_a_database_would_refuse_still_counts(read, written, stored):
     (call,) = read(jsonl([native(1, tool="a?b")]).replace(b"?", written)).events
