@@ -99,8 +99,7 @@ class LogFile:
         cursor = Cursor(start.layout, start.position, Bounds(reader.max_record_bytes, reader.max_nesting))
         yield from self._records(reader, cursor.entries(content.chunks(start.position.offset, on_read)))
         unfinished = cursor.unfinished or (cursor.position.line if content.cut_short else None)
-        is_final = self._file.pipe is not None and self._file.pipe.ended
-        if content.damage or (unfinished and is_final):
+        if content.damage or (unfinished and self._is_final()):
             reason = content.damage or "the input ends in the middle of a record"
             yield self._unreadable(unfinished or cursor.position.line, Fault(reason, ""))
             unfinished = None
@@ -140,7 +139,10 @@ class LogFile:
 
     def _idle_since(self, status: os.stat_result) -> int | None:
         since = self._now - GIVE_UP_AFTER_MS
-        return since if status.st_mtime_ns // 1_000_000 < since else None
+        return since if self._is_final() or status.st_mtime_ns // 1_000_000 < since else None
+
+    def _is_final(self) -> bool:
+        return self._file.pipe is not None and self._file.pipe.ended
 
     def _unreadable(self, line: int, fault: Fault) -> Found:
         event = Unreadable(

@@ -21,6 +21,8 @@ class CallsMemory(BaseModel):
     """The latest calls, each with the process that it polls, if any."""
     running: dict[str, str] = {}
     """By process, the calls whose command outlived their answer."""
+    left: list[str] = []
+    """The calls that were still running when their turn ended."""
     batch: str | None = None
     """The first of the calls that have come since the last answer."""
 
@@ -79,6 +81,9 @@ class Calls:
         """A command that still runs was left in the background. No other call will be answered now."""
         for call_id in self.memory.running.values():
             self._settle(call_id, Result(ok=True, still_running=True), "")
+        # The end of such a command may be logged later. Other calls need no room in the bookmark now.
+        self.memory.left = [*self.memory.left, *self.memory.running.values()][-_RECENT:]
+        self.memory.recent = dict.fromkeys(self.memory.left, "")
         self.memory.running, self.memory.batch = {}, None
         self.pairing.give_up()
 

@@ -97,6 +97,8 @@ def test_a_command_left_running_is_a_launch_and_proves_nothing(read):
     log.tool("exec_command", {"cmd": "pytest"}, RUNNING)
     log.call("exec_command", {"cmd": "ls"})
     log.event("turn_aborted")
+    log.event("task_complete")
+    log.item("CommandExecution", id="call_t1_1", command=["pytest"], exit_code=0)
     outcome = read(log.records)
     assert [(call.ok, call.background) for call in outcome.calls] == [(True, True), (None, None)]
     assert outcome.of("proof") == []

@@ -53,6 +53,12 @@ def test_standard_input_may_be_compressed_and_is_never_bookmarked(embedded):
     assert embedded.sql("SELECT count(*) FROM bookmarks") == [(0,)]
 
 
+def test_an_old_unanswered_call_on_standard_input_counts(embedded):
+    log = Transcript()
+    log.call("Read")
+    assert piped(embedded, log.to_bytes(), "report", "-")["tools"][0]["unknown"] == 1
+
+
 def test_calls_without_times_count_for_failure_rates_and_for_no_time_based_probe(embedded, tmp_path):
     log = Rollout(bare=True)
     for command in ("cat a.py", "cat a.py", *["touch b"] * 6):
