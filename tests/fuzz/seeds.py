@@ -2,9 +2,10 @@
 
 import json
 
+from support import plugin_files
 from support.dsh_logs import SHAPES, DshLog, text
 from support.rollouts import Rollout, exited
-from support.transcripts import REFUSAL, Transcript
+from support.transcripts import REFUSAL, START, Transcript, jsonl
 
 
 def claude_code():
@@ -70,5 +71,24 @@ HYPOTHESIS_FILES = [
 ]
 CONFIGURATION = (
     b'[hypotheses]\nfindingThreshold = 3\n[rules]\nfile = "A.md"\n[reflection]\n[live]\n[server]\n'
-    b'[roles]\nprobing = ["a*"]\n[roles.harness.dsh]\nshell = ["x"]\n[roles.commands]\nmutating = ["tofu apply"]\n'
+    b'[roles]\nprobing = ["a*"]\n[roles.harness.dsh]\nshell = ["x"]\n'
+    b'[roles.commands]\nmutating = ["tofu apply"]\n'
 )
+
+_EVIDENCE = [plugin_files.piece(1, verdict="violated"), {"atMs": START, "verdict": "survived"}]
+PLUGIN_FILES = [
+    jsonl([{"hypotheses": [plugin_files.hypothesis(evidence=_EVIDENCE, note="n", resolution="r")]}]),
+    jsonl([plugin_files.readout(1, 2, 0, tools=["read"])]),
+    jsonl([{"at": plugin_files.at(1), "kind": "k", "summary": "自我安排 自我感知圈触发"}]),
+    jsonl([{"lastTriggerDate": "2026-03-02", "triggerCount": 2, "lastTriggerAt": plugin_files.at(1)}]),
+]
+_RUN = {"run": 1, "commit": "a", "metric": 1.5, "metrics": {"m": 2}, "status": "keep", "description": "d"}
+EXPERIMENT_LOGS = [
+    jsonl(
+        [
+            {"type": "config", "name": "n", "metricName": "m", "metricUnit": "s", "bestDirection": "lower"},
+            {**_RUN, "timestamp": START, "segment": 0},
+        ]
+    ),
+    b"commit\tval_bpb\tmemory_gb\tstatus\tdescription\na\t0.99\t4.0\tkeep\tbase\nb\t0\t0\tcrash\tx\n",
+]

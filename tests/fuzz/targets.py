@@ -19,7 +19,7 @@ from probanda.models.errors import BadInput
 from probanda.models.events import decode_event, encode_event
 from probanda.models.masking import redact
 from probanda.models.proposals import Defaults, Proposal
-from probanda.sources.formats import READERS
+from probanda.sources.experiment_logs import read_studies
 from probanda.sources.otel import wire
 from probanda.sources.otel.harvest import Harvest
 from probanda.sources.unpacking import zstd
@@ -71,6 +71,12 @@ def _otlp(data, _):
             _check_storable(harvest.take())
 
 
+def _experiments(_, file):
+    for study, runs in read_studies(file, "a", NOW, "lower", []):
+        for record in (study, *runs):
+            type(record).model_validate_json(record.model_dump_json())
+
+
 def _hypotheses(_, file):
     assert read_proposals(file, Proposal(), Defaults(), NOW)
 
@@ -91,10 +97,11 @@ _PROTOBUF = [ParseDict(each, ExportTraceServiceRequest()).SerializeToString() fo
 TARGETS = {
     **{
         name: Target(_log, [jsonl(records) for records in (SAMPLES[name], *seeds.MORE.get(name, ()))])
-        for name in READERS
-        if name in SAMPLES
+        for name in SAMPLES
     },
     "encodings": Target(_log, _SAVED_OTHERWISE),
+    "dsh-plugins": Target(_log, seeds.PLUGIN_FILES),
+    "experiment-logs": Target(_experiments, seeds.EXPERIMENT_LOGS),
     "otlp-protobuf": Target(_otlp, _PROTOBUF),
     "hypotheses": Target(_hypotheses, seeds.HYPOTHESIS_FILES),
     "configuration": Target(_configuration, [seeds.CONFIGURATION]),

@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import re
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,7 @@ from probanda.models.errors import BadInput
 from probanda.models.events import decode_event, encode_event
 from probanda.models.jsontext import all_storable
 from probanda.models.masking import redact
+from probanda.sources.dsh_plugins.base import PluginReader
 from probanda.sources.formats import READERS
 from probanda.sources.harness import HarnessReader
 from probanda.sources.unpacking import zstd
@@ -32,6 +35,10 @@ SAVED = {
 @pytest.fixture(params=SAMPLES)
 def name(request):
     return request.param
+
+
+def test_every_reader_of_tool_calls_has_a_sample():
+    assert {name for name, reader in READERS.items() if not issubclass(reader, PluginReader)} == set(SAMPLES)
 
 
 def test_only_its_own_reader_claims_a_sample(name):
@@ -113,3 +120,12 @@ def events_of(reader, records):
             yield from (event for event, _ in reader.read(record))
     yield from (event for event, _ in reader.pause(NOW))
     type(reader)(None, NOW, reader.remember())
+
+
+def test_the_reader_in_the_manual_reads_its_example(read, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "readers.md").read_text("utf-8")
+    blocks, defined = dict(re.findall(r"```(json|python)\n(.*?)```", page, re.DOTALL)), {}
+    exec(blocks["python"], defined)
+    monkeypatch.setitem(READERS, "acme", defined["AcmeReader"])
+    (call,) = read(blocks["json"].encode()).calls
+    assert (call.id, call.ok, call.error, call.duration_ms) == ("r1:c1", False, "no rule", 4000)
