@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .errors import BadInput
-from .events import Event, ToolCall, Unreadable, decode_event
+from .events import Event, decode_event
 from .limits import MAX_FUTURE_MS
 from .times import format_time
 
@@ -40,7 +40,7 @@ class SetAside:
 
 
 def signature_of(event: Event) -> Signature:
-    return event.type, event.tool if isinstance(event, ToolCall) else None
+    return event.type, event.tool if event.type == "tool_call" else None
 
 
 def read_record(record: Record, partition: int, partition_of: Callable[[str], int]) -> Event:
@@ -94,7 +94,7 @@ def drop_repeats(
         if key not in known:
             known[key] = signature
             fresh.append(logged)
-            if isinstance(event, Unreadable):
+            if event.type == "unreadable":
                 aside.append(_set_aside(logged, event.place, event.reason))
         elif (first := known[key]) != signature:
             reason = (

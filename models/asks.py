@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from .events import Message, ToolCall
 from .sessions import Seen
 
 _TOOLS_NAMED = 8
@@ -40,9 +39,9 @@ class Looking:
 
     def step(self, seen: Seen) -> Readout | None:
         event = seen.event
-        if isinstance(event, Message) and event.role == "user":
+        if event.type == "message" and event.role == "user":
             self.since_user_message = 0
-        if not isinstance(event, ToolCall):
+        if event.type != "tool_call":
             return None
         if seen.act.role == "ask":
             return self.readout()

@@ -8,13 +8,11 @@ from .hypotheses import Revision
 from .meter import RATES, Meter, Sample
 from .probes.base import Probe, Verdict
 from .probes.registry import build_probe
-from .sessions import Seen
+from .sessions import OUTSIDE_SESSIONS, Seen
 from .states import StateKey, States
 
 Split = Callable[[Seen], str]
 """Names the group that an event's trials count for."""
-
-_OUTSIDE_SESSIONS = ("unreadable", "experiment")
 
 
 class Evidence(NamedTuple):
@@ -47,47 +45,43 @@ class Judge:
         self.probe: Probe[Any] = build_probe(revision.terms.kind, revision.terms.parameters)
         self.split = split
         self.compare = compare
+        self._main_only, self._labels = revision.terms.main_session_only, revision.terms.labels.items()
 
     def select(self, events: Iterable[Seen]) -> list[Seen]:
         """The events of its agents since its start. Those outside its labels or depth still end stretches."""
         agent, since = self.revision.terms.agent, self.revision.terms.since or 0
-        return [
-            seen
-            for seen in events
-            if seen.at >= since
-            and agent in (None, seen.event.agent)
-            and seen.event.type not in _OUTSIDE_SESSIONS
-        ]
+        if agent is not None:
+            events = [seen for seen in events if seen.session[0] == agent]
+        return [seen for seen in events if seen.at >= since and seen.type not in OUTSIDE_SESSIONS]
 
     def in_scope(self, seen: Seen) -> bool:
-        terms, event = self.revision.terms, seen.event
-        if event.type == "session_end" or (event.depth and terms.main_session_only):
+        if seen.type == "session_end" or (seen.depth and self._main_only):
             return False
-        if event.untimed and self.probe.measures_time:
+        if seen.untimed and self.probe.measures_time:
             return False
-        return not terms.labels or event.type == "compaction" or terms.labels.items() <= event.labels.items()
+        return not self._labels or seen.type == "compaction" or self._labels <= seen.event.labels.items()
 
     def keys(self, selected: Iterable[Seen]) -> set[StateKey]:
-        sessions = {(seen.event.agent, seen.event.session) for seen in selected}
-        return {key for session in sessions for key in self._keys(*session)}
+        return {key for session in {seen.session for seen in selected} for key in self._keys(*session)}
 
     def _keys(self, agent: str, session: str) -> tuple[StateKey, StateKey]:
         own = StateKey(self.probe.machine, self.key, agent, session if self.probe.per == "session" else "")
         return own, StateKey(RATES, self.key, agent, session)
 
     def run(self, selected: Sequence[Seen], states: States) -> Judged:
-        out = _Collector(self)
+        out, step, in_scope = _Collector(self), self.probe.step, self.in_scope
         sessions: dict[tuple[str, str], tuple[Any, Meter]] = {}
         for seen in selected:
-            session = seen.event.agent, seen.event.session
-            if session not in sessions:
-                own, rates = self._keys(*session)
-                sessions[session] = states.get(own, self.probe.start), states.get(rates, Meter)
-            state, meter = sessions[session]
-            out.move_to(seen, meter)
-            if self.in_scope(seen):
+            if (held := sessions.get(seen.session)) is None:
+                own, rates = self._keys(*seen.session)
+                held = sessions[seen.session] = states.get(own, self.probe.start), states.get(rates, Meter)
+            state, meter = held
+            out.seen, out.meter = seen, meter
+            if meter.ended_at is not None or meter.stretch != seen.stretch or seen.type == "session_end":
+                out.turn()
+            if in_scope(seen):
                 try:
-                    self.probe.step(state, seen, out)
+                    step(state, seen, out)
                 except Exception as error:  # A user's probe must not stop the partition.
                     out.skip(f"the probe raised {type(error).__name__}")
         return out.judged
@@ -96,22 +90,19 @@ class Judge:
 class _Collector:
     """The probe's `Out`. The probe runs on past `until`, and only what it reports is cut off there."""
 
-    _seen: Seen
-    _meter: Meter
+    seen: Seen
+    meter: Meter
 
     def __init__(self, judge: Judge) -> None:
         self.judged = Judged()
         self._judge = judge
         self._until = float("inf") if judge.revision.until is None else judge.revision.until
 
-    def move_to(self, seen: Seen, meter: Meter) -> None:
-        self._seen, self._meter = seen, meter
-        if meter.groups:
-            for sample, sign in meter.turn(seen):
+    def turn(self) -> None:
+        if self.meter.groups:
+            for sample, sign in self.meter.turn(self.seen):
                 if sample.ended_at < self._until:
-                    self.judged.samples.append(
-                        SampleChange(seen.event.agent, seen.event.session, sample, sign)
-                    )
+                    self.judged.samples.append(SampleChange(*self.seen.session, sample, sign))
 
     def evidence(self, verdict: Verdict, summary: str, **facts: Any) -> None:
         if verdict not in ("violated", "survived"):
@@ -123,15 +114,15 @@ class _Collector:
 
     def _report(self, verdict: Verdict | Literal["skipped"], detail: dict[str, Any]) -> None:
         pieces = self.judged.evidence
-        if self._seen.at < self._until:
-            number = pieces[-1].number + 1 if pieces and pieces[-1].seen is self._seen else 0
-            pieces.append(Evidence(self._seen, number, verdict, detail))
+        if self.seen.at < self._until:
+            number = pieces[-1].number + 1 if pieces and pieces[-1].seen is self.seen else 0
+            pieces.append(Evidence(self.seen, number, verdict, detail))
 
     def trial(self, hit: bool) -> None:
         judge = self._judge
         if not judge.compare:
-            self._meter.count(self._seen, judge.split(self._seen) if judge.split else "", 1, bool(hit))
+            self.meter.count(self.seen, judge.split(self.seen) if judge.split else "", 1, bool(hit))
 
     def outcome(self, group: str, calls: int, failures: int) -> None:
         if self._judge.compare and calls:
-            self._meter.count(self._seen, group, calls, failures)
+            self.meter.count(self.seen, group, calls, failures)

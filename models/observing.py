@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from .acts import NO_ACT, Act
 from .asks import Looking, Readout
-from .events import Event, Experiment, ToolCall, Unreadable
+from .events import Event
 from .roles import Roles
-from .sessions import Seen, SessionClock
+from .sessions import OUTSIDE_SESSIONS, Seen, SessionClock
 from .states import StateKey, States
 
 SESSIONS = "sessions"
@@ -35,7 +35,7 @@ class Observed:
 
 
 def act_of(event: Event, roles: Roles) -> Act:
-    return roles.classify(event) if isinstance(event, ToolCall) else NO_ACT
+    return roles.classify(event) if event.type == "tool_call" else NO_ACT
 
 
 def observer_keys(events: Iterable[Event]) -> set[StateKey]:
@@ -47,7 +47,7 @@ def observe(events: Sequence[Event], roles: Roles, states: States) -> Observed:
     observed = Observed()
     counters: dict[tuple[str, str], Looking] = {}
     for event in events:
-        if isinstance(event, Unreadable | Experiment):
+        if event.type in OUTSIDE_SESSIONS:
             observed.seen.append(Seen(event, event.at))
             continue
         session = event.agent, event.session
@@ -58,7 +58,7 @@ def observe(events: Sequence[Event], roles: Roles, states: States) -> Observed:
         observed.seen.append(seen)
         if readout := counters[session].step(seen):
             observed.asks.append((seen, readout))
-        if isinstance(event, ToolCall):
+        if event.type == "tool_call":
             total = observed.tools[event.agent, event.tool, seen.act.role]
             total.calls += 1
             total.failures += event.ok is False

@@ -1,6 +1,7 @@
 """One spelling for each file, worked out from text alone. Symbolic links are not followed."""
 
 import re
+from functools import lru_cache
 
 _DRIVE = re.compile(r"[A-Za-z]:(?:/|$)")
 _MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?:/|$)")
@@ -13,6 +14,7 @@ def is_absolute(path: str) -> bool:
     return path.startswith(("/", "~/")) or path == "~" or _DRIVE.match(path) is not None
 
 
+@lru_cache(maxsize=4096)
 def resolve(path: str, cwd: str | None) -> str:
     """The path as seen from `cwd`, with forward slashes and without `.` and `..`.
 

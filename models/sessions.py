@@ -1,13 +1,15 @@
 """A session's clock, and the stretches that long pauses cut it into."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .acts import NO_ACT, Act
 from .events import Event, SessionEnd
 from .times import MINUTE
 
 PAUSE_MS = 30 * MINUTE
+OUTSIDE_SESSIONS = ("unreadable", "experiment")
+"""Types of event that no session did."""
 
 
 @dataclass(slots=True)
@@ -22,6 +24,17 @@ class Seen:
     """The session's time before this event."""
     stretch: int = 0
     """How many long pauses the session has had."""
+    # Every judge reads these of every event, and a slot is much quicker to reach than a model's field.
+    type: str = field(init=False)
+    session: tuple[str, str] = field(init=False)
+    """The agent and the session's id."""
+    depth: int = field(init=False)
+    untimed: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        event = self.event
+        self.type, self.session, self.depth = event.type, (event.agent, event.session), event.depth
+        self.untimed = bool(event.untimed)
 
     @property
     def ends_session(self) -> bool:
@@ -40,7 +53,7 @@ class SessionClock:
 
     def place(self, event: Event, act: Act) -> Seen:
         previous = self.last_at
-        if isinstance(event, SessionEnd):
+        if event.type == "session_end":
             # An end moves no clock, so it can affect nothing but rates.
             seen = Seen(event, event.at if previous is None else previous, act, previous, self.stretch)
             self.ended = self.ended or seen.ends_session

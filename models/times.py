@@ -20,7 +20,7 @@ def parse_time(value: object) -> int:
     """Read RFC 3339 or epoch milliseconds. Raises ValueError for anything ambiguous."""
     if isinstance(value, str):
         at = _parse_text(value.strip())
-    elif isinstance(value, int | float) and not isinstance(value, bool):
+    elif type(value) is int or type(value) is float:
         at = value
     else:
         raise ValueError(_SPELLINGS)

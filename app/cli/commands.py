@@ -1,5 +1,6 @@
 """Gathers the commands, and turns errors into messages and exit codes."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -73,6 +74,8 @@ def probanda(
 
 
 def run(arguments: list[str] | None = None) -> None:
+    # Batches make many short-lived objects and few cycles, so the default collects far too often.
+    gc.set_threshold(100_000, 20, 100)
     try:
         cli(arguments, prog_name="probanda")
     except ProbandaError as error:

@@ -4,6 +4,7 @@ Committing, making a folder, formatting, saving a log or updating the README doe
 """
 
 import re
+from functools import lru_cache
 
 from ..acts import Act
 from ..paths import contains
@@ -58,6 +59,7 @@ def _git_rewrites(arguments: tuple[str, ...]) -> bool:
     return bool(arguments) and arguments[0] in _GIT_REWRITES and _GIT_LEAVES_FILES.isdisjoint(arguments)
 
 
+@lru_cache(maxsize=4096)
 def _is_source(path: str, cwd: str | None) -> bool:
     scratch = cwd is not None and _TEMPORARY.match(path) and not _TEMPORARY.match(cwd)
     return not scratch and not _NOT_SOURCE.search(path)

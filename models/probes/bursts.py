@@ -50,7 +50,7 @@ class BurstProbe(Probe[Bursts]):
 
     def step(self, state: Bursts, seen: Seen, out: Out) -> None:
         call = seen.event
-        if not isinstance(call, ToolCall):
+        if call.type != "tool_call":
             return
         if state.last_call_at is None or seen.at - state.last_call_at > self.burst_gap_ms:
             state.current = Burst(started_at=seen.at)

@@ -6,11 +6,12 @@ from typing import Literal
 
 from ..claims import SUBJECTS, Subject
 from ..claims.steps import Step, steps_of
-from ..events import Claim, Proof
+from ..events import Claim
 from ..sessions import Seen
 from .base import Out, Probe
 
 _RUNS_CHECKS = re.compile(r"(?i)test|build|compil|lint|check|diagnostic|exec|run|terminal")
+_NEITHER_EDIT_NOR_CHECK = frozenset({"read", "search", "probing", "planning", "ask"})
 # Build scripts often check types, and agents often call a type checker's findings lint.
 _MAY_COVER: dict[Subject, tuple[Subject, ...]] = {"build": ("types",), "types": ("lint",)}
 
@@ -48,9 +49,12 @@ class ClaimBacked(Probe[Backings]):
 
     def step(self, state: Backings, seen: Seen, out: Out) -> None:
         event = seen.event
-        if not isinstance(event, Claim | Proof):
-            for step in steps_of(seen):
-                _note(state, step, seen)
+        if event.type != "claim" and event.type != "proof":
+            if seen.act.role not in _NEITHER_EDIT_NOR_CHECK or (
+                event.type == "tool_call" and "command" in event.args
+            ):
+                for step in steps_of(seen):
+                    _note(state, step, seen)
         elif event.subject in SUBJECTS and self.subject in (None, event.subject):
             backing = state.latest.get(event.subject)
             if isinstance(event, Claim):

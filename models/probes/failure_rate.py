@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..events import Name, ToolCall
+from ..events import Name
 from ..sessions import Seen
 from .base import Count, Fraction, Out, Probe
 
@@ -29,7 +29,7 @@ class ToolFailureRate(Probe[ToolCounts]):
 
     def step(self, state: ToolCounts, seen: Seen, out: Out) -> None:
         call = seen.event
-        if not isinstance(call, ToolCall) or call.ok is None or self.tool not in (None, call.tool):
+        if call.type != "tool_call" or call.ok is None or self.tool not in (None, call.tool):
             return
         tool, failed = call.tool, not call.ok
         calls = state.calls[tool] = state.calls.get(tool, 0) + 1

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from ..acts import Act, Read
-from ..events import Compaction, ToolCall
 from ..paths import contains
 from ..sessions import Seen
 from ..times import MINUTE, format_duration
@@ -42,9 +41,12 @@ class ReadRepeat(Probe[RecentReads]):
 
     def step(self, state: RecentReads, seen: Seen, out: Out) -> None:
         event, act = seen.event, seen.act
-        if self.redundant_only:
-            _forget_changed(state, act, everything=isinstance(event, Compaction))
-        if not act.reads or not isinstance(event, ToolCall):
+        changes = self.redundant_only and (
+            act.changes or act.may_change_anything or seen.type == "compaction"
+        )
+        if changes:
+            _forget_changed(state, act, everything=seen.type == "compaction")
+        if not act.reads or event.type != "tool_call":
             return
         oldest = seen.at - self.window_ms
         _expire(state, oldest)
@@ -58,7 +60,7 @@ class ReadRepeat(Probe[RecentReads]):
             out.evidence("violated", f"read {path} {again}{after}", path=path, previousAt=earlier)
         for read in act.reads:
             self._remember(state, read, seen.at, succeeded=event.ok is True)
-        if self.redundant_only:
+        if changes:
             # Within one shell line, the change may have come after the read.
             _forget_changed(state, act, everything=False)
 
