@@ -6,7 +6,7 @@ WORKERS ?= 2
 override LOGS := $(value LOGS)
 export LOGS
 
-.PHONY: fuzz help run test lint faults dev harnesses services services-down services-clean
+.PHONY: bench fuzz help run test lint faults dev harnesses services services-down services-clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-15s %s\n", $$1, $$2}'
@@ -28,6 +28,14 @@ lint: dev ## Check style, types and layers
 
 faults: dev ## Run the long round of the fault suite
 	$(BIN)/python -m pytest tests/faults --long $(ARGS)
+
+bench: dev .bench/installed ## Measure the speed targets, in about half an hour
+	PYTHONPATH=tests:benchmarks $(BIN)/python -m scripts.local_services run $(BIN)/python -m speed $(ARGS)
+
+.bench/installed: pyproject.toml
+	$(BIN)/python -m venv .bench
+	.bench/bin/pip install -q --disable-pip-version-check -e '.[bench]'
+	touch $@
 
 fuzz: dev ## Fuzz each parser for SECONDS (600), or only those in TARGETS
 	$(BIN)/python -c 'import atheris' 2>/dev/null || $(BIN)/python -m pip install atheris==3.0.0

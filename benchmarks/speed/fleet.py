@@ -1,0 +1,140 @@
+"""The worker's speed, on real Kafka and Postgres."""
+
+import statistics
+import threading
+import time
+from functools import partial
+from itertools import islice
+
+from probanda.models.events import encode_event
+from probanda.models.simulation import Fleet, agent_names, events
+from probanda.models.starters import STARTERS
+
+from .rig import PEER_PYTHON, backlog, fleet_of, namespace, peer, publish, row, timed, work
+
+
+def throughput(size):
+    with backlog(fleet_of(size)) as (store, count):
+        bare, plain = peer(store, "bare_loop", count), peer(store, "plain_faust", count // 10)
+        ours = work(store, count)
+        replay = timed(partial(store.spawn, "replay"))
+        backtest = timed(partial(store.spawn, "backtest", "--kind", "read-repeat"))
+    with backlog(fleet_of(size // 3)) as (store, some):
+        quix = peer(store, "quix", some, PEER_PYTHON)
+    row(
+        "Events a second, against plain Faust",
+        ours.per_second / plain.per_second,
+        ">= 10",
+        f"{ours}; {plain}",
+    )
+    row("Events a second, against Quix Streams", ours.per_second / quix.per_second, ">= 1.5", quix)
+    row("CPU per event, against a bare loop", ours.micros / bare.micros, "<= 7", bare)
+    live = count / ours.per_second
+    row("Replay's time, against live", replay / live, "<= 1", f"{replay:.1f} s; {live:.1f} s")
+    row("A backtest's speed, against live", live / backtest, ">= 3", f"{backtest:.1f} s")
+    latency(ours.per_second / 3)
+
+
+def scale_out(size):
+    costs = {}
+    for workers in (1, 2, 4):
+        with backlog(fleet_of(size)) as (store, count):
+            costs[workers] = work(store, count, workers)
+    for workers in (2, 4):
+        cost = costs[workers]
+        shares = ", ".join(f"{share:.0%}" for share in cost.shares)
+        row(
+            f"CPU per event, {workers} workers against 1",
+            cost.micros / costs[1].micros,
+            "<= 1.15",
+            f"{cost}; shares {shares}",
+        )
+
+
+def hypotheses(size):
+    fleet = fleet_of(size)
+    with backlog(fleet) as (store, count):
+        five = work(store, count)
+    with namespace(starters=False) as store:
+        each = [starter.model_dump(exclude_none=True) for starter in STARTERS.values()]
+        store(
+            "add",
+            "--file",
+            store.write({**one, "agent": agent} for agent in agent_names(fleet) for one in each),
+        )
+        thousand = work(store, publish(store, events(fleet)))
+    row(
+        "1,000 hypotheses against 5, time",
+        five.per_second / thousand.per_second,
+        "<= 1.5",
+        f"{thousand}; {five}",
+    )
+
+
+def _against(what, large, small):
+    row(f"{what}, time per event", small.per_second / large.per_second, "<= 1.25", f"{large}; {small}")
+    row(
+        f"{what}, memory",
+        large.megabytes / small.megabytes,
+        "<= 1.25",
+        f"{large.megabytes:.0f} MB; {small.megabytes:.0f} MB",
+    )
+
+
+def _cost_of(fleet):
+    with backlog(fleet) as (store, count):
+        return work(store, count)
+
+
+def growth(size):
+    _against(
+        f"{10 * size:,} events against {size:,}", _cost_of(fleet_of(10 * size)), _cost_of(fleet_of(size))
+    )
+
+
+def long_session(_size):
+    one, many = (
+        Fleet(agents=1, sessions=100_000 // calls, calls=calls, start="2000-01-01T00:00:00Z")
+        for calls in (100_000, 50)
+    )
+    _against("One 100,000-call session against short ones", _cost_of(one), _cost_of(many))
+
+
+def latency(per_second, seconds=20):
+    """A steady stream. Every 50 ms one of its events is followed until its transaction can be read."""
+    stream = [
+        (e.agent, e.id, encode_event(e))
+        for e in islice(events(fleet_of(2 * per_second * seconds)), int(per_second * seconds))
+    ]
+    waiting, delays, tick = {}, [], int(per_second / 100)
+    with namespace() as store, store.analyst() as connection:
+        store.start_worker()
+        time.sleep(3)
+        producer = store.producer(**{"linger.ms": 5})
+
+        def send():
+            started = time.perf_counter()
+            for number, first in enumerate(range(0, len(stream), tick)):
+                time.sleep(max(0, started + number / 100 - time.perf_counter()))
+                if number % 5 == 0 and number >= 200:  # The first two seconds warm it up.
+                    waiting[stream[first][:2]] = time.perf_counter()
+                for agent, _, value in stream[first : first + tick]:
+                    producer.produce(store.topic, value, agent)
+            producer.flush()
+
+        sender = threading.Thread(target=send)
+        sender.start()
+        generation = connection.exec_driver_sql("SELECT generation FROM generations").scalar()
+        visible = (
+            "SELECT k.* FROM unnest(%s::text[], %s::text[]) k (a, i), LATERAL (SELECT FROM "
+            "event_rows WHERE (generation, agent, id) = (%s, a, i) LIMIT 1) e"
+        )
+        while sender.is_alive() or waiting:
+            time.sleep(0.01)
+            if keys := list(waiting):
+                found = connection.exec_driver_sql(
+                    visible, (*map(list, zip(*keys, strict=True)), generation)
+                ).all()
+                delays += [1000 * (time.perf_counter() - waiting.pop(tuple(key))) for key in found]
+    figures = f"median {statistics.median(delays):.0f} ms at {per_second:,.0f}/s"
+    row("Publish to visible, p99 in ms", statistics.quantiles(delays, n=100)[-1], "<= 250", figures)

@@ -1,0 +1,138 @@
+"""Fills a namespace with a synthetic backlog, and measures workers and peers on it."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from probanda.models.events import encode_event
+from probanda.models.simulation import Fleet, events
+from support.services import ROOT, find_services
+from support.stores import FleetStore
+
+PARTITIONS = 32
+PEER_PYTHON = ROOT / ".bench/bin/python"
+
+
+@dataclass
+class Cost:
+    events: int
+    seconds: float
+    cpu: float
+    megabytes: float = 0
+    shares: tuple = ()
+    """Each worker's part of the CPU time."""
+
+    @property
+    def per_second(self):
+        return self.events / self.seconds
+
+    @property
+    def micros(self):
+        return 1e6 * self.cpu / self.events
+
+    def __str__(self):
+        return f"{self.per_second:,.0f}/s, {self.micros:.1f} µs"
+
+
+def fleet_of(count, agents=200, calls=60):
+    """About `count` events: a session has 1.37 for each call."""
+    return Fleet(
+        agents=agents,
+        sessions=max(1, round(count / agents / calls / 1.37)),
+        calls=calls,
+        start="2000-01-01T00:00:00Z",
+    )
+
+
+@contextmanager
+def namespace(starters=True):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(FleetStore(Path(folder), find_services(), PARTITIONS)) as store,
+    ):
+        store("report" if starters else "list")
+        yield store
+
+
+def publish(store, stream):
+    producer, count = store.producer(**{"compression.type": "lz4", "linger.ms": 200}), 0
+    for count, event in enumerate(stream, 1):
+        if count % 20_000 == 0:
+            producer.flush()
+        producer.produce(store.topic, encode_event(event), event.agent)
+    producer.flush()
+    return count
+
+
+@contextmanager
+def backlog(fleet):
+    with namespace() as store:
+        yield store, publish(store, events(fleet))
+
+
+def committed(connection):
+    query = (
+        "SELECT sum(position) FROM checkpoints JOIN generations USING (generation) WHERE live = 1 "
+        "AND part >= 0"
+    )
+    return int(connection.exec_driver_sql(query).scalar())
+
+
+def work(store, count, workers=1):
+    """From the first commit with all workers assigned, to the last commit."""
+    with store.analyst() as connection:
+        # Workers wait behind this lock until the group has settled, so none has a head start.
+        with store.analyst() as gate:
+            gate.exec_driver_sql("BEGIN; LOCK event_rows")
+            processes = [psutil.Process(store.start_worker().pid) for _ in range(workers)]
+            time.sleep(3)
+            gate.exec_driver_sql("COMMIT")
+
+        def cpu():
+            return [sum(process.cpu_times()[:2]) for process in processes]
+
+        while not (first := committed(connection)):
+            time.sleep(0.01)
+        started, before, memory = time.perf_counter(), cpu(), 0
+        while committed(connection) < count:
+            memory = max(memory, *(process.memory_info().rss for process in processes))
+            time.sleep(0.05)
+        seconds, used = time.perf_counter() - started, [b - a for a, b in zip(before, cpu(), strict=True)]
+    store.stop_workers()
+    return Cost(count - first, seconds, sum(used), memory / 2**20, tuple(each / sum(used) for each in used))
+
+
+def peer(store, name, count, python=sys.executable):
+    command = [str(python), str(ROOT / f"benchmarks/peers/{name}.py")]
+    process = store.spawn(store.services.broker, store.topic, count, PARTITIONS, command=command)
+    out, errors = process.communicate()
+    if process.returncode:
+        raise SystemExit(f"{name} failed:\n{errors[-3000:]}")
+    return Cost(**json.loads(out.splitlines()[-1]))
+
+
+def timed(start, repeats=1):
+    """The least wall time of a process."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        process = start(stdout=subprocess.DEVNULL)
+        errors = process.communicate()[1]
+        times.append(time.perf_counter() - started)
+        if process.returncode:
+            raise SystemExit(errors[-3000:])
+    return min(times)
+
+
+def row(what, ratio, target, figures):
+    """`target` is like ">= 10"."""
+    side, limit = target.split()
+    met = ratio >= float(limit) if side == ">=" else ratio <= float(limit)
+    print(f"| {what} | {ratio:.2f} | {target} | {'met' if met else 'missed'} | {figures} |", flush=True)
