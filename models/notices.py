@@ -1,5 +1,7 @@
 """The notices that the evidence calls for."""
 
+import json
+
 from .decisions import NoticeRaised
 from .differences import shift_of
 from .hypotheses import Revision
@@ -16,14 +18,15 @@ def notice_id(kind: str, revision: Revision) -> str:
 
 def _notice(kind: str, standing: Standing, now: int, text: str) -> NoticeRaised:
     hypothesis = standing.hypothesis
-    statement = " ".join(hypothesis.terms.statement.split())
+    # Escaped, so that a statement cannot close its quotation and go on in Probanda's voice.
+    statement = json.dumps(" ".join(hypothesis.terms.statement.split()), ensure_ascii=False)
     return NoticeRaised(
         id=notice_id(kind, standing.revision),
         at=now,
         kind=kind,
         agent=hypothesis.terms.agent,
         hypothesis=hypothesis.id,
-        text=f'Hypothesis {hypothesis.id} ("{statement}") {text}',
+        text=f"Hypothesis {hypothesis.id} ({statement}) {text}",
     )
 
 

@@ -40,9 +40,9 @@ def codex_call(payload: Json) -> Json:
     """The payload has no outcome. The rollout has, and this stands in only if that cannot be read."""
     tool = payload.get("tool_name")
     # A patch given to the shell is the shell's call in the rollout.
-    outer = payload.get("parent_tool_use_id")
+    outer = payload.get("parent_tool_use_id") if tool == "apply_patch" else None
     args = args_of(record(payload.get("tool_input")))
-    tool = "exec_command" if tool == "Bash" or (outer and tool == "apply_patch") else tool
+    tool = "exec_command" if tool == "Bash" or outer else tool
     output = "" if payload.get("transcript_path") else text(payload.get("tool_response"))
     call = _call(payload.get("tool_use_id"), tool, args, {"ok": None}, output)
     return call | ({"outer": text(outer)[: limits.MAX_ID_CHARS]} if outer else {})

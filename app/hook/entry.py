@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> None:
     """Never returns. Whatever happens, the exit code is 0 and comes within the deadline."""
     try:
         _thread.start_new_thread(_end_at_the_deadline, ())
-        harness, *options = arguments
+        harness, *options = arguments or [""]
         if harness not in HARNESSES or (options and (len(options) != 2 or options[0] != "--agent")):
             raise ValueError(f"usage: probanda hook {'|'.join(HARNESSES)} [--agent NAME]")
         run(harness, options[1] if options else setting("AGENT") or harness, _payload())
@@ -62,8 +62,10 @@ def run(harness: str, agent: str, payload: Json) -> None:
         return
     event, (session, depth) = payload["hook_event_name"], session_of(harness, payload)
     seen = sightings_in(harness, payload, switches)
-    hears_notices = depth == 0 and (event in _STEPS or harness == "dsh") and switches.on("notices")
-    asked = switches.on("ask_readouts") and any(switches.is_ask(s.get("tool", ""), harness) for s in seen)
+    hears_notices = depth == 0 and event in _STEPS and switches.on("notices")
+    asked = switches.on("ask_readouts") and any(
+        switches.is_ask(s["tool"], harness) for s in seen if "tool" in s
+    )
     wants = "readout" if asked else "notices" if event == "SessionStart" and hears_notices else None
     entry: Json = {"harness": harness, "session": session, "depth": depth, "at": now, "wants": wants}
     entry |= {

@@ -55,13 +55,23 @@ class Relay:
                 except NotYetWritten:
                     held.add(entry["session"])
                     continue
-            except (ValueError, LookupError, TypeError):
+            except OSError:
+                raise
+            except Exception:  # One bad entry must not stop those behind it for ever.
                 events.append(self._translator.unreadable(name, now, "its entry in the spool is damaged"))
             done.append(name)
         if events:
-            folder.write(f"outbox/{time.time_ns():020}", b"\n".join(map(encode_event, events)), durable=True)
+            self._keep(events)
         for name in done:
             folder.remove(f"spool/{name}")
+
+    def _keep(self, events: list[Event]) -> None:
+        """While the destination is away, small batches are joined, so that the files stay few."""
+        name, lines = f"{time.time_ns():020}", list(map(encode_event, events))
+        for last in self._folder.names("outbox")[-1:]:
+            if len(waiting := self._folder.read(f"outbox/{last}") or b"") < _BATCH_BYTES // 5:
+                name, lines = last, [*waiting.splitlines(), *lines]
+        self._folder.write(f"outbox/{name}", b"\n".join(lines), durable=True)
 
     def _note(self, name: str, entry: Json, now: int) -> None:
         if entry["wants"] and name not in self._answered and now - entry["at"] < _ANSWERED_WITHIN_MS:

@@ -1,20 +1,28 @@
-"""What a hook needs of the configuration, kept as JSON until the configuration changes."""
+"""What a hook needs of the configuration, kept as JSON until the configuration changes.
+
+Nothing is checked here. The background process does that, and publishes nothing while the file is wrong.
+"""
 
 import json
 import os
 
-from ...models.light_typing import Any
+from ...models.limits import MAX_SETTINGS_BYTES
 from ...models.tool_tables import COMMON_TOOLS, HARNESS_TOOLS
+from .calls import Json, record, text
 from .folder import Folder, home, setting
 
 _ASKS = " ".join(table.get("ask", "") for table in (COMMON_TOOLS, *HARNESS_TOOLS.values())).split()
+_OFF = ("false", "f", "no", "n", "off", "0")
+
+
+def _config_path() -> str:
+    return os.path.expanduser(setting("CONFIG")) or os.path.join(home(), "config.toml")
 
 
 def config_stamp() -> str:
     """Empty when there is no configuration."""
-    path = os.path.expanduser(setting("CONFIG")) or os.path.join(home(), "config.toml")
     try:
-        status = os.stat(path)
+        status = os.stat(path := _config_path())
     except OSError:
         return ""
     return f"{path}:{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
@@ -22,55 +30,46 @@ def config_stamp() -> str:
 
 class Switches:
     def __init__(self, folder: Folder) -> None:
-        self._values: dict[str, Any] = {}
+        tables: Json = {}
         if stamp := config_stamp():
             try:
-                self._values = json.loads(folder.read("switches.json") or b"{}")
+                tables = json.loads(folder.read("switches.json") or b"{}")
             except ValueError:
                 folder.remove("switches.json")
-            if self._values.get("stamp") != stamp:
-                self._values = {**_from_configuration(), "stamp": stamp}
-                folder.write("switches.json", json.dumps(self._values).encode())
+            if tables.get("stamp") != stamp:
+                tables = {**_from_configuration(), "stamp": stamp}
+                folder.write("switches.json", json.dumps(tables, default=str).encode())
+        live = record(tables.get("live"))
+        self._off = {_plain(name) for name, value in live.items() if str(value).lower() in _OFF}
+        self._roles = record(tables.get("roles"))
+        self.rules_file = text(record(tables.get("rules")).get("file")) or "AGENTS.md"
 
     def on(self, name: str) -> bool:
         """A field of `LiveConfig`. All are on by default."""
-        return self._values.get(name, True)
-
-    @property
-    def rules_file(self) -> str:
-        return self._values.get("rules_file", "AGENTS.md")
+        return _plain(name) not in self._off
 
     def is_ask(self, tool: str, harness: str) -> bool:
-        others = self._values.get("not_asks", {}).get(harness, ())
-        if tool in _ASKS:
-            return tool not in others
-        if added := self._values.get("asks", {}).get(harness):
-            from fnmatch import fnmatchcase
+        """Whether the built-in tables or the user's list it as one."""
+        for table in (self._roles, record(record(self._roles.get("harness")).get(harness))):
+            if hasattr(table.get("ask"), "append"):
+                from fnmatch import fnmatchcase
 
-            return any(fnmatchcase(tool, pattern) for pattern in added)
-        return False
+                if any(fnmatchcase(tool, text(pattern)) for pattern in table["ask"]):
+                    return True
+        return tool in _ASKS
 
 
-def _from_configuration() -> dict[str, Any]:
-    from ...models.errors import BadInput
-    from ...models.events import ToolCall
-    from ...models.roles import Roles, RoleSettings, ToolNames
-    from ..config import load_config
-    from ..settings import Settings
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _from_configuration() -> Json:
+    import tomllib
 
     try:
-        config = load_config(Settings.from_environment())
-    except BadInput:  # The background process reports it, and publishes nothing until it is mended.
+        with open(_config_path(), "rb") as file:
+            data = file.read(MAX_SETTINGS_BYTES)
+        tables = tomllib.loads("\n".join(data.decode(json.detect_encoding(data)).splitlines()))
+    except (OSError, ValueError, RecursionError):
         return {}
-    roles = config.roles or RoleSettings()
-    table = Roles(roles)
-
-    def asks(tool: str, harness: str) -> bool:
-        call = ToolCall(id="-", agent="-", at=0, tool=tool, labels={"harness": harness})
-        return table.classify(call).role == "ask"
-
-    return config.live.model_dump() | {
-        "rules_file": config.rules.file,
-        "asks": {each: roles.ask + roles.harness.get(each, ToolNames()).ask for each in HARNESS_TOOLS},
-        "not_asks": {each: [tool for tool in _ASKS if not asks(tool, each)] for each in HARNESS_TOOLS},
-    }
+    return {name: tables.get(name) for name in ("live", "roles", "rules")}
