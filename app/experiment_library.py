@@ -13,7 +13,8 @@ from ..models.experiments.verdicts import figure, ranked
 from ..sources.experiment_logs import read_studies
 from ..workspace.study import StudyFolder
 from .experiment_bench import Bench, Json, login
-from .experiment_delivery import PATIENT_SECONDS, QUICK_SECONDS, send
+from .experiment_delivery import by_agent
+from .experiment_stores import send
 
 if TYPE_CHECKING:
     from .instance import Probanda
@@ -35,7 +36,8 @@ def import_file(bench: Bench, path: Path, direction: Direction | None) -> list[J
         events += [start_event(study), *(result_event(study, result) for result in results)]
     stored = True
     try:
-        send(bench, events, min(PATIENT_SECONDS, QUICK_SECONDS + len(events) / 100))
+        for batch in by_agent(events):
+            send(bench, batch, patient=True)
     except (ProbandaError, OSError) as error:
         stored = False
         bench.warn(

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from pathlib import Path
 
 from ..models.encodings import Encoding
@@ -27,6 +28,8 @@ def read_studies(
 ) -> list[tuple[Study, list[Result]]]:
     """`direction` serves where the file gives none. Runs with no time get that of the file."""
     text = _text(path)
+    if re.match(r"\s*\[\s*\{", text):
+        raise BadInput(f"{path} is a JSON array; expected one object on each line (`jq -c '.[]'` makes that)")
     is_json = re.search(r'(?m)^\s*\{\s*"', text[:100_000]) is not None
     problems: list[str] = []
     try:
@@ -88,7 +91,11 @@ def _digest(*parts: object) -> str:
 
 def _study(draft: Draft, place: int, agent: str, written: int) -> tuple[Study, list[Result]]:
     """Ids follow from the content, so a file that is imported again, or has grown, counts once."""
-    keys = [_digest(index, run.status, run.value, run.at) for index, run in enumerate(draft.runs)]
+    seen, keys = Counter[str](), list[str]()
+    for run in draft.runs:
+        content = _digest(run.status, run.value, run.at)
+        seen[content] += 1
+        keys.append(f"{content}-{seen[content]}")
     identity = _digest(place, draft.name, draft.metric, draft.direction, keys[:_IDENTIFYING_RUNS])
     study = Study.model_validate(
         {

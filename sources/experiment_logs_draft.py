@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ..models.errors import BadInput
 from ..models.experiments.records import Direction, Status
@@ -50,7 +51,7 @@ def draft_run(
     status: object, value: float | None, idea: str, metrics: Mapping[str, float | None]
 ) -> DraftRun:
     """These tools write 0 for a run that gave no value. Raises BadInput."""
-    known = _STATUSES.get(re.sub(r"[ -]", "_", str(status).strip().lower()))
+    known = _STATUSES.get(re.sub(r"[ -]", "_", normalize("NFKC", str(status)).strip(" .").lower()))
     if known is None:
         raise BadInput(f"the status {str(status)[:40]!r} is none of keep, discard, crash and checks_failed")
     if known in ("crashed", "timed_out"):

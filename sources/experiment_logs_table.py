@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from unicodedata import normalize
 
 from ..models.errors import BadInput
 from ..models.experiments.measuring import number
@@ -23,14 +24,20 @@ def read_table(text: str, problems: list[str]) -> list[Draft]:
     lines = text.split("\n")
     start, delimiter = _find_header(lines)
     (line, header), *rows = _rows(lines[start:], start, delimiter)
-    names = [cell.lower() for cell in header]
-    rows = [row for row in rows if [cell.lower() for cell in row[1]] != names]
+    names = _names(header)
+    rows = [row for row in rows if _names(row[1]) != names]
     after = names.index("commit") + 1 if "commit" in names else 0
     columns = [at for at in (*range(after, len(names)), *range(after)) if names[at] not in _NOT_METRICS]
+    # The metric follows the commit. Columns that were moved about give way to the two that are known.
+    columns.sort(key=lambda at: (names[at] != "val_bpb", names[at] == "memory_gb"))
     if not columns:
         raise BadInput(f"line {line}: the header names no metric")
     rows = [(at, cells + [""] * (len(names) - len(cells))) for at, cells in rows]
     numbers = {column: _numbers(rows, column, strict=column == columns[0]) for column in columns}
+    for column in columns[1:]:
+        unread = [row for row, value in zip(rows, numbers[column], strict=True) if value is None]
+        if lost := next((row for row in unread if row[1][column][:1].isdigit()), None):
+            problems.append(f"line {lost[0]}: {names[column]} is left out where it is not a plain number")
     draft = Draft(line, metric=names[columns[0]])
     for place, (line, cells) in enumerate(rows):
         idea = ""
@@ -47,6 +54,10 @@ def read_table(text: str, problems: list[str]) -> list[Draft]:
     if rows and not draft.runs:
         raise BadInput(f"no row can be read; {problems[0]}")
     return [draft]
+
+
+def _names(cells: Sequence[str]) -> list[str]:
+    return ["_".join(cell.lower().split()) for cell in cells]
 
 
 def _find_header(lines: Sequence[str]) -> tuple[int, str]:
@@ -92,7 +103,9 @@ def _numbers(rows: Sequence[Row], column: int, *, strict: bool) -> list[float | 
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))", "", cell.lstrip("'").replace("\u2212", "-"))
+    return re.sub(
+        r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))", "", normalize("NFKC", cell).lstrip("'").replace("\u2212", "-")
+    )
 
 
 def _decimal_marks(cell: str) -> Iterator[str]:

@@ -6,11 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from probanda.app import experiment_delivery
+from probanda.app import experiment_delivery, experiment_stores
 from probanda.app.experiment_bench import Bench
 from probanda.app.experiments import act, status_line
 from probanda.models.errors import BadInput
 from probanda.projections import experiments
+from support.serving import serving
+from support.stores import Store
 from support.studies import TERMS, Repo
 
 INIT = "init", "speed", "--metric", "t", "--unit", "ms", "--direction", "lower"
@@ -127,8 +129,8 @@ def test_finished_studies_stay_apart_and_reach_a_store_that_was_away(embedded, r
 
 
 def test_a_server_that_hangs_is_waited_for_once(embedded, repo, monkeypatch):
-    monkeypatch.setattr(experiment_delivery, "QUICK_SECONDS", 0.2)
-    monkeypatch.setattr(experiment_delivery, "_REST_SECONDS", 3600)
+    monkeypatch.setattr(experiment_stores, "ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr(experiment_delivery, "REST_SECONDS", 3600)
     with closing(socket.create_server(("127.0.0.1", 0))) as silent:
         embedded.environment["PROBANDA_URL"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
         assert "does not answer" in step(embedded, *INIT)["warnings"][0]
@@ -169,3 +171,18 @@ def test_the_status_line_needs_no_store_and_little_code(repo):
     said = line("sqlalchemy")
     assert "2 runs, 2 kept; best 5 ms (run 2), 50.0% better than the baseline" in said
     assert said.endswith(" False\n")
+
+
+def test_steps_reach_a_server_once_the_token_is_right(embedded, repo, tmp_path):
+    laptop = Store(tmp_path / "laptop")
+    with serving(embedded, require_tokens=True) as server:
+        laptop.environment |= {"PROBANDA_URL": str(server.base_url), "PROBANDA_TOKEN": "wrong"}
+        assert "401" in step(laptop, *INIT)["warnings"][0]
+        laptop.environment["PROBANDA_TOKEN"] = server.token("publish", agent="builder")
+        assert step(laptop, "log", "--idea", "a", "--value", "1")["unsent"] == 0
+        step(laptop, "sync")
+    assert embedded.sql("SELECT agent, step FROM experiment_steps ORDER BY at") == [
+        ("builder", "init"),
+        ("builder", "log"),
+    ]
+    assert not laptop.home.exists()

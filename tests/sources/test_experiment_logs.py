@@ -56,8 +56,11 @@ def test_neither_a_crashs_zero_nor_a_discarded_run_is_the_best(tmp_path):
         resaved(",").encode("utf-8-sig"),
         resaved(";", ",").encode("cp1252"),
         RAW.replace("\n", "\r").encode(),
+        "".join("\t".join(row[at] for at in (0, 2, 3, 1, 4)) + "\n" for row in ROWS).replace(
+            "val_b", "Val B"
+        ),
     ],
-    ids=["utf-16", "csv", "semicolons", "old-mac"],
+    ids=["utf-16", "csv", "semicolons", "old-mac", "moved-columns"],
 )
 def test_a_table_that_a_spreadsheet_saved_reads_the_same(tmp_path, content):
     assert read(tmp_path, content) == read(tmp_path, RAW)
