@@ -2,10 +2,13 @@ import gzip
 import json
 import signal
 import subprocess
+import threading
 
 import pytest
 
-from probanda.app.following import Follower
+from probanda.app.following import Follower, follow
+from probanda.app.publishing import Publication
+from probanda.models.errors import Unavailable
 from support.dsh_logs import DshLog
 from support.importing import native
 from support.rollouts import Rollout
@@ -146,3 +149,21 @@ def test_following_a_pipe_reads_as_it_comes_and_ends_with_it(embedded):
         eventually(lambda: calls_in(embedded) == 1)
         out, err = process.communicate(json.dumps(native(2)))
     assert (json.loads(out)["calls"], json.loads(out)["duplicates"]) == (2, 0), err
+
+
+def test_following_outlasts_an_outage_and_loses_nothing(embedded, monkeypatch):
+    path, stop, outages = embedded.write([native(1)]), threading.Event(), []
+
+    def away(*_):
+        raise Unavailable("the disk is full")
+
+    def mend(cause):
+        outages.append(cause)
+        patch.undo()
+
+    with embedded.open() as app, monkeypatch.context() as patch:
+        patch.setattr(Publication, "send", away)
+        total = follow(
+            app, [path], None, stop=stop, interval=0.01, on_step=lambda _: stop.set(), on_outage=mend
+        )
+    assert (outages, total["calls"]) == (["the disk is full"], 1)
