@@ -10,8 +10,7 @@ from .experiment_delivery import _events  # pyright: ignore[reportPrivateUsage]
 
 
 def handed_over(reply: Json, workspace: Path, since: int) -> Json:
-    if not reply.get("unsent"):
-        return reply
+    """Even those that seem sent: a store under a sandbox's own /tmp takes them, and vanishes."""
     with suppress(ProbandaError):
         new = [event for event in _events(Bench(None, workspace, None)) if event.at >= since]
         warnings = [each for each in reply["warnings"] if "wait in .auto/" not in each]

@@ -122,5 +122,6 @@ function outcomeOf(tool, { isError, content, error, value }) {
   // An error is told at the start, and a check's verdict at the end.
   const output = body.length > 2 * OUTPUT_CHARS ? `${body.slice(0, OUTPUT_CHARS)}\n${body.slice(-OUTPUT_CHARS)}` : body;
   const background = value?.kind !== undefined && value.kind !== "foreground";
-  return { ok: true, exit_code: code, output, background };
+  const silent = code && !body.trim() ? { error: `Exit code ${code}` } : {};
+  return { ok: true, exit_code: code, output, background, ...silent };
 }
