@@ -93,11 +93,11 @@ def imported_json(standing: Standing) -> Json:
 
 def _notes_on_import(counts: ImportedCounts) -> list[str]:
     remarks = (
-        (counts.assumed, "had no verdict, and are assumed to be violations"),
-        (counts.unknown, "had no verdict that can be assumed, and are not counted"),
-        (counts.late, "are from a time that Probanda judges itself, and are not counted"),
+        (counts.assumed, "assumed to be violated, as no verdict was recorded"),
+        (counts.unknown, "not counted, as no verdict was recorded or can be assumed"),
+        (counts.late, "not counted, as Probanda judges that time itself"),
     )
-    return [f"{count:,} imported piece(s) of evidence {remark}." for count, remark in remarks if count]
+    return [f"Imported evidence: {count:,} {remark}." for count, remark in remarks if count]
 
 
 def roles_if_needed(snapshot: Snapshot, terms: Sequence[Terms]) -> Mapping[str, Mapping[str, int]]:

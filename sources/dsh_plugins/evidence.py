@@ -23,9 +23,11 @@ _MASKED_CHARS = 4000
 
 def piece_of(record: Record, kind: str, created_at: int, now: int) -> Piece:
     detail = as_record(record.get("detail"))
-    labels = detail.get("verdict"), record.get("verdict"), detail.get("kind")
-    verdict = _VERDICTS.get(next((label for label in map(as_text, labels) if label in _VERDICTS), ""))
-    assumed = verdict is None and kind in _ONCE_ONLY_VIOLATIONS
+    stated = detail.get("verdict"), record.get("verdict")
+    labels = (as_text(label).strip().lower() for label in (*stated, detail.get("kind")))
+    verdict = _VERDICTS.get(next((label for label in labels if label in _VERDICTS), ""))
+    # A verdict that cannot be read may be either one, so only a missing one is assumed.
+    assumed = verdict is None and not any(stated) and kind in _ONCE_ONLY_VIOLATIONS
     field = next((name for name in ("ts", "atMs") if record.get(name) is not None), None)
     return Piece(
         at=time_in(record, field, now) if field else created_at,

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 from datetime import date
-from typing import ClassVar
+from typing import Annotated, ClassVar
+
+from pydantic import Field, TypeAdapter, ValidationError
 
 from ...models.errors import BadInput
 from ...models.times import format_time
-from ..fields import as_text, whole_number
+from ..fields import as_text
 from ..reader import Found, Record, time_in
 from .base import Belonging, PluginReader, ReflectionState
+
+_COUNT = TypeAdapter[int](Annotated[int, Field(ge=0, le=1_000_000)])
 
 
 class ReflectionStateReader(PluginReader):
@@ -19,9 +23,10 @@ class ReflectionStateReader(PluginReader):
         return record.keys() >= {"lastTriggerDate", "triggerCount"}
 
     def read(self, record: Record) -> Iterable[Found]:
-        count = whole_number(record.get("triggerCount"))
-        if count is None or not 0 <= count <= 1_000_000:
-            raise BadInput("triggerCount: expected a whole number from 0 to 1,000,000")
+        try:
+            count = _COUNT.validate_python(record.get("triggerCount"))
+        except ValidationError:
+            raise BadInput("triggerCount: expected a whole number from 0 to 1,000,000") from None
         day = record.get("lastTriggerDate")
         if day is None and record.get("lastTriggerAt") is not None:  # Changing the time cleared the date.
             day = format_time(time_in(record, "lastTriggerAt", self.now))[:10]

@@ -70,7 +70,7 @@ def test_people_are_told_what_came_and_how_many_verdicts_were_assumed(embedded):
         embedded.run("ingest", path).out.split()
     )
     ran = embedded.run("list")
-    assert "2 imported piece(s) of evidence had no verdict" in ran.out + ran.err
+    assert "Imported evidence: 2 assumed to be violated" in ran.out + ran.err
     shown = embedded.run("show", "h-old-1").out
     assert "violated, imported, assumed: path=/a" in shown
     assert "[bold]Look" in shown
@@ -84,6 +84,12 @@ def test_each_spelling_of_a_verdict_is_read_and_only_three_probes_have_one_assum
     assert [(each["support"], each["refute"], each["assumed"]) for each in embedded("list")] == [
         *((2, 2, 1), (2, 2, 1), (2, 2, 1), (2, 1, 0), (2, 1, 0))
     ]
+
+
+def test_a_verdict_that_cannot_be_read_is_never_taken_for_a_violation(embedded):
+    move(embedded, 600, hypothesis(evidence=[piece(1, verdict=" Survived"), piece(2, verdict="survives")]))
+    (listed,) = embedded("list")
+    assert (listed["support"], listed["refute"], listed["imported"]["evidence"]["unknown"]) == (0, 1, 1)
 
 
 def test_a_finding_stays_one_though_its_evidence_has_no_verdict(embedded):

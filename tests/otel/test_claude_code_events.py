@@ -69,7 +69,7 @@ def test_real_claude_code_gives_the_calls_of_its_transcript_and_they_count_once(
             "OTEL_LOGS_EXPORTER": "otlp",
             "OTEL_EXPORTER_OTLP_PROTOCOL": protocol,
             "OTEL_EXPORTER_OTLP_ENDPOINT": server.url,
-            "OTEL_EXPORTER_OTLP_HEADERS": f"Authorization=Bearer%20{server.token('publish')}",
+            "OTEL_EXPORTER_OTLP_HEADERS": f"Authorization=Bearer {server.token('publish')}",
             "OTEL_LOG_TOOL_DETAILS": "1",
         }
         claude = ClaudeCode(tmp_path, environment, [server.port])

@@ -34,7 +34,10 @@ def test_the_real_sdk_gives_the_right_calls_and_failures(store, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with serving(store, require_tokens=True) as server:
         for compression in (Compression.NoCompression, Compression.Gzip):
-            options = {"headers": server.bearer("publish"), "compression": compression, "timeout": 90}
+            monkeypatch.setenv(
+                "OTEL_EXPORTER_OTLP_HEADERS", f"Authorization=Bearer {server.token('publish')}"
+            )
+            options = {"compression": compression, "timeout": 90}
             provider = TracerProvider(resource=Resource({"service.name": "shop"}), shutdown_on_exit=False)
             exporter = OTLPSpanExporter(f"{server.url}/v1/traces", **options)
             provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=600_000))
