@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..models.admission import signature_of
+from ..models.admission import clash, signature_of
 from ..models.events import Event, Unreadable
 from ..projections import history, queries
 from ..streams.log import Place
@@ -36,6 +36,7 @@ class Publication:
         self._app = app
         self._offered = 0
         self._receipt = Receipt()
+        self._clashes: list[tuple[str, str]] = []
         self._spans: dict[int, list[range]] = {}
 
     def send(self, events: Sequence[Event]) -> None:
@@ -44,8 +45,11 @@ class Publication:
             stored = history.signatures(*snapshot, ((event.agent, event.id) for event in events))
         new: list[Event] = []
         for event in events:
-            if not stored or stored.get((event.agent, event.id)) != signature_of(event):
+            if (first := stored.get((event.agent, event.id))) is None:
                 new.append(event)
+            elif first != signature_of(event):
+                new.append(event)
+                self._clashes.append(clash(event, first))
             elif isinstance(event, Unreadable):
                 self._receipt.problems.append((event.place, event.reason))
         self._note(self._app.pipeline.publish(new))
@@ -57,22 +61,22 @@ class Publication:
             start = spans.pop().start if spans and spans[-1].stop == offset else offset
             spans.append(range(start, offset + 1))
 
-    def finish(self) -> Receipt:
-        """Waits until they count, and ends the sessions that are over."""
+    def finish(self, *, end_idle_sessions: bool = True) -> Receipt:
+        """Waits until they count. A caller with a timer of its own need not look for idle sessions."""
         app, receipt = self._app, self._receipt
         app.pipeline.settle(
             {part: spans[-1].stop for part, spans in self._spans.items()}, progress=app.progress
         )
-        if ends := app.pipeline.end_idle_sessions():
+        if end_idle_sessions and (ends := app.pipeline.end_idle_sessions()):
             app.pipeline.settle(ends, progress=app.progress)
         types = Counter[str]()
         with app.reading() as snapshot:
             for part, spans in self._spans.items():
                 for span in spans:
                     types.update(queries.types_between(*snapshot, part, span.start, span.stop))
-            for row in queries.set_aside(*snapshot) if self._spans else ():
-                if any(row.position in span for span in self._spans.get(row.part, ())):
-                    receipt.problems.append((row.place, row.reason))
+                    receipt.problems += queries.set_aside_between(*snapshot, part, span.start, span.stop)
+        # A clash that was set aside before gets no second row, and its publisher must still hear of it.
+        receipt.problems += (Counter(self._clashes) - Counter(receipt.problems)).elements()
         receipt.accepted, receipt.calls = types.total() - types["unreadable"], types["tool_call"]
         receipt.duplicates = self._offered - receipt.accepted - len(receipt.problems)
         return receipt

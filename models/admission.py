@@ -97,12 +97,17 @@ def drop_repeats(
             if event.type == "unreadable":
                 aside.append(_set_aside(logged, event.place, event.reason))
         elif (first := known[key]) != signature:
-            reason = (
-                f"clash: this id was used for {first[1] or first[0]}, and now for "
-                f"{signature[1] or event.type}"
-            )
-            aside.append(_set_aside(logged, f"event {event.id}", reason))
+            aside.append(_set_aside(logged, *clash(event, first)))
     return fresh
+
+
+def clash(event: Event, first: Signature) -> tuple[str, str]:
+    """The place and reason under which it is set aside."""
+    kind, tool = signature_of(event)
+    return (
+        f"event {event.id}",
+        f"clash: this id was used for {first[1] or first[0]}, and now for {tool or kind}",
+    )
 
 
 def _set_aside(logged: Logged, place: str, reason: str) -> SetAside:

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from .errors import BadInput, Refused, describe
 from .events import Id, Name
@@ -116,7 +116,9 @@ Decision = (
     HypothesisDecision | ReflectionDecision | NoticeRaised | NoticeDelivered | RolesSet | ReadoutImported
 )
 
-_DECISION = TypeAdapter[Decision](Annotated[Decision, Field(discriminator="type")])
+_DECISION = TypeAdapter[Decision](
+    Annotated[Decision, Field(discriminator="type")], config=ConfigDict(defer_build=True)
+)
 _STAGE_AFTER: dict[Action, Stage] = {
     "confirm": "confirmed",
     "refute": "refuted",

@@ -56,7 +56,10 @@ class Args(TypedDict):
 
 
 class BaseEvent(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True)
+    # Built on first use, here and in the other base models, so that a command pays only for its own.
+    model_config = ConfigDict(
+        frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True, defer_build=True
+    )
 
     v: Literal[1] = 1
     """The version of the event format."""
@@ -199,7 +202,9 @@ class Unreadable(BaseEvent):
 
 Event = ToolCall | Claim | Proof | Message | Compaction | SessionStart | SessionEnd | Experiment | Unreadable
 
-_EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="type")])
+_EVENT = TypeAdapter[Event](
+    Annotated[Event, Field(discriminator="type")], config=ConfigDict(defer_build=True)
+)
 
 
 def decode_event(raw: bytes) -> Event:

@@ -23,7 +23,7 @@ Status = Literal["active", "finding", "confirmed", "refuted", "archived"]
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Terms(Frozen):

@@ -89,6 +89,16 @@ def set_aside(
     return list(connection.execute(query.order_by(table.c.at, table.c.part, table.c.position)))
 
 
+def set_aside_between(
+    connection: Connection, generation: int, part: int, start: int, stop: int
+) -> list[tuple[str, str]]:
+    """The place and reason of each record that was set aside at these offsets."""
+    table = tables.set_aside
+    between = table.c.part == part, table.c.position >= start, table.c.position < stop
+    query = select(table.c.place, table.c.reason).where(*_of(table, generation), *between)
+    return [(place, reason) for place, reason in connection.execute(query.order_by(table.c.position))]
+
+
 def count_set_aside(connection: Connection, generation: int) -> int:
     return connection.execute(select(func.count()).where(*_of(tables.set_aside, generation))).scalar_one()
 

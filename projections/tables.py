@@ -116,6 +116,7 @@ experiments = projection(
     *(Column(name, Double) for name in ("value", "noise", "supplied")),
 )
 Index("experiment_rows_by_study", experiments.c.study, experiments.c.generation)
+Index("set_aside_rows_in_log_order", set_aside.c.part, set_aside.c.generation, set_aside.c.position)
 
 # From the events, for each revision.
 evidence = projection(

@@ -1,8 +1,8 @@
 """Gathers the commands, and turns errors into messages and exit codes."""
 
-import gc
 import os
 import sys
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -10,45 +10,39 @@ from typing import Annotated
 import typer
 
 from ...models.errors import ProbandaError
-from . import (
-    analysis,
-    experiment_studies,
-    exporting,
-    hooking,
-    hypotheses,
-    importing,
-    mcp,
-    operations,
-    reflection,
-    rules,
-    serving,
-    worker,
-)
 from .options import JsonFlag
 from .output import complain, use_json
 
-cli = typer.Typer(
-    name="probanda",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Start with: probanda report ~/.claude/projects",
-)
-for group in (
-    importing,
-    hypotheses,
-    rules,
-    reflection,
-    mcp,
-    hooking,
-    analysis,
-    experiment_studies,
-    exporting,
-    operations,
-    serving,
-    worker,
-):
-    cli.add_typer(group.commands)
+# By module, in the order of the help. A command imports only its own.
+COMMANDS = {
+    "importing": ("report", "ingest", "tools", "asks", "rejected", "schema"),
+    "hypotheses": ("add", "list", "findings", "show", "review", "probes", "notices"),
+    "rules": ("rules",),
+    "reflection": ("reflection",),
+    "mcp": ("mcp",),
+    "hooking": ("hook", "install", "uninstall", "spool"),
+    "analysis": ("backtest", "compare", "effect"),
+    "experiment_studies": ("experiment",),
+    "exporting": ("export", "analyst-role"),
+    "operations": ("status", "replay", "simulate", "log"),
+    "serving": ("serve", "token"),
+    "worker": ("worker",),
+}
+
+
+def command_line(command: str | None = None) -> typer.Typer:
+    """With every command, unless a known one is named."""
+    cli = typer.Typer(
+        name="probanda",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        epilog="Start with: probanda report ~/.claude/projects",
+    )
+    cli.callback()(probanda)
+    for module in [module for module, names in COMMANDS.items() if command in names] or COMMANDS:
+        cli.add_typer(import_module(f".{module}", __package__).commands)
+    return cli
 
 
 def _print_version(wanted: bool) -> None:
@@ -57,7 +51,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@cli.callback()
 def probanda(
     config: Annotated[
         Path | None, typer.Option(help="A TOML configuration, in place of PROBANDA_CONFIG.")
@@ -74,10 +67,9 @@ def probanda(
 
 
 def run(arguments: list[str] | None = None) -> None:
-    # Batches make many short-lived objects and few cycles, so the default collects far too often.
-    gc.set_threshold(100_000, 20, 100)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        cli(arguments, prog_name="probanda")
+        command_line(arguments[0] if arguments else None)(arguments, prog_name="probanda")
     except ProbandaError as error:
         complain(str(error))
         sys.exit(1)

@@ -11,6 +11,11 @@ def main() -> None:
         from ..hook.entry import main as hook
 
         hook(sys.argv[2:])
+    # Imports and batches make many objects and few cycles, so the default collects far too often.
+    gc.set_threshold(100_000, 20, 100)
     from .commands import run
 
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # Spares the exit its last collections.

@@ -40,7 +40,7 @@ def publish(caller: Caller, events: Sequence[Event], *, wait: bool = True) -> Js
         return {**_append(service, masked).json(), "visible": False}
     publication = Publication(app)
     publication.send(masked)
-    return {**publication.finish().json(), "visible": True}
+    return {**publication.finish(end_idle_sessions=False).json(), "visible": True}
 
 
 def _append(service: Service, events: Sequence[Event]) -> Receipt:

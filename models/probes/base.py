@@ -44,7 +44,9 @@ class Out(Protocol):
 class Parameters(BaseModel):
     """Spelled in camelCase outside Python."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel, validate_by_name=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", alias_generator=to_camel, validate_by_name=True, defer_build=True
+    )
 
 
 class Probe(Parameters, Generic[State]):

@@ -151,4 +151,5 @@ def test_bad_lines_are_set_aside_and_odd_text_counts(store):
     reasons = {each["place"].removeprefix(str(file)): each["reason"] for each in store("rejected")}
     assert ("JSON" in reasons[":2"], "future" in reasons[":3"], "clash" in reasons["event 1"]) == (True,) * 3
     assert len(store.sql("SELECT command, error, at FROM tool_calls")) == 2
+    assert store.ingest([{**good, "id": "1", "tool": "other"}])["rejected"] == 1
     assert store("status")["setAside"] == 3
