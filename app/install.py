@@ -112,7 +112,8 @@ class Setup:
             return
         server = table_at(table, *place)
         wanted = {"command": program(), "args": self._arguments("mcp"), **more}
-        if "env_vars" in more:
+        if self.harness == "codex":
+            wanted["startup_timeout_sec"] = server.get("startup_timeout_sec", 30)
             wanted["env_vars"] = [
                 *(given := server.get("env_vars", [])),
                 *(v for v in _FORWARDED if v not in given),

@@ -125,6 +125,7 @@ class Codex(Harness):
     def _settings(self, url):
         provider = f'{{name = "mock", base_url = "{url}/v1", env_key = "MOCK_KEY", wire_api = "responses"}}'
         settings = [
+            "mcp_optional_startup_grace_ms = 60000",  # A script calls a tool sooner than a model would.
             *('model = "scripted"', 'model_provider = "mock"', f"model_providers.mock = {provider}"),
             *("check_for_update_on_startup = false", "analytics.enabled = false", "feedback.enabled = false"),
             *("features.plugins = false", "features.apps = false", 'web_search = "disabled"'),

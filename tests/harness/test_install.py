@@ -1,0 +1,115 @@
+import json
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from support.hooks import PROGRAM
+
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./audit.sh"}]}
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    (folder := tmp_path / "work").mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def save(name, content):
+    path = Path.home() / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+    return path
+
+
+def changed(reply):
+    return [Path(each["file"]).name for each in reply["files"] if each["changed"]]
+
+
+def test_claude_code_keeps_the_users_settings_and_gets_them_back(embedded, workspace):
+    before = {"model": "x\ud800", "hooks": {"PostToolUse": [THEIRS]}}
+    settings, state = (
+        save(".claude/settings.json", before),
+        save(".claude.json", {"mcpServers": {"other": {}}}),
+    )
+    (workspace / "CLAUDE.md").write_bytes(b"# Ours\r\nno end")
+
+    reply = embedded("install", "claude-code")
+    after = json.loads(settings.read_text())
+    assert after["hooks"]["PostToolUse"][0] == THEIRS
+    assert after["hooks"]["PostToolUseFailure"][0]["hooks"][0]["command"] == f"{PROGRAM} hook claude-code"
+    assert json.loads(state.read_text())["mcpServers"]["probanda"]["args"] == ["mcp"]
+    assert (workspace / "CLAUDE.md").read_bytes().endswith(b"\r\n@AGENTS.md\r\n")
+    assert json.loads(Path(reply["files"][0]["backup"]).read_text()) == before
+    assert embedded("reflection", "get", "--agent", "claude-code")["installed"]
+    assert changed(embedded("install", "claude-code")) == []
+
+    embedded("uninstall", "claude-code")
+    assert json.loads(settings.read_text()) == before
+    assert json.loads(state.read_text()) == {"mcpServers": {"other": {}}}
+    assert (workspace / "CLAUDE.md").read_bytes() == b"# Ours\r\nno end"
+    assert changed(embedded("uninstall", "claude-code")) == []
+
+
+def test_codex_keeps_comments_and_the_place_that_its_trust_is_tied_to(embedded):
+    before = '\ufeff# mine\r\nmodel = "x"  # why\r\n\r\n[mcp_servers.other]\r\ncommand = "o"\r\n'
+    config, hooks = save(".codex/config.toml", before.encode()), Path.home() / ".codex/hooks.json"
+    assert "/hooks" in " ".join(embedded("install", "codex")["notes"])
+    assert config.read_bytes().startswith(before.encode())
+    assert (
+        "PROBANDA_HOME" in tomllib.loads(config.read_text("utf-8-sig"))["mcp_servers"]["probanda"]["env_vars"]
+    )
+    assert changed(embedded("install", "codex")) == []
+
+    edited = json.loads(hooks.read_text())
+    edited["hooks"]["Stop"].append(THEIRS)
+    hooks.write_text(json.dumps(edited))
+    embedded("install", "codex", "--agent", "it's $(me)")
+    ours, theirs = json.loads(hooks.read_text())["hooks"]["Stop"]
+    assert (shlex.split(ours["hooks"][0]["command"])[-1], theirs) == ("it's $(me)", THEIRS)
+
+    embedded("uninstall", "codex")
+    assert config.read_bytes().rstrip() == before.encode().rstrip()
+    assert json.loads(hooks.read_text()) == {"hooks": {"Stop": [THEIRS]}}
+
+
+@pytest.mark.parametrize("harness", ["claude-code", "codex", "dsh"])
+def test_a_dry_run_and_an_idle_uninstall_write_nothing(embedded, workspace, harness):
+    assert changed(embedded("install", harness, "--dry-run"))
+    assert changed(embedded("uninstall", harness)) == []
+    assert [*Path.home().iterdir(), *workspace.iterdir(), *embedded.folder.iterdir()] == []
+
+
+@pytest.mark.parametrize(
+    ("harness", "name", "content", "cause"),
+    [
+        ("claude-code", ".claude.json", b'{\n"a": }', "line 2"),
+        ("claude-code", ".claude/settings.json", b'{"hooks": {"Stop": 1}}', "hooks.Stop: expected a list"),
+        ("claude-code", ".claude/settings.json", b"[]", "expected a JSON object"),
+        ("codex", ".codex/config.toml", b"\nmodel = ", "line 2"),
+        ("codex", ".codex/config.toml", b"mcp_servers = 1", "mcp_servers: expected a table"),
+    ],
+)
+def test_one_unreadable_file_stops_every_change(embedded, workspace, harness, name, content, cause):
+    path = save(name, content)
+    message = embedded.error("install", harness)
+    assert str(path) in message
+    assert cause in message
+    assert [file for file in (*Path.home().rglob("*"), *workspace.iterdir()) if file.is_file()] == [path]
+
+
+def test_a_project_install_leaves_other_projects_alone(embedded, workspace):
+    (workspace / ".git").mkdir()
+    embedded("install", "claude-code", "--project")
+    embedded("install", "codex", "--project")
+    assert "hook claude-code" in (workspace / ".claude/settings.local.json").read_text()
+    assert "hook codex" in (workspace / ".codex/hooks.json").read_text()
+    assert [file.name for file in Path.home().iterdir()] == [".claude.json"]
+    assert list(json.loads((Path.home() / ".claude.json").read_text())["projects"]) == [str(workspace)]
+
+
+def test_claude_md_that_reaches_the_rules_already_is_left_alone(embedded, workspace):
+    (workspace / "CLAUDE.md").symlink_to("AGENTS.md")
+    assert "CLAUDE.md" not in changed(embedded("install", "claude-code"))
