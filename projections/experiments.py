@@ -44,17 +44,3 @@ def steps(connection: Connection, generation: int, study: str) -> list[Experimen
         .order_by(_table.c.at, _table.c.agent, _table.c.event)
     )
     return [each for body in connection.scalars(query) if isinstance(each := stored_event(body), Experiment)]
-
-
-def kept_between(connection: Connection, generation: int, agent: str, since: int, until: int) -> int:
-    """The agent's kept results in `[since, until)`. Imports are someone else's work, and do not count."""
-    query = select(func.count()).where(
-        _table.c.generation == generation,
-        _table.c.agent == agent,
-        _table.c.step == "log",
-        _table.c.kept == 1,
-        func.coalesce(_table.c.source, "") != "imported",
-        _table.c.at >= since,
-        _table.c.at < until,
-    )
-    return connection.execute(query).scalar_one()

@@ -10,7 +10,6 @@ from probanda.app import experiment_delivery, experiment_stores
 from probanda.app.experiment_bench import Bench
 from probanda.app.experiments import act, status_line
 from probanda.models.errors import BadInput
-from probanda.projections import experiments
 from support.serving import serving
 from support.stores import Store
 from support.studies import TERMS, Repo
@@ -107,8 +106,7 @@ def test_a_caller_can_execute_the_run_itself(embedded, repo):
             assert not (repo.path / "ran").exists()
             logged = act(app, repo.path, "log", idea="i")
             assert (logged["kept"], logged["reverted"] is None) == (kept, kept)
-        with app.reading() as snapshot:
-            assert experiments.kept_between(*snapshot, "dsh", 0, app.now() + 1) == 1
+    assert embedded.sql("SELECT agent, kept FROM experiments ORDER BY run") == [("dsh", 1), ("dsh", 0)]
 
 
 def test_finished_studies_stay_apart_and_reach_a_store_that_was_away(embedded, repo, monkeypatch):
