@@ -22,17 +22,19 @@ def ranked_tools(view: Viewing, day: int | None = None) -> list[Json]:
 
 def tools(view: Viewing) -> Json:
     """Days count back from the newest event, so that imported history is not an empty chart."""
-    latest = max((each.last_at for each in browsing.agents(*view.snapshot, view.agent)), default=view.now)
+    agents = browsing.agents(*view.snapshot, view.agent)
+    latest = max((each.last_at for each in agents), default=view.now)
     days = view.filters.days or CHART_DAYS
     first_day = latest - latest % DAY - (days - 1) * DAY
     daily = browsing.days_since(*view.snapshot, view.agent, view.filters.tool, first_day)
     points = [row._asdict() for row in daily]  # pyright: ignore[reportPrivateUsage]
     return {
         "listed": view.page_of(
-            ranked_tools(view, first_day if view.filters.days else None), browsing.PAGE_ROWS
+            ranked_tools(view, first_day if view.filters.recent else None), browsing.PAGE_ROWS
         ),
         "chart": {"kind": "days", "points": points, "from": first_day, "days": days},
         "latest": latest,
+        "any_events": bool(agents),
         "few_calls": FEW_CALLS,
     }
 

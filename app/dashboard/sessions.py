@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import orjson
 
@@ -53,13 +54,14 @@ def session(view: Viewing) -> Json:
 
 
 def _window(view: Viewing, agent: str, spans: Sequence[AnyRow]) -> list[AnyRow]:
-    filters, connection = view.filters, view.snapshot.connection
-    position, lead = (filters.end, PAGE_EVENTS) if filters.end is not None else (filters.start or 0, 0)
-    if filters.event:
-        position, lead = browsing_sessions.position_of(*view.snapshot, agent, filters.event) or 0, PAGE_EVENTS
-    before = browsing_sessions.events_from(connection, spans, position, lead, backwards=True)
-    room = PAGE_EVENTS - (min(len(before), _LEAD_IN) if filters.event else len(before))
-    after = browsing_sessions.events_from(connection, spans, position, room)
+    filters, read = view.filters, partial(browsing_sessions.events_from, view.snapshot.connection, spans)
+    if filters.end is not None:
+        return read(filters.end, PAGE_EVENTS, backwards=True)[::-1]
+    if not filters.event:
+        return read(filters.start or 0, PAGE_EVENTS)
+    position = browsing_sessions.position_of(*view.snapshot, agent, filters.event) or 0
+    before = read(position, PAGE_EVENTS, backwards=True)
+    after = read(position, PAGE_EVENTS - min(len(before), _LEAD_IN))
     return [*reversed(before[: PAGE_EVENTS - len(after)]), *after]
 
 
@@ -84,17 +86,15 @@ def _evidence(view: Viewing, agent: str, rows: Sequence[AnyRow]) -> dict[str, li
 
 
 def _bursts(steps: Sequence[Json]) -> list[Json]:
-    """Runs of calls. What is not a call stays with the run before it, or else with the first."""
-    bursts: list[Json] = []
-    last_call_at = None
-    for step in steps:
-        event, pause = step["event"], None if last_call_at is None else step["at"] - last_call_at
-        is_call = isinstance(event, ToolCall)
-        if not bursts or (is_call and pause is not None and pause > _BURST_GAP_MS):
-            bursts.append({"steps": [], "calls": 0, "failures": 0, "pause": pause})
-        bursts[-1]["steps"].append(step)
+    """Runs of events with no long pause. A run holds one burst of calls, or none."""
+    runs: list[Json] = []
+    for previous, step in zip([None, *steps], steps, strict=False):
+        is_call, pause = isinstance(step["event"], ToolCall), previous and step["at"] - previous["at"]
+        calls: list[Json] = runs[-1]["calls"] if runs else []
+        if pause is None or (step["at"] - calls[-1]["at"] if is_call and calls else pause) > _BURST_GAP_MS:
+            runs.append({"steps": [], "calls": [], "failures": 0, "pause": pause})
+        runs[-1]["steps"].append(step)
         if is_call:
-            last_call_at = step["at"]
-            bursts[-1]["calls"] += 1
-            bursts[-1]["failures"] += event.ok is False
-    return bursts
+            runs[-1]["calls"].append(step)
+            runs[-1]["failures"] += step["event"].ok is False
+    return runs

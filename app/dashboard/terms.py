@@ -72,7 +72,7 @@ def proposal_of(form: Mapping[str, str], old: Terms | None = None) -> Proposal:
     probe: dict[str, Any] = {"kind": kind, "polarity": changed.get("polarity") or None}
     for name, default in _defaults(kind).items() if kind in KINDS else ():
         if (text := changed.get(f"{kind}.{name}")) is not None and (text or default is not ...):
-            probe[name] = _value(name, text) if text else default
+            probe[name] = _value(text) if text else default
     fields: dict[str, Any] = {name: changed[name] for name in _PLAIN if changed.get(name)}
     if changed.get("bound"):
         fields["bound"] = _fraction(changed["bound"])
@@ -83,11 +83,12 @@ def proposal_of(form: Mapping[str, str], old: Terms | None = None) -> Proposal:
     return proposal_from({**fields, "probe": probe})
 
 
-def _value(name: str, text: str) -> object:
+def _value(text: str) -> object:
+    """Lists and tables are JSON. The rest stays text, for the probe to read or refuse."""
     try:
         return orjson.loads(text) if text.startswith(("{", "[")) else text
-    except orjson.JSONDecodeError as error:
-        raise BadInput(f"{name}: not valid JSON: {error.msg}") from None
+    except orjson.JSONDecodeError:
+        return text
 
 
 def _fraction(text: str) -> float:

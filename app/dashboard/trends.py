@@ -31,6 +31,7 @@ _PERIODS = {
     "13 weeks": 91 * DAY,
     "52 weeks": 364 * DAY,
 }
+_FIRST_REAL_TIME = 365 * DAY  # Logs that record no time count from the start of 1970.
 _MONDAY = 4 * DAY  # The first of 1970, so that weeks start on one.
 
 
@@ -49,11 +50,13 @@ def trends(view: Viewing, hypothesis: Hypothesis, revision: Revision) -> Json:
     rows = browsing.sampled_sessions(*view.snapshot, revision.key, agent, since, MOST_SESSIONS + 1)
     sessions, bound = [*map(_Session._make, rows[:MOST_SESSIONS])], revision.terms.bound
     written = sorted({rule.written_at for rule in hypothesis.rules if rule.written_at})
+    dated = [each for each in sessions if each.started_at >= _FIRST_REAL_TIME]
     splits = {"agent": _by_agent(sessions), **_by_label(sessions)}
     return {
         "sessions": len(sessions),
         "sampled": len(rows) > MOST_SESSIONS,
-        **(_over_time(sessions, bound, written) if sessions else {}),
+        "undated": len(sessions) - len(dated),
+        **(_over_time(dated, bound, written) if dated else {"period": None, "chart": None}),
         "around": _around(sessions, bound, written[-1]) if written and sessions else None,
         "splits": [
             _split(by, groups, bound, view.filters.all_groups)

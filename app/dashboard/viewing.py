@@ -32,6 +32,7 @@ class Filters(BaseModel):
     start: Annotated[int, Field(ge=0, lt=2**62)] | None = None
     end: Annotated[int, Field(ge=0, lt=2**62)] | None = None
     tool: Text | None = None
+    recent: bool = False
     blind: bool = False
     study: Text | None = None
 

@@ -3,6 +3,7 @@
 
 const drawCharts = (() => {
   const DAY = 86400000;
+  const WHOLE = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
   const drawn = new Map();
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   const percent = (share) => `${+(share * 100).toFixed(1)}%`;
@@ -75,7 +76,7 @@ const drawCharts = (() => {
       series: [{}, { stroke: colour("accent"), width: 2, points: dots("accent", 7) }],
       hooks: { drawAxes: [intervals], draw: [guides] },
       describe: ({ at, mean, low, high, sessions }) =>
-        `From ${moment(at, length)}: ${percent(mean)} (${percent(low)} to ${percent(high)}) in ${number(sessions)} session(s)`,
+        `From ${moment(at, length)}: ${percent(mean)} (${percent(low)} to ${percent(high)}) in ${number(sessions)} session${sessions === 1 ? "" : "s"}`,
     };
   }
 
@@ -90,7 +91,7 @@ const drawCharts = (() => {
     return {
       data: ["day", "calls", "failures"].map((name) => points.map((point) => point[name])),
       scales: { x: { range: [from - DAY / 2, from + (days - 0.5) * DAY] }, y: { range: (_, __, most) => [0, 1.05 * most] } },
-      axes: [timeAxis({ incrs: [1, 2, 7, 14, 30, 90, 365, 1825].map((count) => count * DAY) }), valueAxis((count) => (count % 1 ? "" : number(count)))],
+      axes: [timeAxis({ incrs: [1, 2, 7, 14, 30, 90, 365, 1825].map((count) => count * DAY) }), valueAxis(number, { incrs: WHOLE })],
       series: [{}, bars("grey"), bars("red")],
       describe: ({ day, calls, failures, unknown }) =>
         `${moment(day, DAY)}: ${number(failures)} of ${number(calls)} calls failed` +
@@ -103,7 +104,7 @@ const drawCharts = (() => {
     return {
       data: [points.map((point) => point.run), values(false), points.map((point) => point.best), values(true)],
       scales: { x: { time: false, range: (_, first, last) => [first - 0.5, last + 0.5] } },
-      axes: [axis({ grid: { show: false }, size: 30, values: (_, ticks) => ticks.map((run) => (run % 1 ? "" : run)) }), valueAxis(number)],
+      axes: [axis({ grid: { show: false }, size: 30, incrs: WHOLE }), valueAxis(number)],
       series: [
         {},
         { paths: noLine, points: dots("grey", 6) },
@@ -119,7 +120,7 @@ const drawCharts = (() => {
     const chart = JSON.parse(element.dataset.chart);
     const { data, describe, hooks, ...options } = { rate, days, study }[chart.kind](chart);
     const readout = Object.assign(document.createElement("p"), { className: "readout" });
-    const point = ({ cursor }) => (readout.textContent = chart.points[cursor.idx] ? describe(chart.points[cursor.idx]) : "");
+    const point = ({ cursor }) => (readout.textContent = describe(chart.points[cursor.idx] ?? chart.points.at(-1)));
     const shared = {
       width: element.clientWidth,
       height: 240,
@@ -132,6 +133,7 @@ const drawCharts = (() => {
     };
     element.replaceChildren();
     drawn.set(element, new uPlot({ ...shared, ...options }, data, element));
+    point(drawn.get(element));
     element.append(readout);
     sizes.observe(element);
   }

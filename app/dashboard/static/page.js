@@ -39,18 +39,19 @@ async function refresh() {
     if (renewed.every(Boolean)) pulse = page.body.dataset.pulse;
     drawCharts();
   }
-  for (const region of all("[data-from]")) renew(region, parsed(await fetched(region.dataset.from)));
+  const borrowed = all("[data-from]"), source = borrowed[0] && parsed(await fetched(borrowed[0].dataset.from));
+  for (const region of borrowed) renew(region, source);
 }
 
 function showState(state) {
   if (!live) return;
   live.hidden = false;
-  live.className = state.toLowerCase();
+  live.dataset.state = state;
   live.textContent = state;
 }
 
 async function keepFresh() {
-  const started = performance.now(), paused = () => live?.className === "paused";
+  const started = performance.now(), paused = () => live?.dataset.state === "Paused";
   if (!document.hidden && !paused()) {
     const state = await refresh().then(() => "Live", () => "Offline");
     if (!paused()) showState(state);
@@ -59,7 +60,7 @@ async function keepFresh() {
   setTimeout(keepFresh, Math.max(EVERY_MS, 10 * (performance.now() - started)));
 }
 
-live?.addEventListener("click", () => showState(live.className === "paused" ? "Live" : "Paused"));
+live?.addEventListener("click", () => showState(live.dataset.state === "Paused" ? "Live" : "Paused"));
 showState("Live");
 keepFresh();
 

@@ -1,0 +1,142 @@
+"""The views are a promise: the same in both databases, through a replay, and on the command line."""
+
+import re
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import sqlalchemy
+
+from probanda.projections.analysts import SHAPES
+from probanda.projections.analysts_role import role_name
+from probanda.projections.views import VIEWS
+from support.browsing import fill
+from support.probing import START
+from support.stores import FleetStore, Store
+
+pytestmark = pytest.mark.fleet
+ROOT = Path(__file__).parents[2]
+QUERIES = [each for each in re.split(r";\n", (ROOT / "examples/queries.sql").read_text()) if each.strip()]
+POSTGRES_TYPES = {
+    "int": {"bigint", "integer"},
+    "float": {"double precision"},
+    "time": {"timestamp with time zone"},
+    "text": {"text"},
+    "json": {"text"},
+}
+
+
+@pytest.fixture(scope="module")
+def stores(tmp_path_factory, services):
+    """Both hold the same log."""
+    folder = tmp_path_factory.mktemp("views")
+    fill(embedded := Store(folder / "embedded"), lambda: START + 3_600_000)
+    embedded("log", "export", folder / "log.jsonl")
+    with closing(FleetStore(folder / "fleet", services)) as fleet:
+        fleet("log", "load", folder / "log.jsonl")
+        yield embedded, fleet
+
+
+@contextmanager
+def connected(store):
+    with store.open() as app, app.pipeline.database.engine.connect() as connection:
+        yield connection
+
+
+def frame(connection, view):
+    shape = SHAPES[view]
+    read = pd.read_sql(f"SELECT * FROM {view} ORDER BY {', '.join(shape.order)}", connection)
+    for name in (name for name, kind in shape.columns.items() if kind == "time"):
+        read[name] = pd.to_datetime(read[name], utc=True).dt.as_unit("ms")
+    return read
+
+
+def test_pandas_reads_each_view_alike_from_both_databases(stores):
+    assert SHAPES.keys() == VIEWS.keys()
+    with connected(stores[0]) as sqlite, connected(stores[1]) as postgres:
+        for view, shape in SHAPES.items():
+            read = frame(sqlite, view)
+            assert list(read.columns) == list(shape.columns)
+            assert len(read), view
+            pd.testing.assert_frame_equal(read, frame(postgres, view), check_exact=True, obj=view)
+
+
+def test_each_column_has_its_stated_type_and_is_documented(stores):
+    catalogue = (
+        "SELECT table_name, column_name, data_type FROM information_schema.columns WHERE table_schema = :s"
+    )
+    types = {(view, name): kind for view, name, kind in stores[1].sql(catalogue, s=stores[1].namespace)}
+    sections = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#)", (ROOT / "docs/sql.md").read_text(), re.M | re.S))
+    for view, shape in SHAPES.items():
+        for name, kind in shape.columns.items():
+            assert types[view, name] in POSTGRES_TYPES[kind], (view, name)
+            assert f"`{name}`" in sections[view], (view, name)
+
+
+def test_both_databases_export_the_same_bytes(stores):
+    for view in SHAPES:
+        first, second = (store.run("export", view) for store in stores)
+        assert (first.code, first.out) == (0, second.out), view
+
+
+def test_the_example_queries_agree_in_both_databases_and_with_the_command_line(stores):
+    assert len(QUERIES) == 10
+    with connected(stores[0]) as sqlite, connected(stores[1]) as postgres:
+        answers = [
+            [pd.read_sql(sqlalchemy.text(query), each) for each in (sqlite, postgres)] for query in QUERIES
+        ]
+    for query, pair in zip(QUERIES, answers, strict=True):
+        for answer in pair:
+            for name in answer.columns:
+                if name in ("at", "day"):
+                    answer[name] = pd.to_datetime(answer[name], utc=True).dt.as_unit("ms")
+                elif name == "mean_since":
+                    answer[name] = answer[name].astype(float)
+        assert len(pair[0]), query
+        pd.testing.assert_frame_equal(*pair, check_dtype=False, obj=query)
+    findings, tools, *_, intervals = (pair[0] for pair in answers)
+    embedded = stores[0]
+    assert set(findings["id"]) == {each["id"] for each in embedded("findings")}
+    failures = {each["tool"]: each["failures"] for each in embedded("tools")}
+    assert dict(zip(tools["tool"], tools["failures"], strict=True)).items() <= failures.items()
+    rates = sorted([each["id"], each["rate"]["low"], each["rate"]["high"]] for each in embedded("list"))
+    assert intervals.to_numpy().tolist() == rates
+
+
+def test_the_analyst_role_reads_only_views_and_keeps_them_through_a_replay_and_a_rebuild(stores):
+    embedded, fleet = stores
+    assert "SQLite has no roles" in embedded.error("analyst-role")
+    role = fleet("analyst-role")["role"]
+    try:
+        with fleet.analyst() as connection:
+            connection.exec_driver_sql(f"SET ROLE {role}")
+            before = {view: frame(connection, view) for view in SHAPES}
+            for statement in (
+                "SELECT * FROM tokens",
+                "SELECT * FROM event_rows",
+                "DELETE FROM sessions",
+                "CREATE TABLE t ()",
+            ):
+                with pytest.raises(sqlalchemy.exc.ProgrammingError, match="permission denied"):
+                    connection.exec_driver_sql(statement)
+
+            counts, replay = set(), fleet.spawn("replay")
+            while replay.poll() is None:
+                counts.add(
+                    connection.exec_driver_sql("SELECT count(*) FROM tool_calls, pg_sleep(0.02)").scalar()
+                )
+            assert (replay.returncode, counts) == (0, {610}), replay.communicate()
+
+            fleet.drop_database()
+            fleet("replay")
+            for view, read in before.items():
+                pd.testing.assert_frame_equal(read, frame(connection, view), obj=view)
+    finally:
+        with fleet.analyst() as connection:
+            connection.exec_driver_sql(f"DROP OWNED BY {role}; DROP ROLE {role}")
+
+
+def test_long_namespaces_get_roles_of_their_own():
+    names = {role_name("n" * 62 + last) for last in "ab"}
+    assert [len(name) for name in names] == [63, 63]

@@ -1,0 +1,94 @@
+"""A real Chromium, and a small history with something for every page and every view."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from html.parser import HTMLParser
+
+import pytest
+
+from probanda.app import hypotheses, reflection
+from probanda.models.simulation import Fleet, events
+from support.probing import call, event
+
+STATEMENT = '<script>window.injected = 1</script> I "re-read" <b>files</b> & {{ 7 * 7 }}'
+TOOL = '<img src=x onerror="window.injected = 1">'
+PATH = "/repo/</code><svg onload='window.injected = 1'>.py"
+SESSION = "one/two?three#four&<i>"
+
+
+def marked_up_history(agent="a"):
+    """Two bursts: a planned one with a failure, and then seven reads of one file."""
+    own = {"agent": agent, "session": SESSION}
+    return [
+        call("todo_write", 0, **own),
+        call(TOOL, 1, ok=False, error="<h1>no</h1>", **own),
+        *(call("read", 200 + step, file_path=PATH, id=f"read {step}", **own) for step in range(7)),
+        call("ask_user_question", 210, **own),
+        event("session_end", 210, **own),
+    ]
+
+
+def study(agent="a", values=(10, 12, 7, None, 8), name="Build time"):
+    about = {"study": f"of-{agent}", "name": name, "metric": "time", "unit": "s", "direction": "lower"}
+    statuses = "kept", "discarded", "kept", "crashed", "discarded"
+    return [
+        event("experiment", run, agent=agent, step="log", index=run, value=value, status=status, **about)
+        for run, (value, status) in enumerate(zip(values, statuses, strict=False), 1)
+    ]
+
+
+def fill(store, clock):
+    """The same in any store, as the clock is given and nothing random is added."""
+    store.ingest(
+        [
+            *events(Fleet(agents=2, sessions=15, redundant_read_rate=0.4, failure_rate=0.55)),
+            *marked_up_history(),
+            *study(),
+        ]
+    )
+    with store.open(clock=clock) as app:
+        hypotheses.add_starters(app)
+        hypotheses.review(app, "rereads", "confirm", rule="Read once.", workspace=store.folder, by="test")
+        reflection.trigger(app, "a")
+
+
+class Markup(HTMLParser):
+    """What a browser would make of a page: its elements and its text."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self._text = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self._text.append(data)
+
+    @property
+    def text(self):
+        return " ".join("".join(self._text).split())
+
+    def links(self, start="", **attributes):
+        return [
+            own["href"]
+            for tag, own in self.elements
+            if tag == "a" and own["href"].startswith(start) and attributes.items() <= own.items()
+        ]
+
+
+@contextmanager
+def chromium():
+    names = os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"
+    if (program := next(filter(None, map(shutil.which, filter(None, names))), None)) is None:
+        pytest.skip("no Chromium: install it, or set CHROMIUM to its path")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        try:
+            yield browser
+        finally:
+            browser.close()
