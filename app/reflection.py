@@ -93,20 +93,10 @@ def trigger(app: Probanda, agent: str) -> Json:
     return {**get(app, agent), "notice": notice.id, "text": notice.text}
 
 
-def import_state(
-    app: Probanda,
-    agent: str,
-    *,
-    last_date: date | None,
-    count: int,
-    enabled: bool | None = None,
-    hour: int | None = None,
-    minute: int | None = None,
-    time_zone: str | None = None,
-) -> Json:
-    """Carries on from another program's reminders. Only an agent's first import has an effect."""
+def import_state(app: Probanda, agent: str, *, last_date: date | None, count: int, **settings: Any) -> Json:
+    """Carries on from another program's reminders, once for each agent. `settings` are those of `set_`."""
     state = _state(app, agent)
-    schedule = _schedule(app, state, enabled=enabled, hour=hour, minute=minute, time_zone=time_zone)
+    schedule = _schedule(app, state, **settings)
     zone = zone_named(schedule.time_zone)
     if last_date and last_date.year < 1971:
         raise BadInput(f"the last date, {last_date}, is before 1971")
