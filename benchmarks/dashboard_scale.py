@@ -156,21 +156,26 @@ def pages(app, fleet, own):
 def served(environment):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    address = f"http://127.0.0.1:{port}"
+    command, address = [*PROBANDA, "serve", "--port", str(port)], f"http://127.0.0.1:{port}"
     with (
-        subprocess.Popen([*PROBANDA, "serve", "--port", str(port)], env=environment, **quiet) as server,
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(command, env=environment, stdout=log, stderr=log) as server,
         httpx.Client(base_url=address, headers={"origin": address}, trust_env=False, timeout=120) as client,
     ):
         try:
-            for _ in range(600):
-                with suppress(httpx.TransportError):
-                    if client.get("/healthz").is_success:
-                        break
+            while not is_healthy(client):
+                if server.poll() is not None:
+                    log.seek(0)
+                    sys.exit(f"The server stopped:\n{log.read()}")
                 time.sleep(0.2)
             yield client
         finally:
             server.terminate()
+
+
+def is_healthy(client):
+    with suppress(httpx.TransportError):
+        return client.get("/healthz").is_success
 
 
 def fetch(client, page):
@@ -202,8 +207,12 @@ def main():
     with ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         stores = [stack.enter_context(namespace(home)) for _ in sizes]
-        lists = [fill(store, calls, options) for store, calls in zip(stores, sizes, strict=True)]
-        clients = [stack.enter_context(served(store)) for store in stores]
+        lists, clients = [], []
+        for store, calls in zip(stores, sizes, strict=True):
+            lists.append(fill(store, calls, options))
+            clients.append(stack.enter_context(served(store)))
+            for page in lists[-1].values():  # A fault shows before the long load, not after it.
+                fetch(clients[-1], page)
         work = {
             name: [partial(fetch, client, own[name]) for client, own in zip(clients, lists, strict=True)]
             for name in lists[0]

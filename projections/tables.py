@@ -169,6 +169,7 @@ reflections = projection("reflection_rows", "agent", *texts("agent body"))
 reflection_records = projection(
     "reflection_record_rows", "agent id", *texts("agent id day outcome reason notice?"), *numbers("at")
 )
+Index("reflection_record_rows_by_time", *reflection_records.c["at", "generation"])
 
 # Not projections: losing these loses no result.
 bookmarks = Table("bookmarks", metadata, *texts("host path body"), PrimaryKeyConstraint("host", "path"))

@@ -76,6 +76,7 @@ def study(view: Viewing) -> Json:
         run = number if each.number is None else each.number
         points.append({"run": run, "value": each.value, "kept": bool(each.kept), "best": best})
     return {
+        "off_scale": _mark_off_scale(points),
         "study": steps[0],
         "best": best,
         "first": next((each.value for each in results if each.value is not None), None),
@@ -83,3 +84,15 @@ def study(view: Viewing) -> Json:
         "chart": {"kind": "study", "points": points, "unit": steps[0].unit},
         "listed": view.page_of(results[::-1], browsing.PAGE_ROWS),
     }
+
+
+def _mark_off_scale(points: list[Json]) -> int:
+    """One wild run would flatten the line of gains, so those far from every kept value are not drawn."""
+    kept = [point["value"] for point in points if point["kept"] and point["value"] is not None]
+    if not kept or not (reach := 2 * (max(kept) - min(kept))):
+        return 0
+    low, high = min(kept) - reach, max(kept) + reach
+    far = [point for point in points if point["value"] is not None and not low <= point["value"] <= high]
+    for point in far:
+        point["far"] = True
+    return len(far)

@@ -67,17 +67,18 @@ def _window(view: Viewing, agent: str, spans: Sequence[AnyRow]) -> list[AnyRow]:
 
 def _evidence(view: Viewing, agent: str, rows: Sequence[AnyRow]) -> dict[str, list[Json]]:
     revisions = {
-        revision.key: revision
+        revision.key: (revision, revision == hypothesis.current)
         for hypothesis in ledger.hypotheses(*view.snapshot)
         for revision in hypothesis.revisions
         if view.covers(revision.terms) and (not view.bound or view.covers(hypothesis.terms))
     }
     pieces: defaultdict[str, list[Json]] = defaultdict(list)
     for row in browsing_sessions.evidence_at(*view.snapshot, agent, list(revisions), rows):
-        revision = revisions[row.revision]
+        revision, is_current = revisions[row.revision]
         pieces[row.event].append(
             {
                 "revision": revision,
+                "is_current": is_current,
                 "supports": row.verdict == supporting_verdict(revision.terms),
                 "summary": orjson.loads(row.detail).get("summary", ""),
             }
@@ -89,7 +90,8 @@ def _bursts(steps: Sequence[Json]) -> list[Json]:
     """Runs of events with no long pause. A run holds one burst of calls, or none."""
     runs: list[Json] = []
     for previous, step in zip([None, *steps], steps, strict=False):
-        is_call, pause = isinstance(step["event"], ToolCall), previous and step["at"] - previous["at"]
+        is_call = isinstance(step["event"], ToolCall)
+        pause = step["at"] - previous["at"] if previous else None
         calls: list[Json] = runs[-1]["calls"] if runs else []
         if pause is None or (step["at"] - calls[-1]["at"] if is_call and calls else pause) > _BURST_GAP_MS:
             runs.append({"steps": [], "calls": [], "failures": 0, "pause": pause})

@@ -29,6 +29,7 @@ _PERIODS = {
     "2 weeks": 14 * DAY,
     "4 weeks": 28 * DAY,
     "13 weeks": 91 * DAY,
+    "26 weeks": 182 * DAY,
     "52 weeks": 364 * DAY,
 }
 _FIRST_REAL_TIME = 365 * DAY  # Logs that record no time count from the start of 1970.

@@ -9,7 +9,7 @@ from probanda.app.dashboard.rendering import url
 from probanda.app.dashboard.routes import PAGES
 from probanda.models.rates import percent
 from probanda.models.simulation import Fleet, events
-from support.browsing import SESSION, TOOL, Markup, fill
+from support.browsing import SESSION, TOOL, Markup, fill, study
 from support.probing import START, call, event
 from support.serving import serving
 from support.stores import Store
@@ -182,3 +182,12 @@ def test_a_bad_address_gets_a_page_that_names_the_cause(blank_server, address, s
     reply = blank_server.get(address)
     assert (reply.status_code, reply.headers["content-type"]) == (status, "text/html; charset=utf-8")
     assert cause in Markup(reply.text).text
+
+
+def test_a_wild_run_is_left_off_the_scale_and_stays_in_the_table(embedded):
+    embedded.ingest(study(values=(10, 900, 7)))
+    with serving(embedded) as server:
+        page = read(server, "/study?study=of-a")
+    assert [run.get("far") for run in chart_of(page)["points"]] == [None, True, None]
+    assert "Not drawn: 1 run" in page.text
+    assert "900 discarded" in page.text

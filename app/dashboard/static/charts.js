@@ -100,7 +100,7 @@ const drawCharts = (() => {
   }
 
   function study({ points, unit }) {
-    const values = (kept) => points.map((point) => (point.kept === kept ? point.value : null));
+    const values = (kept) => points.map((point) => (point.kept === kept && !point.far ? point.value : null));
     return {
       data: [points.map((point) => point.run), values(false), points.map((point) => point.best), values(true)],
       scales: { x: { time: false, range: (_, first, last) => [first - 0.5, last + 0.5] } },

@@ -105,8 +105,7 @@ def upgrade() -> None:
         "experiment_rows",
         *numbers("generation"),
         *texts(
-            "agent event study step name metric unit direction idea? command? status? source? "
-            "metrics ref? error?"
+            "agent event study step name metric unit direction idea? command? status? source? metrics ref? error?"
         ),
         *numbers("at number? kept repeats mismatch"),
         Column("value", Double, nullable=True),
@@ -219,3 +218,4 @@ def upgrade() -> None:
     op.create_index("set_aside_rows_in_log_order", "set_aside_rows", ["part", "generation", "position"])
     op.create_index("experiment_rows_by_study", "experiment_rows", ["study", "generation"])
     op.create_index("sample_rows_by_lot", "sample_rows", ["revision", "lot", "generation", "ended_at"])
+    op.create_index("reflection_record_rows_by_time", "reflection_record_rows", ["at", "generation"])
