@@ -86,17 +86,17 @@ def drop_repeats(
     readable: Iterable[Logged], stored: Mapping[EventKey, Signature], aside: list[SetAside]
 ) -> list[Logged]:
     """The first event with each id. A repeat that is really another event is set aside as a clash."""
-    known = dict(stored)
+    new: dict[EventKey, Signature] = {}
     fresh: list[Logged] = []
     for logged in readable:
         event = logged.event
         key, signature = (event.agent, event.id), signature_of(event)
-        if key not in known:
-            known[key] = signature
+        if (first := stored.get(key) or new.get(key)) is None:
+            new[key] = signature
             fresh.append(logged)
             if event.type == "unreadable":
                 aside.append(_set_aside(logged, event.place, event.reason))
-        elif (first := known[key]) != signature:
+        elif first != signature:
             aside.append(_set_aside(logged, *clash(event, first)))
     return fresh
 

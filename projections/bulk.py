@@ -1,6 +1,8 @@
 """Many rows in one statement. Rows are tuples in the table's column order."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
@@ -13,6 +15,7 @@ from .database import driver, is_sqlite
 Row = tuple[Any, ...]
 OnConflict = Literal["keep", "replace", "add"]
 
+_HELD = "held rows"
 _MERGES = {
     "replace": "{new}",
     "sum": "{old} + {new}",
@@ -21,8 +24,31 @@ _MERGES = {
 }
 
 
+@contextmanager
+def gathered(connection: Connection) -> Generator[None]:
+    """Holds back inserts and upserts, and then sends each table's in one statement."""
+    held: defaultdict[tuple[Table, OnConflict | None], list[Row]] = defaultdict(list)
+    info = connection.info
+    info[_HELD] = held
+    try:
+        yield
+    finally:
+        del info[_HELD]
+    for (table, on_conflict), rows in held.items():
+        if on_conflict is None:
+            insert(connection, table, rows)
+        else:
+            upsert(connection, table, rows, on_conflict)
+
+
+def _held_back(connection: Connection, table: Table, rows: Sequence[Row], how: OnConflict | None) -> bool:
+    if (held := connection.info.get(_HELD)) is not None:
+        held[table, how] += rows
+    return held is not None
+
+
 def insert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
-    if not rows:
+    if not rows or _held_back(connection, table, rows, None):
         return
     if is_sqlite(connection):
         driver(connection).executemany(f"{_into(table)} {_values(table)}", rows)
@@ -34,7 +60,7 @@ def insert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Row], on_conflict: OnConflict) -> None:
     """Except with `keep`, no two rows may share a key."""
-    if not rows:
+    if not rows or _held_back(connection, table, rows, on_conflict):
         return
     if is_sqlite(connection):
         driver(connection).executemany(f"{_into(table)} {_values(table)} {_clause(table, on_conflict)}", rows)

@@ -1,15 +1,14 @@
 """Each partition's place in the log. Moving it is what makes a commit count."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select, text, update
-from sqlalchemy.exc import OperationalError
+from sqlalchemy import Connection, bindparam, delete, select, text
 
 from ..models.cursors import Cursor
 from . import tables
-from .database import is_sqlite
+from .database import driver, is_sqlite
 
 DECISIONS = -1
 
@@ -17,15 +16,13 @@ _table = tables.checkpoints
 _ALL = select(*_table.c["part", "position", "version", "high_at", "decided"]).where(
     _table.c.generation == bindparam("number")
 )
-_SWAP = update(_table).where(
-    _table.c.generation == bindparam("number"),
-    _table.c.part == bindparam("which"),
-    _table.c.version == bindparam("expected"),
-)
+_SWAP = """
+    UPDATE checkpoints SET position = ?, high_at = ?, decided = ?, version = version + 1
+    WHERE generation = ? AND part = ? AND version = ?"""
 # A paused worker would hold its partition's row for ever. It has not committed, so ending it is safe.
 _EVICT = text("""
     SELECT pg_terminate_backend(a.pid) FROM checkpoints c JOIN pg_stat_activity a ON a.backend_xid = c.xmax
-    WHERE c.generation = :number AND c.part = :which AND a.pid <> pg_backend_pid()
+    WHERE c.generation = :number AND c.part = ANY(:parts) AND a.pid <> pg_backend_pid()
         AND a.wait_event IN ('ClientRead', 'ClientWrite') AND a.usename = current_user
         AND clock_timestamp() - a.state_change >
             interval '1 second' * CASE a.application_name WHEN 'probanda' THEN 2 ELSE 60 END""")
@@ -36,11 +33,11 @@ class Fenced(Exception):
 
 
 class Blocked(Exception):
-    """Another transaction holds the checkpoint."""
+    """Another transaction holds one of these checkpoints."""
 
-    def __init__(self, generation: int, part: int) -> None:
-        super().__init__(generation, part)
-        self.generation, self.part = generation, part
+    def __init__(self, generation: int, parts: list[int]) -> None:
+        super().__init__(generation, parts)
+        self.generation, self.parts = generation, parts
 
 
 class Checkpoint(NamedTuple):
@@ -60,31 +57,36 @@ def read_all(connection: Connection, generation: int) -> dict[int, Checkpoint]:
     return {row.part: Checkpoint(*row) for row in rows}
 
 
-def swap(connection: Connection, generation: int, old: Checkpoint, new: Checkpoint) -> Checkpoint:
-    """Compare and swap. It must be a transaction's first write, as it is also the partition's lock."""
-    new = new._replace(version=old.version + 1)
-    values = {"number": generation, "which": old.part, "expected": old.version, **new._asdict()}
-    del values["part"]
+def swap(connection: Connection, generation: int, moved: Sequence[Checkpoint]) -> None:
+    """Stores each checkpoint, if the stored one still has its version, and counts that up.
+
+    It must be a transaction's first write, as it is also the partitions' lock. The order rules out deadlock.
+    """
+    rows = [
+        (new.position, new.high_at, new.decided, generation, new.part, new.version) for new in sorted(moved)
+    ]
+    statement, cursor = _SWAP, driver(connection).cursor()
     if not is_sqlite(connection):
-        connection.exec_driver_sql("SET LOCAL lock_timeout = '1s'")
-    with _or_blocked(generation, old.part):
-        if connection.execute(_SWAP, values).rowcount != 1:
-            raise Fenced
-    return new
+        statement = _SWAP.replace("?", "%s")
+        cursor.execute("SET LOCAL lock_timeout = '1s'")
+    with _or_blocked(generation, [new.part for new in moved]):
+        cursor.executemany(statement, rows)
+    if cursor.rowcount != len(rows):
+        raise Fenced
 
 
 @contextmanager
-def _or_blocked(generation: int, part: int) -> Generator[None]:
+def _or_blocked(generation: int, parts: list[int]) -> Generator[None]:
     try:
         yield
-    except OperationalError as error:
-        if getattr(error.orig, "sqlstate", None) == "55P03":  # lock_not_available
-            raise Blocked(generation, part) from error
+    except Exception as error:
+        if getattr(getattr(error, "orig", error), "sqlstate", None) == "55P03":  # lock_not_available
+            raise Blocked(generation, parts) from error
         raise
 
 
 def evict_silent_holder(connection: Connection, blocked: Blocked) -> None:
-    connection.execute(_EVICT, {"number": blocked.generation, "which": blocked.part})
+    connection.execute(_EVICT, {"number": blocked.generation, "parts": blocked.parts})
 
 
 def seize_all(connection: Connection, generation: int) -> dict[int, int]:
@@ -95,7 +97,7 @@ def seize_all(connection: Connection, generation: int) -> dict[int, int]:
     positions: dict[int, int] = {}
     for part in sorted(read_all(connection, generation)):
         seized = delete(_table).where(_table.c.generation == generation, _table.c.part == part)
-        with _or_blocked(generation, part):
+        with _or_blocked(generation, [part]):
             positions[part] = connection.execute(seized.returning(_table.c.position)).scalar_one()
     return positions
 

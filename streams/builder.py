@@ -13,7 +13,6 @@ from ..projections.database import Database
 from ..projections.generations import Generation
 from .log import MOVE_TO_A_NEW_LOG, Log, LogDamaged
 from .processor import Processor
-from .step import Gap
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much is done and how much there is."""
@@ -101,22 +100,21 @@ class Builder:
             start = self.position().points[DECISIONS].position
             bounds = log.bounds()[0]
             log.check(0, bounds, start)
-            with suppress(Gap):  # A rebuild has replaced the generation.
-                for batch in log.read(0, start, bounds.end if stop is None else stop):
-                    self._processor.decide(batch)
+            batches = log.read(0, start, bounds.end if stop is None else stop)
+            if all(self._processor.decide(batch) for batch in batches):  # Or a rebuild got in between.
                 return
 
     def drain(self, ends: Mapping[int, int], progress: Progress = no_progress) -> None:
         total = self.position().lag(ends)
         while left := (position := self.position()).lag(ends):
-            with suppress(Gap):
-                for part, end in ends.items():
-                    for batch in self._backend.events.read(part, position.points[part].position, end):
-                        self._processor.take(batch)
-                        left -= batch.stop - batch.start
-                        progress("Processing events", total - left, total)
+            for part, end in ends.items():
+                for batch in self._backend.events.read(part, position.points[part].position, end):
+                    [changes] = self._processor.take(batch)
+                    if changes.new.position < batch.stop:  # A rebuild got in between.
+                        break
+                    left -= batch.stop - batch.start
+                    progress("Processing events", total - left, total)
         parts = sorted(self.position().to_catch_up)
         for done, part in enumerate(parts):
-            while (outcome := self._processor.catch_up(part)).behind:
-                share = 1000 * outcome.stamp // outcome.checkpoint.position if outcome.stamp else 0
-                progress("Reading history", 1000 * done + share, 1000 * len(parts))
+            while (share := self._processor.catch_up(part)) is not None:
+                progress("Reading history", int(1000 * (done + share)), 1000 * len(parts))

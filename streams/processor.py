@@ -1,23 +1,29 @@
-"""Commits steps, and starts one again when someone else got there first.
+"""Runs the commit protocol, and starts again when someone else got there first.
+
+1. Drop ids that are stored already, and step the rest against a copy of the states.
+2. Swap the checkpoints, which fences anyone who read the same ones.
+3. Write the facts and the changed states, and commit.
+4. Only then update the stream tables.
 
 Any number of processes may work on the same partition at once. The checkpoint decides who wins.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
 from ..models.cursors import Cursor
 from ..models.states import UnstorableState
-from ..projections import checkpoints, generations, ledger
+from ..projections import checkpoints, generations, history, ledger
 from ..projections.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
+from ..projections.commit import Changes, commit
 from ..projections.database import Database, SchemaGone
 from ..projections.generations import Generation
 from .log import Batch
 from .roster import Roster
 from .state_cache import MemoryTables, StateCache
-from .step import Gap, Outcome, Step
+from .step import Step
 
 Result = TypeVar("Result")
 
@@ -40,43 +46,61 @@ class Processor:
         self._last: dict[int, tuple[Checkpoint, dict[str, Cursor]]] = {}
         self.fenced = 0
 
-    def take(self, batch: Batch) -> Outcome:
-        return self._advance(batch.part, lambda step: step.take(batch, self._partition_of))
+    def take(self, *batches: Batch) -> list[Changes]:
+        """At most one batch for each partition. One that starts past its checkpoint does not move it."""
 
-    def catch_up(self, part: int) -> Outcome:
-        return self._advance(part, Step.catch_up)
+        def work(connection: Connection, steps: list[Step]) -> None:
+            pairs = zip(steps, batches, strict=True)
+            ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of)]
+            stored = history.signatures(connection, self._roster.generation, ids)
+            for step in steps:
+                step.take(stored)
 
-    def decide(self, batch: Batch) -> None:
-        """Folds records of the decisions log."""
+        return [step.changes for step in self._advance([batch.part for batch in batches], work)]
 
-        def fold(connection: Connection, generation: Generation, points: dict[int, Checkpoint]) -> None:
+    def catch_up(self, part: int) -> float | None:
+        """Reads one page of history. Returns how far that has come, from 0 to 1, or None if it is done."""
+        [step] = self._advance([part], lambda _, steps: steps[0].catch_up())
+        return step.changes.stamp / step.changes.old.position if step.waiting() else None
+
+    def decide(self, batch: Batch) -> bool:
+        """Folds records of the decisions log. Returns False if they start past its checkpoint."""
+
+        def fold(connection: Connection, generation: Generation, points: dict[int, Checkpoint]) -> bool:
             old = points[DECISIONS]
-            if batch.start > old.position:
-                raise Gap(old.position)
-            if batch.stop > old.position:
-                checkpoints.swap(connection, generation.number, old, old._replace(position=batch.stop))
-                ledger.fold(
-                    connection, generation.number, [r for r in batch.records if r.offset >= old.position]
-                )
+            if batch.start <= old.position < batch.stop:
+                checkpoints.swap(connection, generation.number, [old._replace(position=batch.stop)])
+                new = [record for record in batch.records if record.offset >= old.position]
+                ledger.fold(connection, generation.number, new)
+            return batch.start <= old.position
 
-        self._commit(fold)
+        return self._commit(fold)
 
-    def _advance(self, part: int, work: Callable[[Step], Outcome]) -> Outcome:
-        def step(connection: Connection, generation: Generation, points: dict[int, Checkpoint]) -> Outcome:
+    def _advance(self, parts: Sequence[int], work: Callable[[Connection, list[Step]], None]) -> list[Step]:
+        def attempt(
+            connection: Connection, generation: Generation, points: dict[int, Checkpoint]
+        ) -> list[Step]:
             if self._roster.generation != generation.number:
                 self._roster, self._last = Roster(generation.number, self._partition_of), {}
             self._roster.refresh(connection, points[DECISIONS].position)
-            # Taken out, so that after a failure nothing remembered is trusted.
-            checkpoint, cursors = self._last.pop(part, (None, dict[str, Cursor]()))
-            if checkpoint != points[part]:
-                self._cache.distrust(part)
-                cursors = checkpoints.read_cursors(connection, generation.number, part)
-            return work(Step(connection, generation, self._roster, self._cache, points[part], cursors))
+            steps = [self._begin(connection, generation, points[part]) for part in parts]
+            work(connection, steps)
+            commit(connection, generation.number, [step.changes for step in steps])
+            return steps
 
-        outcome = self._commit(step)
-        self._cache.store(self._roster.generation, part, outcome.stamp, outcome.states)
-        self._last[part] = outcome.checkpoint, outcome.cursors
-        return outcome
+        steps = self._commit(attempt)
+        for part, step in zip(parts, steps, strict=True):
+            self._cache.store(self._roster.generation, part, step.changes.stamp, step.changes.states)
+            self._last[part] = step.changes.stored, step.cursors
+        return steps
+
+    def _begin(self, connection: Connection, generation: Generation, checkpoint: Checkpoint) -> Step:
+        # Taken out, so that after a failure nothing remembered is trusted.
+        remembered, cursors = self._last.pop(checkpoint.part, (None, dict[str, Cursor]()))
+        if remembered != checkpoint:
+            self._cache.distrust(checkpoint.part)
+            cursors = checkpoints.read_cursors(connection, generation.number, checkpoint.part)
+        return Step(connection, generation, self._roster, self._cache, checkpoint, cursors)
 
     def _commit(self, work: Callable[[Connection, Generation, dict[int, Checkpoint]], Result]) -> Result:
         while True:

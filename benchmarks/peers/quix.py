@@ -16,8 +16,8 @@ from probanda.models.judging import Judge, Judged
 from probanda.models.observing import Observed, observe, observer_keys
 from probanda.models.states import States
 from probanda.projections import generations, ledger
-from probanda.projections.commit import PartitionWriter
 from probanda.projections.postgres import PostgresDatabase
+from probanda.projections.writer import PartitionWriter
 
 gc.set_threshold(100_000, 20, 100)  # As the worker does.
 database, meter = PostgresDatabase(os.environ["PROBANDA_DATABASE"], os.environ["PROBANDA_NAMESPACE"]), Meter()

@@ -11,9 +11,10 @@ from mode import CrashingSupervisor
 from ..log import Batch
 from .connection import KafkaSettings
 from .faust_internals import BatchApp, BatchSchema, Reading
+from .tray import FULL_RECORDS
 
 
-def build_app(kafka: KafkaSettings, on_batch: Callable[[Batch], Awaitable[None]]) -> BatchApp:
+def build_app(kafka: KafkaSettings, on_fetch: Callable[[list[Batch]], Awaitable[None]]) -> BatchApp:
     app = BatchApp(
         kafka.topic("workers"),
         broker=[f"kafka://{broker}" for broker in kafka.brokers],
@@ -24,8 +25,8 @@ def build_app(kafka: KafkaSettings, on_batch: Callable[[Batch], Awaitable[None]]
         broker_heartbeat_interval=min(1, kafka.session_timeout_ms / 8000),
         broker_rebalance_timeout=max(10, kafka.session_timeout_ms / 1000),
         broker_request_timeout=max(20, kafka.session_timeout_ms / 1000),
-        broker_max_poll_records=5000,
-        stream_buffer_maxsize=2,  # It counts batches.
+        broker_max_poll_records=FULL_RECORDS,
+        stream_buffer_maxsize=1,  # It counts fetches.
         stream_wait_empty=False,  # A batch cut off by a rebalance is fenced, or read again.
         stream_recovery_delay=0,
         table_standby_replicas=0,
@@ -40,9 +41,9 @@ def build_app(kafka: KafkaSettings, on_batch: Callable[[Batch], Awaitable[None]]
     app.reading = Reading(kafka.topic("events"))
     events = app.topic(app.reading.topic, schema=BatchSchema(key_serializer="raw"), acks=False)
 
-    async def judge(batches: Any) -> None:
-        async for batch in batches:
-            await on_batch(batch)
+    async def judge(fetches: Any) -> None:
+        async for batches in fetches:
+            await on_fetch(batches)
 
     app.agent(events)(judge)
     return app

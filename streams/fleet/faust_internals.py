@@ -1,7 +1,7 @@
 """Every use of Faust's and aiokafka's private parts. Both are pinned exactly for this file's sake.
 
-It changes the driver so that each partition's fetch travels as one stream event, which costs a fortieth
-of one event per record, and so that reading starts from the database's offsets.
+It changes the driver so that a whole fetch travels as one stream event, as Faust's cost per event is far
+above that of the rules, and so that reading starts from the database's offsets.
 """
 
 # pyright: basic, reportIncompatibleMethodOverride=false, reportAttributeAccessIssue=false
@@ -21,6 +21,7 @@ from .kafka_log import records_from
 
 # Tables are only a cache of the database, so recovery reads no more than this much of each changelog.
 RECOVERY_TAIL = 200
+_GATHER_SECONDS = 0.02
 
 
 class Reading:
@@ -35,6 +36,8 @@ class Reading:
 
 
 class _BatchThread(driver.AIOKafkaConsumerThread):
+    _small_fetch = False
+
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"  # Faust ties this to its own transactions.
@@ -54,6 +57,9 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
     async def _fetch_records(
         self, consumer: Any, active_partitions: Any, timeout: Any = None, max_records: Any = None
     ) -> Any:
+        if self._small_fetch:  # A fetch costs the same for one record as for hundreds.
+            self._small_fetch = False
+            await asyncio.sleep(_GATHER_SECONDS)
         fetcher = consumer._fetcher
         if consumer._closed or fetcher._closed:
             raise ConsumerStoppedError
@@ -84,13 +90,16 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
                 reading.fetched[tp.partition] = offset
         starts = {tp: state.position for tp, state in ours.items() if state.has_valid_position}
         fetched = await consumer._fetcher.fetched_records(active, timeout=0, max_records=max_records)
-        for tp, start in starts.items():
-            if (stop := ours[tp].position) > start:
-                batch = Batch(tp.partition, start, stop, records_from(fetched.get(tp, ())))
-                fetched[tp] = [
-                    ConsumerRecord(tp.topic, tp.partition, start, 0, 0, None, batch, None, 0, 0, ())
-                ]
-                reading.fetched[tp.partition] = stop
+        batches = [
+            Batch(tp.partition, start, stop, records_from(fetched.pop(tp, ())))
+            for tp, start in starts.items()
+            if (stop := ours[tp].position) > start
+        ]
+        reading.fetched.update((batch.part, batch.stop) for batch in batches)
+        if batches:
+            tp = TopicPartition(reading.topic, batches[0].part)
+            fetched[tp] = [ConsumerRecord(*tp, batches[0].start, 0, 0, None, batches, None, 0, 0, ())]
+            self._small_fetch = sum(len(batch.records) for batch in batches) < max_records / 4
         return fetched
 
     async def commit_quietly(self, offsets: Mapping[Any, int]) -> None:
@@ -103,7 +112,7 @@ class _BatchConsumer(driver.Consumer):
         return _BatchThread(self, loop=self.loop, beacon=self.beacon)
 
     def _to_message(self, tp: Any, record: Any) -> Any:
-        if isinstance(record.value, Batch):
+        if isinstance(record.value, list):
             self._read_offset.pop(tp, None)  # Or Faust would drop a batch that is read again.
         return super()._to_message(tp, record)
 

@@ -29,7 +29,7 @@ class Housekeeping:
         self.worker = f"{socket.gethostname()}-{secrets.token_hex(3)}"
         self.lag: dict[int, int] = {}
         """For the owned partitions."""
-        self._idle_check_due = 0.0
+        self._idle_check_due = self._notices_due = 0.0
         self._noticed_at: object = None
 
     def prepare(self) -> None:
@@ -55,9 +55,10 @@ class Housekeeping:
         self._monitor.lag.clear()
         for part, lag in self.lag.items():
             self._monitor.lag.labels(part).set(lag)
-        if 0 in owned and position != self._noticed_at:
+        if 0 in owned and position != self._noticed_at and (started := time.monotonic()) >= self._notices_due:
             pipeline.raise_notices()
-            self._noticed_at = position
+            # With thousands of hypotheses it runs less often, and stays a small part of the work.
+            self._noticed_at, self._notices_due = position, started + 20 * (time.monotonic() - started)
         if owned and time.monotonic() >= self._idle_check_due:
             # A session only looks idle while its newer events wait in the log.
             pipeline.end_idle_sessions([part for part, lag in self.lag.items() if lag < _NEARLY_CURRENT])

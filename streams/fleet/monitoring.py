@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -19,7 +20,7 @@ from prometheus_client import (
 from ...models.errors import Unavailable
 from ...models.jsontext import storable
 from ...models.times import format_time
-from ..step import Outcome
+from ...projections.commit import Changes
 
 logger = logging.getLogger(__name__)
 
@@ -41,10 +42,10 @@ class Monitor:
         self.problems: dict[str, str] = {"start": "starting"}
         self._healthy.set_function(lambda: not self.problems)
 
-    def committed(self, outcome: Outcome, seconds: float) -> None:
-        self._records.labels("accepted").inc(len(outcome.accepted))
-        self._records.labels("duplicate").inc(outcome.duplicates)
-        self._records.labels("set_aside").inc(outcome.set_aside)
+    def committed(self, steps: Sequence[Changes], seconds: float) -> None:
+        self._records.labels("accepted").inc(sum(len(each.accepted) for each in steps))
+        self._records.labels("duplicate").inc(sum(each.duplicates for each in steps))
+        self._records.labels("set_aside").inc(sum(len(each.set_aside) for each in steps))
         self._commit_seconds.observe(seconds)
 
     def waiting(self, task: str, problem: str) -> None:

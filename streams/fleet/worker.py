@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import signal
 import time
 from collections.abc import Awaitable, Callable
@@ -17,7 +18,6 @@ from ..log import Batch
 from ..pipeline import Pipeline
 from ..processor import Processor
 from ..state_cache import StateCache
-from ..step import Gap
 from .client import KafkaClient
 from .connection import KafkaSettings
 from .faust_app import build_app
@@ -25,6 +25,7 @@ from .faust_internals import assigned_partitions, commit_offsets, crash_reason
 from .housekeeping import Housekeeping
 from .monitoring import Monitor
 from .tables import CHANGELOG_CONFIG, FaustTables
+from .tray import Tray
 
 Result = TypeVar("Result")
 
@@ -51,7 +52,7 @@ class Worker:
         self._housekeeping = Housekeeping(pipeline, roles, monitor, reflecting)
         self._committer = ThreadPoolExecutor(1, "commit")
         self._owned: set[int] = set()
-        self._batches_under_way = 0
+        self._tray = Tray()
         self._last_batch_at = self._last_fine_at = time.monotonic()
 
     async def run(self) -> None:
@@ -66,7 +67,7 @@ class Worker:
     async def _work(self) -> None:
         await self._patiently("start", lambda: asyncio.to_thread(self._housekeeping.prepare))
         events = self._pipeline.backend.events
-        self._app = build_app(self._kafka, self._on_batch)
+        self._app = build_app(self._kafka, self._tray.put)
         self._tables = FaustTables(self._app, events.partitions)
         self._cache = StateCache(self._tables)
         self._processor = Processor(self._pipeline.database, events.partition_of, self._cache)
@@ -76,6 +77,7 @@ class Worker:
         self._last_fine_at = time.monotonic()
         duties = [
             self._stream(),
+            self._commit_batches(),
             self._catch_up(),
             self._keep_house(),
             self._write_behind(),
@@ -128,25 +130,24 @@ class Worker:
                 self._monitor.working(task)
                 return result
 
-    async def _on_batch(self, batch: Batch) -> None:
-        self._batches_under_way += 1
-        try:
-            await self._patiently("commit", lambda: self._committing(lambda: self._take(batch)))
-        finally:
-            self._batches_under_way -= 1
+    async def _commit_batches(self) -> None:
+        while True:
+            batches = await self._tray.take()
+            self._last_batch_at = math.inf
+            await self._patiently("commit", partial(self._committing, partial(self._take, batches)))
             self._last_batch_at = time.monotonic()
 
-    def _take(self, batch: Batch) -> None:
-        if batch.part not in assigned_partitions(self._app):
-            return
+    def _take(self, batches: list[Batch]) -> None:
+        owned = assigned_partitions(self._app)
+        batches = [batch for batch in batches if batch.part in owned]
         started, fenced = time.monotonic(), self._processor.fenced
-        try:
-            outcome = self._processor.take(batch)
-        except Gap as gap:
-            self._app.reading.seeks[batch.part] = gap.position
-            return
-        self._last_fine_at = time.monotonic()
-        self._monitor.committed(outcome, self._last_fine_at - started)
+        steps = self._processor.take(*batches)
+        for batch, changes in zip(batches, steps, strict=True):
+            if changes.new.position < batch.stop:
+                self._app.reading.seeks[batch.part] = changes.new.position
+            else:
+                self._last_fine_at = time.monotonic()
+        self._monitor.committed(steps, time.monotonic() - started)
         self._monitor.fenced.inc(self._processor.fenced - fenced)
 
     def _read_position(self) -> set[int]:
@@ -162,13 +163,13 @@ class Worker:
             busy = False
             for part in sorted(behind & self._owned):
                 step = partial(self._processor.catch_up, part)
-                busy |= (await self._patiently("catch-up", partial(self._committing, step))).behind
+                busy |= (await self._patiently("catch-up", partial(self._committing, step))) is not None
             await asyncio.sleep(0 if busy else 0.2)
 
     def _rewind_lost_batches(self) -> None:
         """A rebalance can drop fetched batches, and a restored database can be behind what was fetched."""
         reading = self._app.reading
-        if self._batches_under_way == 0 and time.monotonic() - self._last_batch_at > 1:
+        if not self._tray and time.monotonic() - self._last_batch_at > 1:
             for part in self._owned:
                 if reading.fetched.get(part, 0) > reading.committed[part]:
                     reading.seeks[part] = reading.committed[part]

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from probanda.app.cli.main import main
-from probanda.projections import checkpoints
-from probanda.projections.commit import PartitionWriter
+from probanda.projections import bulk, checkpoints, tables
+from probanda.streams import processor
 from probanda.streams.sqlite_log import SqliteLog
 from probanda.streams.state_cache import StateCache
 
@@ -43,11 +43,16 @@ def _wrap(owner, name, before=None, after=None, when=lambda *arguments: True):
     setattr(owner, name, wrapped)
 
 
+def _sends_events(connection, table, _rows):
+    return table is tables.events and "held rows" not in connection.info
+
+
 def _remove_the_offset_check():
     swap = checkpoints.swap
 
-    def overwrite(connection, generation, old, new):
-        return swap(connection, generation, checkpoints.read_all(connection, generation)[old.part], new)
+    def overwrite(connection, generation, moved):
+        stored = checkpoints.read_all(connection, generation)
+        swap(connection, generation, [new._replace(version=stored[new.part].version) for new in moved])
 
     checkpoints.swap = overwrite
 
@@ -55,9 +60,9 @@ def _remove_the_offset_check():
 if __name__ == "__main__":
     if os.environ.get("NO_OFFSET_CHECK"):
         _remove_the_offset_check()
-    _wrap(checkpoints, "swap", "stepped", "swapped", when=lambda _c, _g, old, _new: old.part >= 0)
-    _wrap(PartitionWriter, "events", after="facts-written")
-    _wrap(PartitionWriter, "judged", after="all-written")
+    _wrap(checkpoints, "swap", "stepped", "swapped", when=lambda _c, _g, moved: moved[0].part >= 0)
+    _wrap(bulk, "insert", after="facts-written", when=_sends_events)
+    _wrap(processor, "commit", after="all-written", when=lambda _c, _g, steps: any(s.accepted for s in steps))
     _wrap(StateCache, "store", "committed", "tables-written", when=lambda *arguments: arguments[-1])
     _wrap(SqliteLog, "append", after="logged", when=lambda _log, entries: len(entries) > 100)
     main()
