@@ -5,6 +5,7 @@
 It needs PROBANDA_BROKER and PROBANDA_DATABASE, makes two namespaces of its own, and drops them. Both hold
 the same synthetic agents at the same pace. Requests alternate between two real servers, so a busy machine
 slows both alike. It exits with 1 if a page takes more than twice as long on the larger, or over a second.
+With far fewer calls a hypothesis's page can miss, as it grows until its sample of sessions is full.
 """
 
 import argparse

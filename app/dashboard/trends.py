@@ -15,7 +15,8 @@ from ...projections import browsing
 from ..describing import Json
 from .viewing import Viewing
 
-MOST_SESSIONS = 2000
+MOST_SESSIONS = 5000
+MOST_OF_ONE_AGENT = 1000  # These need not be split among agents.
 _MOST_PERIODS, _SESSIONS_A_PERIOD, _GROUPS = 20, 20, 10
 _PERIODS = {
     "hour": HOUR,
@@ -48,14 +49,15 @@ class _Session(NamedTuple):
 def trends(view: Viewing, hypothesis: Hypothesis, revision: Revision) -> Json:
     since = view.now - view.filters.days * DAY if view.filters.days else 0
     agent = None if revision.terms.agent else view.agent
-    rows = browsing.sampled_sessions(*view.snapshot, revision.key, agent, since, MOST_SESSIONS + 1)
-    sessions, bound = [*map(_Session._make, rows[:MOST_SESSIONS])], revision.terms.bound
+    most = MOST_OF_ONE_AGENT if revision.terms.agent or agent else MOST_SESSIONS
+    rows = browsing.sampled_sessions(*view.snapshot, revision.key, agent, since, most + 1)
+    sessions, bound = [*map(_Session._make, rows[:most])], revision.terms.bound
     written = sorted({rule.written_at for rule in hypothesis.rules if rule.written_at})
     dated = [each for each in sessions if each.started_at >= _FIRST_REAL_TIME]
     splits = {"agent": _by_agent(sessions), **_by_label(sessions)}
     return {
         "sessions": len(sessions),
-        "sampled": len(rows) > MOST_SESSIONS,
+        "sampled": len(rows) > most,
         "undated": len(sessions) - len(dated),
         **(_over_time(dated, bound, written) if dated else {"period": None, "chart": None}),
         "around": _around(sessions, bound, written[-1]) if written and sessions else None,
