@@ -13,6 +13,7 @@ from .experiment_bench import Bench
 from .experiment_stores import destination, send
 
 REST_SECONDS = 30
+WAITING = "wait in .auto/"
 
 
 def deliver(bench: Bench, *, everything: bool = False) -> int:
@@ -25,7 +26,7 @@ def deliver(bench: Bench, *, everything: bool = False) -> int:
         key = hashlib.blake2b(destination(bench).encode(errors="replace"), digest_size=6).hexdigest()
         receipts, rest = folder.local(f"sent-{key}"), folder.local(f"away-{key}")
         sent = set(read_lines(receipts))
-        due = [event for event in _events(bench) if everything or event.id not in sent]
+        due = [event for event in events_in(bench) if everything or event.id not in sent]
         waiting = len(due)
         # After a store has kept us waiting, the next steps do not wait for it again.
         if (
@@ -50,7 +51,7 @@ def deliver(bench: Bench, *, everything: bool = False) -> int:
     except (ProbandaError, OSError) as error:
         cause = error
     if cause:
-        bench.warn(f"{waiting} event(s) wait in .auto/ and go with a later command: {cause}")
+        bench.warn(f"{waiting} event(s) {WAITING} and go with a later command: {cause}")
     return waiting
 
 
@@ -61,7 +62,7 @@ def by_agent(events: Iterable[Event]) -> Iterable[list[Event]]:
     return groups.values()
 
 
-def _events(bench: Bench) -> Iterator[Event]:
+def events_in(bench: Bench) -> Iterator[Event]:
     for folder in (*bench.folder.finished(), bench.folder):
         with suppress(BadInput):  # One damaged study must not hold up the others.
             if study := folder.study():

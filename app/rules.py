@@ -8,6 +8,7 @@ from ..models.decisions import RuleChanged
 from ..models.errors import ProbandaError, Refused
 from ..models.hypotheses import Hypothesis, Terms
 from ..models.jsontext import storable
+from ..models.old_rule_block import holds
 from ..models.rule_block import Rule, clean_rule
 from ..models.times import format_time
 from ..projections import ledger, queries
@@ -80,7 +81,10 @@ def withdraw(app: Probanda, name: str, workspace: Path) -> dict[str, Any]:
         raise Refused(f"{hypothesis.id} has no rule")
     in_file = [rule for rule in file.rules() if rule.id == hypothesis.id]
     _log(app, [Rule(hypothesis.id, rule.text) for rule in hypothesis.standing_rules], "withdrawn")
-    return {"id": hypothesis.id, **described(file.apply(remove=in_file))}
+    reply = {"id": hypothesis.id, **described(file.apply(remove=in_file))}
+    if any(holds(file.old_rules() or [], rule.text) for rule in hypothesis.rules):
+        reply["reachWarning"] = f"The rule also stands in the DSH plugin's block of {file.path}; remove it there by hand."
+    return reply
 
 
 def _current(app: Probanda, name: str) -> Hypothesis:

@@ -66,7 +66,7 @@ def _evidence(view: Viewing, reading: Reading) -> Json:
             "row": row,
             "supports": row.verdict == supporting,
             "summary": orjson.loads(row.detail).get("summary", ""),
-            "event": events[row.agent, row.event],
+            "event": events.get((row.agent, row.event)),  # Imported evidence has none.
         }
         for row in page.rows
     ]
