@@ -10,9 +10,9 @@ from ..models.experiments.requests import ExperimentConfig
 from ..models.heartbeats import LIFE_CYCLE, Heartbeat
 from ..models.probes.base import Parameters
 from ..models.proposals import Defaults
-from ..models.reflection_schedule import ReflectionConfig
+from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles import RoleSettings
-from .live_config import LiveConfig
+from .live.config import LiveConfig
 from .settings import Settings
 from .textfiles import parse_toml, read_text
 

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from ..models import import_plans as plans
-from ..models import reflection as reflection_rules
 from ..models.decisions import Decision, EvidenceImported
 from ..models.errors import ProbandaError
 from ..models.hypotheses import Hypothesis
 from ..models.import_plans import Foreign
 from ..models.imports import ImportedReadout, counts_for, imported_revision, reviewed_here
+from ..models.reflection import reminders as reflection_rules
 from ..projections import imports, ledger
 from ..projections import reflection as reflections
 from ..sources.dsh_plugins.base import Belonging, ReflectionState

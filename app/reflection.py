@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..models import reflection as rules
 from ..models.errors import BadInput, NotFound, Refused, describe
 from ..models.events import Name
 from ..models.jsontext import storable
-from ..models.reflection_schedule import Schedule
+from ..models.reflection import reminders as rules
+from ..models.reflection.schedule import Schedule
 from ..projections import reflection as stored
 from ..projections.reflection_history import is_known
 from ..streams import reflection as reminders

@@ -83,7 +83,9 @@ def withdraw(app: Probanda, name: str, workspace: Path) -> dict[str, Any]:
     _log(app, [Rule(hypothesis.id, rule.text) for rule in hypothesis.standing_rules], "withdrawn")
     reply = {"id": hypothesis.id, **described(file.apply(remove=in_file))}
     if any(holds(file.old_rules() or [], rule.text) for rule in hypothesis.rules):
-        reply["reachWarning"] = f"The rule also stands in the DSH plugin's block of {file.path}; remove it there by hand."
+        reply["reachWarning"] = (
+            f"The rule also stands in the DSH plugin's block of {file.path}; remove it there by hand."
+        )
     return reply
 
 

@@ -22,8 +22,8 @@ from probanda.models.probes.base import Verdict
 from probanda.models.probes.failure_rate import ToolFailureRate
 from probanda.models.rates import Shares, call_of
 from probanda.models.sessions import Seen
-from probanda.models.simulated_fleet import session_chance
 from probanda.models.simulation import Fleet, events
+from probanda.models.simulation.fleet import session_chance
 
 BOUND = 0.3
 CALLS = 20

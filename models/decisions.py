@@ -9,7 +9,7 @@ from .errors import BadInput, Refused, describe
 from .events import Id, Name
 from .hypotheses import Action, AdoptedRule, Frozen, Hypothesis, Prose, Review, Revision, Stage, Terms
 from .imports import Copy, ImportedReadout, Piece, with_copy, with_piece
-from .reflection_schedule import Schedule
+from .reflection.schedule import Schedule
 from .roles import RoleSettings
 
 

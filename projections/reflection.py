@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from ..models.decisions import ReflectionDecision, ReflectionRecorded
-from ..models.reflection import Reflection, evolve
+from ..models.reflection.reminders import Reflection, evolve
 from . import bulk, tables
 
 

@@ -15,7 +15,8 @@ from ..models.observing import Observed
 from ..models.rates import share_of
 from ..models.sessions import Seen
 from ..models.states import StateKey
-from . import browsing_totals, bulk, experiments, tables
+from . import bulk, experiments, tables
+from .browsing import totals as browsing_totals
 
 _VERDICTS = ("violated", "survived", "skipped")
 

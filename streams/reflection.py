@@ -13,10 +13,10 @@ from sqlalchemy import Connection
 
 from ..models.decisions import NoticeRaised, ReflectionRecorded
 from ..models.errors import BadInput
-from ..models.reflection import Reflection, decide, due_at, reminder
-from ..models.reflection_figures import Figures, is_talk
-from ..models.reflection_schedule import ReflectionConfig
-from ..models.reflection_text import message
+from ..models.reflection.figures import Figures, is_talk
+from ..models.reflection.reminders import Reflection, decide, due_at, reminder
+from ..models.reflection.schedule import ReflectionConfig
+from ..models.reflection.text import message
 from ..models.sessions import Seen
 from ..models.times import DAY
 from ..projections import generations, ledger, queries, reflection, standings

@@ -46,8 +46,8 @@ def status(
     if study is None and not stored:
         show(as_json, perform(workspace, "status", format=form))
         return
-    from .. import experiment_library as library
-    from ..experiment_bench import Bench
+    from ..experiments import library
+    from ..experiments.bench import Bench
 
     bench = Bench(None, workspace, None)
     wanted = bench.study.id if study is None else study
@@ -63,8 +63,8 @@ def status(
 @group.command("list")
 def list_studies(stored: Stored = False, workspace: Workspace = Path(), as_json: o.JsonFlag = False) -> None:
     """This workspace's studies, or with --stored those of the whole fleet."""
-    from .. import experiment_library as library
-    from ..experiment_bench import Bench
+    from ..experiments import library
+    from ..experiments.bench import Bench
 
     if stored:
         with opened() as app:
@@ -85,9 +85,9 @@ def import_log(
 ) -> None:
     """Store a log of pi-autoresearch or dsh-autoresearch, or a results.tsv."""
     from ...models.experiments.requests import Request
-    from ..experiment_actions import checked
-    from ..experiment_bench import Bench
-    from ..experiment_library import import_file
+    from ..experiments.actions import checked
+    from ..experiments.bench import Bench
+    from ..experiments.library import import_file
 
     bench = Bench(None, Path(), checked(Request, {"agent": agent}).agent)
     emit(as_json, import_file(bench, file, direction), _show_studies)
@@ -99,8 +99,8 @@ def import_log(
 @group.command()
 def sync(workspace: Workspace = Path(), as_json: o.JsonFlag = False) -> None:
     """Send all of .auto/ to the store again. Repeats are dropped there."""
-    from ..experiment_bench import Bench
-    from ..experiment_delivery import deliver
+    from ..experiments.bench import Bench
+    from ..experiments.delivery import deliver
 
     bench = Bench(None, workspace, None)
     if not any(bench.folder.finished()):

@@ -38,7 +38,7 @@ def show(as_json: bool, reply: Json) -> None:
 
 
 def perform(workspace: Path, action: str, **parameters: Any) -> Json:
-    from .. import experiment_actions
+    from ..experiments import actions as experiment_actions
 
     with progress_bar() as progress:
         return experiment_actions.perform(None, workspace, action, parameters, progress)
@@ -127,8 +127,8 @@ def loop(
     as_json: o.JsonFlag = False,
 ) -> None:
     """Propose, measure, log, keep or revert, and again. It resumes a loop that was interrupted."""
-    from ..experiment_bench import Bench
-    from ..experiment_loop import loop as run_loop
+    from ..experiments.bench import Bench
+    from ..experiments.loop import loop as run_loop
 
     milliseconds = None if budget is None else parse_duration(budget) or parse_duration(f"{budget}s")
     if budget is not None and not milliseconds:

@@ -48,7 +48,7 @@ def install(
 ) -> None:
     """Add the hooks and the agent's tools to a harness's settings, with a backup. Safe to repeat."""
     from .. import reflection
-    from ..live import server_url
+    from ..live.destination import server_url
 
     if agent is not None and not (agent.strip() and agent.isprintable() and len(agent) <= MAX_NAME_CHARS):
         raise BadInput(f"--agent: expected 1 to {MAX_NAME_CHARS} printable characters")

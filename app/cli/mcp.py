@@ -44,8 +44,8 @@ def mcp(
     hand_over: Annotated[bool, typer.Option("--hand-over", hidden=True)] = False,
 ) -> None:
     """Serve the agent's tools over MCP, on standard input and output."""
-    from ..agent_tools_arguments import definitions
-    from ..agent_tools_wiring import Tools
+    from ..agent_tools.arguments import definitions
+    from ..agent_tools.wiring import Tools
 
     load_probes()
     if list_tools:
@@ -54,12 +54,12 @@ def mcp(
     settings = replace(settings, agent=storable(agent)) if agent else settings
     tools = Tools(settings, workspace.absolute(), allow_commands, writes_rules=not read_only)
     if call is not None:
-        from ..agent_tools_handover import handed_over
+        from ..agent_tools.handover import handed_over
 
         started = wall_clock()
         reply = tools.call("mcp", call, _arguments())
         return emit(True, handed_over(reply, tools.workspace, started) if hand_over else reply, print)
-    from ..mcp_server import serve  # No other command pays for importing the SDK.
+    from ..agent_tools.mcp_server import serve  # No other command pays for importing the SDK.
 
     return serve(tools.call)
 

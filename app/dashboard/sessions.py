@@ -9,8 +9,9 @@ import orjson
 from ...models.errors import NotFound
 from ...models.events import ToolCall, stored_event
 from ...models.probes.bursts import PlanBeforeAction
-from ...projections import browsing, browsing_sessions, ledger
-from ...projections.browsing_pages import AnyRow
+from ...projections import browsing, ledger
+from ...projections.browsing import sessions as browsing_sessions
+from ...projections.browsing.pages import AnyRow
 from ..describing import Json
 from .hypothesis import supporting_verdict
 from .viewing import Viewing

@@ -11,8 +11,8 @@ from contextlib import closing, contextmanager, suppress
 from filelock import FileLock, Timeout
 
 from ...models.errors import ProbandaError
-from ..live import Destination, destination_name, open_destination
-from ..live_config import LiveConfig
+from ..live.config import LiveConfig
+from ..live.destination import Destination, destination_name, open_destination
 from .folder import Folder
 from .relay import Relay
 from .switches import config_stamp

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...models.errors import NotFound, Unavailable
-from ..live import open_destination
+from ..live.destination import open_destination
 from . import spool
 from .calls import Json
 from .folder import Folder, home

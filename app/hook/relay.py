@@ -9,8 +9,8 @@ from ...models import limits
 from ...models.errors import BadInput
 from ...models.events import Event, decode_event, encode_event
 from ...models.jsontext import all_storable
-from ..live import Destination
-from ..live_config import LiveConfig
+from ..live.config import LiveConfig
+from ..live.destination import Destination
 from . import mailbox, spool
 from .calls import Json
 from .events import NotYetWritten, Translator

@@ -6,7 +6,7 @@ import socket
 import time
 from collections.abc import Collection
 
-from ...models.reflection_schedule import ReflectionConfig
+from ...models.reflection.schedule import ReflectionConfig
 from ...models.roles import RoleSettings
 from ...projections import heartbeats
 from ...projections.database import SchemaGone

@@ -12,7 +12,7 @@ from functools import partial
 from typing import TypeVar
 
 from ...models.errors import ProbandaError, Unavailable
-from ...models.reflection_schedule import ReflectionConfig
+from ...models.reflection.schedule import ReflectionConfig
 from ...models.roles import RoleSettings
 from ..log import Batch
 from ..pipeline import Pipeline

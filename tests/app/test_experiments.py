@@ -6,9 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from probanda.app import experiment_delivery, experiment_stores
-from probanda.app.experiment_bench import Bench
 from probanda.app.experiments import act, status_line
+from probanda.app.experiments import delivery as experiment_delivery
+from probanda.app.experiments import stores as experiment_stores
+from probanda.app.experiments.bench import Bench
 from probanda.models.errors import BadInput
 from support.serving import serving
 from support.stores import Store

@@ -14,9 +14,9 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
-from probanda.app.agent_tools import Toolbox
-from probanda.app.agent_tools_remote import RemoteDesk
-from probanda.app.agent_tools_wiring import Tools
+from probanda.app.agent_tools.remote import RemoteDesk
+from probanda.app.agent_tools.tools import Toolbox
+from probanda.app.agent_tools.wiring import Tools
 from probanda.app.settings import Settings
 from probanda.models.errors import Unavailable
 from probanda.models.probes.registry import KINDS

@@ -242,7 +242,9 @@ def test_the_figures_read_none_of_the_older_history(embedded):
             connection.execute(sqlalchemy.text("SELECT sum(at) FROM event_rows"))
         return recent, len(steps) - recent
 
-    embedded.ingest([*(call("read", -200_000 + n) for n in range(10_000)), call("read"), event("session_end")])
+    embedded.ingest(
+        [*(call("read", -200_000 + n) for n in range(10_000)), call("read"), event("session_end")]
+    )
     recent, whole_table = work()
     assert recent * 10 < whole_table
 

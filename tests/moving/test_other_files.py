@@ -5,6 +5,7 @@ import pytest
 from probanda.app import reflection
 from probanda.models.rule_block import Rule, edit_rules, read_rules
 from support.plugin_files import at, call, hypothesis, piece, readout, self_test
+from support.serving import serving
 
 OLD_BLOCK = """# Notes
 
@@ -123,3 +124,21 @@ def test_a_folder_of_everything_is_sorted_out_and_reading_it_again_adds_nothing(
     assert {each["agent"] for each in embedded("list") + embedded("asks")} == {"helper"}
     assert embedded("ingest", embedded.folder, "--agent", "helper")["accepted"] == 0
     assert "3 line(s) of rules stay" in embedded("ingest", embedded.folder / "AGENTS.md")["moved"]["notes"][0]
+
+
+def test_the_dashboard_shows_imported_evidence_and_asks_without_a_link_to_a_call(embedded):
+    self_test(embedded.folder, hypothesis(evidence=[piece(1)]))
+    embedded.write([readout(1, 0, None)], "ask-evidence-trace.jsonl")
+    embedded("ingest", embedded.folder)
+    with serving(embedded) as server:
+        pages = [server.get(address) for address in ("/hypothesis?id=h-old-1", "/asks")]
+    assert [(page.status_code, "Imported" in page.text, "/session?" in page.text) for page in pages] == [
+        (200, True, False)
+    ] * 2
+
+
+def test_withdrawing_a_rule_that_the_old_block_holds_says_that_it_stays(embedded, tmp_path):
+    (tmp_path / "AGENTS.md").write_text(OLD_BLOCK)
+    embedded("ingest", self_test(embedded.folder, hypothesis(status="confirmed")))
+    embedded("rules", "add", "h-old-1", "Check the state first.", "--workspace", tmp_path)
+    assert "by hand" in embedded("rules", "withdraw", "h-old-1", "--workspace", tmp_path)["reachWarning"]

@@ -3,8 +3,8 @@
 import os
 import subprocess
 
-from probanda.app.experiment_bench import Bench
-from probanda.app.experiment_steps import init, log, revert
+from probanda.app.experiments.bench import Bench
+from probanda.app.experiments.steps import init, log, revert
 from probanda.models.experiments.requests import Init, Log, Request
 
 TERMS = {"name": "speed", "metric": "t", "unit": "ms", "direction": "lower"}

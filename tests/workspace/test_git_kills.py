@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from probanda.app.experiment_bench import Bench
+from probanda.app.experiments.bench import Bench
 from support.studies import Repo
 
 # Forks once for each point of death, so that the imports are paid once.

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from probanda.models.errors import Refused
-from probanda.workspace import git_snapshots
+from probanda.workspace.git import snapshots as git_snapshots
 from support.studies import Repo
 
 

@@ -105,7 +105,8 @@ def upgrade() -> None:
         "experiment_rows",
         *numbers("generation"),
         *texts(
-            "agent event study step name metric unit direction idea? command? status? source? metrics ref? error?"
+            "agent event study step name metric unit direction idea? command? status? source? "
+            "metrics ref? error?"
         ),
         *numbers("at number? kept repeats mismatch"),
         Column("value", Double, nullable=True),

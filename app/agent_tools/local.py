@@ -1,0 +1,57 @@
+"""The agent's tools against the store that this process can open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, cast
+
+from ...models.hypotheses import Action, Status
+from ...models.proposals import Proposal
+from .. import describing, hypotheses, reflection
+from ..describing import Json
+from ..instance import Probanda
+from ..lookup import standings_of
+
+
+@dataclass(frozen=True)
+class LocalDesk:
+    app: Probanda
+    agent: str
+    workspace: Path | None
+
+    def add(self, proposal: Proposal) -> Json:
+        return hypotheses.add(self.app, [proposal])[0]
+
+    def _catch_up(self) -> None:
+        self.app.pipeline.fold_decisions()
+        self.app.pipeline.settle_leftovers()
+
+    def listed(self, status: str | None) -> list[Json]:
+        self._catch_up()
+        wanted = cast(Status | Literal["all"] | None, status)
+        with self.app.reading() as snapshot:
+            return describing.listing(snapshot, standings_of(snapshot, status=wanted, agent=self.agent))
+
+    def shown(self, hypothesis: str, last: int) -> Json:
+        self._catch_up()
+        with self.app.reading() as snapshot:
+            return describing.shown(snapshot, hypothesis, last=last)
+
+    def review(
+        self, hypothesis: str, action: Action, changes: Proposal, rule: str | None, resolution: str | None
+    ) -> Json:
+        return hypotheses.review(
+            self.app,
+            hypothesis,
+            action,
+            changes=changes,
+            rule=rule,
+            resolution=resolution,
+            workspace=self.workspace,
+            by=self.agent,
+        )
+
+    def reflection(self, action: str, changes: Mapping[str, Any]) -> Json:
+        if action == "set":
+            return reflection.set_(self.app, self.agent, **changes)
+        return (reflection.trigger if action == "trigger" else reflection.get)(self.app, self.agent)

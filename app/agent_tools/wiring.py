@@ -1,0 +1,56 @@
+"""Connects the agent's tools to the local store or to a server, anew for each call.
+
+So a front starts while Probanda is down, and a call works again once it is back.
+"""
+
+import os
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...workspace.atomic import real_path
+from ...workspace.backups import Backups
+from ...workspace.rules_file import RulesFile
+from ..config import load_config
+from ..describing import Json
+from ..instance import Probanda
+from ..live.destination import server_url
+from ..settings import Settings
+from .local import LocalDesk
+from .tools import Desk, Toolbox
+
+
+@dataclass(frozen=True)
+class Tools:
+    settings: Settings
+    workspace: Path
+    runs_commands: bool
+    writes_rules: bool = True
+
+    def call(self, harness: str, tool: str, arguments: Mapping[str, Any]) -> Json:
+        agent = self.settings.agent or harness
+        toolbox = Toolbox(agent, self.workspace, partial(self._desk, agent, harness), self.runs_commands)
+        return toolbox.call(tool, arguments)
+
+    @contextmanager
+    def _desk(self, agent: str, harness: str) -> Generator[Desk]:
+        file = self._rules_file()
+        if url := server_url():
+            from .remote import RemoteDesk, connect
+
+            with connect(url, os.environ.get("PROBANDA_TOKEN", "").strip()) as client:
+                yield RemoteDesk(client, agent, file, harness)
+        else:
+            with Probanda.open(self.settings) as app:
+                yield LocalDesk(app, agent, file and file.workspace)
+
+    def _rules_file(self) -> RulesFile | None:
+        """This process stands outside the agent's sandbox, so it follows no link out of the workspace."""
+        rules = load_config(self.settings).rules
+        file = RulesFile(self.workspace, rules.file, rules.budget_bytes)
+        touched = file.path, Backups(file.workspace, file.name).folder
+        inside = all(real_path(path).is_relative_to(real_path(file.workspace)) for path in touched)
+        return file if inside and self.writes_rules else None

@@ -1,0 +1,185 @@
+"""Starting a study, logging a result, reverting and finishing. The caller holds the lock."""
+
+import re
+from dataclasses import asdict
+
+from ...models.errors import ProbandaError, Refused
+from ...models.experiments.charter import charter
+from ...models.experiments.records import Result, Study
+from ...models.experiments.requests import Init, Log, Request
+from ...models.experiments.summary import summarise
+from ...models.experiments.verdicts import best_of, figure, judge, mismatches, reading_to_log
+from ...models.jsontext import all_storable, storable
+from ...models.times import format_time
+from ...workspace.atomic import explained
+from ...workspace.git.commit import commit_folder
+from ...workspace.git.repository import GitFailed
+from ...workspace.git.revert import changes_since, revert_to
+from ...workspace.study import append_line
+from .bench import Bench, Json, login, new_id
+
+
+def _slug(text: str, most: int) -> str:
+    """Safe in a ref and in a file's name."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:most].strip("-") or "study"
+
+
+def _refs(study_id: str) -> str:
+    return f"refs/probanda/{_slug(study_id, 64)}"
+
+
+def init(bench: Bench, request: Init) -> Json:
+    folder = bench.folder
+    if folder.has_log():
+        raise Refused(
+            f"{folder.path} holds a study that has a log; `probanda experiment finish` puts it away"
+        )
+    if bench.prefix:
+        _refuse_ignored(bench)
+    study_id = f"{_slug(request.name, 32)}-{new_id()}"
+    snapshot, _ = bench.snapshots.keep(f"{_refs(study_id)}/kept/0", "The start of a study")
+    terms = request.model_dump(exclude={"agent"})
+    study = Study(id=study_id, agent=bench.agent or login(), started=bench.now(), snapshot=snapshot, **terms)
+    if earlier := folder.archive(f"before-{study_id}"):  # Its charter may hold someone's notes.
+        bench.warn(f"The charter that was here is now in {earlier}.")
+    for name in ("run.json", "loop.json"):
+        bench.forget(name)
+    folder.start(study, charter(study))
+    if unsaved := bench.snapshots.scene(snapshot).unsaved:
+        bench.warn(storable(f"A revert will leave these as they are: {', '.join(unsaved[:10])}"))
+    text = f'Started "{study.name}". Its charter is {folder.charter}. Measure the baseline next.'
+    return {"study": study.id, **terms, "charter": str(folder.charter), "text": text}
+
+
+def _refuse_ignored(bench: Bench) -> None:
+    try:
+        bench.repository.git("check-ignore", "--quiet", "--", f"./{bench.prefix.rstrip('/')}")
+    except GitFailed:
+        return
+    raise Refused(f"git ignores {bench.workspace}, so nothing in it could be reverted; run `git init` there")
+
+
+def log(bench: Bench, request: Log, veto: str | None = None) -> Json:
+    """`veto` is a reason not to keep it, whatever it measured."""
+    study, results = bench.study, bench.results()
+    run = reading_to_log(study, bench.pending(), request.value, new_id())
+    verdict = judge(study, run, best_of(study, results))
+    if veto and not run.failure:
+        verdict = verdict._replace(status="discarded", reason=veto)
+    index = 1 + max([len(results) + len(bench.folder.results()[1]), *(each.index for each in results)])
+    kept, snapshot = verdict.status == "kept", None
+    if kept:
+        snapshot, tree = bench.snapshots.keep(f"{_refs(study.id)}/kept/{index}", f"Kept as run {index}")
+        if run.tree not in (None, tree):
+            bench.warn("Files have changed since the run. They are kept as they are now, not as measured.")
+    result = Result(
+        **run.model_dump(exclude={"failure", "reason", "tree"}),
+        **verdict._asdict(),
+        index=index,
+        idea=request.idea,
+        unit=study.unit,
+        kept=kept,
+        timestamp=format_time(bench.now()),
+        supplied=request.value,
+        mismatch=mismatches(run, request.value),
+        agent=bench.agent or study.agent,
+        snapshot=snapshot,
+    )
+    append_line(bench.folder.log, result.model_dump_json())  # From here on it counts, whatever else fails.
+    bench.forget("run.json")
+    if result.mismatch:
+        bench.warn(
+            f"Mismatch: {request.value:g} was given, which is not what the run measured. The run counts."
+        )
+
+    value = "" if result.value is None else f" at {figure(result.value, study.unit)}"
+    headline = f"Run {index} {verdict.status.replace('_', ' ')}{value}"
+    reply: Json = result.model_dump(exclude={"v", "id", "snapshot"}) | {
+        "best": summarise(study, [*results, result])["best"],
+        "commit": _commit(bench, f"Experiment: {headline.lower()}"),
+        "reverted": None,
+        "text": f"{headline}: {verdict.reason}.",
+    }
+    if not kept and (bench.config.auto_revert if request.auto_revert is None else request.auto_revert):
+        try:
+            reply["reverted"] = undone = revert(bench, request)
+            reply["text"] += f" {undone['text']}"
+        except ProbandaError as error:
+            reply["revert_error"] = f"the result is logged, but the revert failed: {error}"
+            bench.warn(reply["revert_error"])
+    elif not kept:
+        reply["text"] += " Revert before the next idea."
+    return reply
+
+
+def _commit(bench: Bench, message: str, *, noted: bool = True) -> str | None:
+    try:
+        return commit_folder(bench.repository, f"{bench.prefix}.auto", " ".join(message.split()))
+    except (ProbandaError, OSError) as error:
+        if noted:
+            bench.note("commit_failed", error=storable(str(error)))
+        bench.warn(storable(f".auto/ is written but not committed: {error}"))
+        return None
+
+
+def revert(bench: Bench, _: Request) -> Json:
+    study = bench.study
+    try:
+        with explained("the revert failed"):
+            index, snapshot = _last_kept(bench)
+            state = f"run {index}" if index else "the start"
+            ref, scratch = f"{_refs(study.id)}/reverted/after-{index}", bench.folder.local("restoring")
+            done = revert_to(bench.snapshots, snapshot, ref, f"Work that was reverted to {state}", scratch)
+    except ProbandaError as error:
+        bench.note("revert_failed", error=storable(str(error)))
+        raise
+    bench.forget("run.json")
+    bench.note("revert", index=index, ref=done.ref)
+    reply: Json = all_storable(asdict(done))
+    bench.warn(*reply.pop("warnings"))
+    if done.left_alone:
+        bench.warn(
+            f"Left as they are (other repositories, or too large): {', '.join(reply['left_alone'][:10])}"
+        )
+    text = f"Nothing to revert: the files are as at {state}."
+    if done.ref:
+        text = f"Reverted to {state}: {len(done.restored)} restored, {len(done.removed)} removed. "
+        text += f"The work is saved in {done.ref}"
+    return reply | {"index": index, "text": text}
+
+
+def has_changes(bench: Bench) -> bool:
+    """Whether a revert would do anything."""
+    return bool(changes_since(bench.snapshots, _last_kept(bench)[1]).changes)
+
+
+def _last_kept(bench: Bench) -> tuple[int, str]:
+    study, results = bench.study, bench.results()
+    states = [(0, study.snapshot), *((each.index, each.snapshot) for each in results if each.kept)]
+    index, snapshot = states[-1]
+    if bench.folder.results()[1]:  # A damaged line may have been a keep. Its ref still knows.
+        readable = {each.index for each in results}
+        for line in bench.repository.git("for-each-ref", f"{_refs(study.id)}/kept").splitlines():
+            found = re.fullmatch(r"(\w+) commit\t.*/(\d+)-\w+", line)
+            if found and int(found[2]) > index and int(found[2]) not in readable:
+                index, snapshot = int(found[2]), found[1]
+    if snapshot is None or not bench.repository.resolve(snapshot):
+        raise Refused(
+            "the last kept state is not in this repository; "
+            "in a clone, run `git fetch origin 'refs/probanda/*:refs/probanda/*'`"
+        )
+    return index, snapshot
+
+
+def finish(bench: Bench, _: Request) -> Json:
+    """Also puts away another tool's log, so that a study can start in its place."""
+    foreign = bench.folder.study() is None and bench.folder.has_log()
+    reply: Json = {} if foreign else summarise(bench.study, bench.results())
+    if not foreign:
+        bench.note("finish", index=reply["best_index"], value=reply["best"])
+    archive = bench.folder.archive("earlier" if foreign else _slug(bench.study.id, 64))
+    for name in ("run.json", "loop.json"):
+        bench.forget(name)
+    commit = _commit(bench, "Experiment: finish the study", noted=not foreign)
+    text = f"{reply.get('line', '')} Finished; its files are in {archive}".strip()
+    return reply | {"archive": str(archive), "commit": commit, "text": text}

@@ -1,0 +1,1 @@
+"""Where a live agent's events go, and its notices come from."""

@@ -1,0 +1,1 @@
+"""The daily reflection: when it is due, and what it says."""

@@ -1,0 +1,156 @@
+"""What the dashboard reads. Each query takes a small aggregate or a short range of an index."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import BigInteger, Connection, Label, Table, case, func, select
+
+from .. import tables
+from .pages import AnyRow, Page, in_index_order, off_the_key, page, scope
+
+PAGE_ROWS = 50
+EVIDENCE_ROWS = 25
+
+
+def agents(connection: Connection, generation: int, agent: str | None = None) -> Sequence[AnyRow]:
+    table = tables.agent_totals
+    query = select(table).where(*scope(table, generation, agent)).order_by(table.c.agent)
+    return connection.execute(query).all()
+
+
+def calls_by_agent(connection: Connection, generation: int, agent: str | None) -> dict[str, AnyRow]:
+    table = tables.tool_totals
+    query = select(table.c.agent, *_sums(table)).where(*scope(table, generation, agent))
+    return {row.agent: row for row in connection.execute(query.group_by(table.c.agent))}
+
+
+def _sums(table: Table) -> list[Label[int]]:
+    return [func.sum(table.c[name]).cast(BigInteger).label(name) for name in ("calls", "failures", "unknown")]
+
+
+def tools_since(
+    connection: Connection, generation: int, agent: str | None, day: int | None
+) -> Sequence[AnyRow]:
+    table = tables.tool_totals if day is None else tables.tool_days
+    query = select(table.c.tool, *_sums(table)).where(*scope(table, generation, agent))
+    if day is not None:
+        query = query.where(table.c.day >= day)
+    return connection.execute(query.group_by(table.c.tool)).all()
+
+
+def days_since(
+    connection: Connection, generation: int, agent: str | None, tool: str | None, day: int
+) -> Sequence[AnyRow]:
+    table = tables.tool_days
+    query = select(table.c.day, *_sums(table)).where(*scope(table, generation, agent), table.c.day >= day)
+    if tool is not None:
+        query = query.where(table.c.tool == tool)
+    return connection.execute(query.group_by(table.c.day).order_by(table.c.day)).all()
+
+
+def evidence(
+    connection: Connection,
+    generation: int,
+    revision: str,
+    agent: str | None,
+    verdicts: Sequence[str],
+    before: str | None,
+) -> Page:
+    table = tables.evidence
+    query = select(table).where(
+        *scope(table, generation, agent), table.c.revision == revision, table.c.verdict.in_(verdicts)
+    )
+    key = table.c.at, table.c.agent, table.c.event, table.c.number
+    return page(connection, query, key, before, EVIDENCE_ROWS)
+
+
+def sampled_sessions(
+    connection: Connection, generation: int, revision: str, agent: str | None, since: int, most: int
+) -> Sequence[AnyRow]:
+    """A revision's sessions with their labels: all of them, or a fair sample of `most`."""
+    table, stretches = tables.samples, tables.stretches
+    columns = table.c["agent", "session", "stretch", "started_at", "share", "trials", "hits"]
+    # One agent's rows lie together under the primary key.
+    own = scope(table, generation, agent) if agent else off_the_key(connection, table, generation, None)
+    drawn = select(*columns).where(*own, table.c.revision == revision, table.c.ended_at >= since)
+    drawn = drawn.order_by(table.c.lot).limit(most).subquery()
+    labels = select(stretches.c.labels).where(
+        stretches.c.generation == generation,
+        *(stretches.c[name] == drawn.c[name] for name in ("agent", "session", "stretch")),
+    )
+    query = select(*drawn.c["agent", "started_at", "share", "trials", "hits"], labels.scalar_subquery())
+    return connection.execute(query).all() if agent else in_index_order(connection, query)
+
+
+def asks(
+    connection: Connection, generation: int, agent: str | None, only_blind: bool, before: str | None
+) -> Page:
+    table = tables.asks
+    query = select(table).where(*off_the_key(connection, table, generation, agent))
+    if only_blind:
+        query = query.where(table.c.evidence_calls == 0)
+    return page(connection, query, (table.c.at, table.c.agent, table.c.event), before, PAGE_ROWS)
+
+
+def reminders(connection: Connection, generation: int, agent: str | None, before: str | None) -> Page:
+    table, notices = tables.reflection_records, tables.notices
+    its_notice = (notices.c.generation == generation) & (notices.c.id == table.c.notice)
+    query = select(table, notices.c.text, notices.c.delivered_at).outerjoin(notices, its_notice)
+    query = query.where(*off_the_key(connection, table, generation, agent))
+    return page(connection, query, (table.c.at, table.c.agent, table.c.id), before, PAGE_ROWS)
+
+
+def studies(connection: Connection, generation: int, agent: str | None, skip: int) -> Sequence[AnyRow]:
+    """The latest first, and one more than a page."""
+    table = tables.experiments
+    result = table.c.step == "log"
+    kept = case((result & (table.c.kept == 1), table.c.value))
+    query = select(
+        table.c.study,
+        *(func.min(table.c[name]).label(name) for name in ("agent", "name", "metric", "unit", "direction")),
+        func.count().filter(result).label("runs"),
+        func.count(kept).label("kept"),
+        func.min(kept).label("lowest"),
+        func.max(kept).label("highest"),
+        func.max(table.c.at).label("at"),
+    )
+    query = query.where(*scope(table, generation, agent)).group_by(table.c.study)
+    query = query.order_by(func.max(table.c.at).desc(), table.c.study)
+    return connection.execute(query.offset(skip).limit(PAGE_ROWS + 1)).all()
+
+
+def results(connection: Connection, generation: int, agent: str | None, study: str) -> Sequence[AnyRow]:
+    """All steps of a study, its results in their order."""
+    table = tables.experiments
+    query = select(table).where(*off_the_key(connection, table, generation, agent), table.c.study == study)
+    return connection.execute(query.order_by(table.c.number, table.c.at, table.c.event)).all()
+
+
+def pulse(connection: Connection, generation: int) -> tuple[int, int]:
+    """Changes with every commit."""
+    table = tables.checkpoints
+    commits = select(func.sum(table.c.version)).where(table.c.generation == generation)
+    return generation, int(connection.scalar(commits) or 0)
+
+
+def start_of_newest(connection: Connection, generation: int, agent: str | None, most: int) -> int | None:
+    """A time since which about `most` events of the agent's partition, or of all, were logged. None: all."""
+    points, events, stretches = tables.checkpoints, tables.events, tables.stretches
+    used = select(points.c.part, points.c.position).where(
+        points.c.generation == generation, points.c.part >= 0, points.c.position > 0
+    )
+    if agent is not None:
+        own = select(stretches.c.part).where(*scope(stretches, generation, agent)).limit(1)
+        used = used.where(points.c.part == own.scalar_subquery())
+    ends = connection.execute(used).all()
+    total = sum(end for _, end in ends)
+    if total <= most:
+        return None
+    cuts = (
+        select(events.c.high_at)
+        .where(events.c.part == part, events.c.generation == generation)
+        .where(events.c.position < end - most * end // total)
+        .order_by(events.c.position.desc())
+        .limit(1)
+        for part, end in ends
+    )
+    return max(connection.scalar(cut) or 0 for cut in cuts)

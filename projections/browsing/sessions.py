@@ -1,0 +1,74 @@
+"""Sessions and their events, found through each stretch's place in the log."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from .. import bulk, tables
+from . import PAGE_ROWS
+from .pages import AnyRow, Page, in_index_order, off_the_key, page, scope
+
+OUTSIDE_SESSIONS = ("session_end", "unreadable", "experiment")
+
+
+def newest(connection: Connection, generation: int, agent: str | None, before: str | None) -> Page:
+    table = tables.sessions
+    query = select(table).where(*off_the_key(connection, table, generation, agent))
+    return page(connection, query, (table.c.first_at, table.c.agent, table.c.session), before, PAGE_ROWS)
+
+
+def named(
+    connection: Connection, generation: int, agents: Sequence[str], session: str
+) -> list[dict[str, Any]]:
+    """The session of this id, under each of these agents that has one."""
+    names = [column.name for column in tables.sessions.c]
+    keys = [(agent, session) for agent in agents]
+    rows = bulk.lookup(connection, tables.sessions, generation, keys, ", ".join(f"t.{n}" for n in names))
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def stretches(connection: Connection, generation: int, agent: str, session: str) -> Sequence[AnyRow]:
+    table = tables.stretches
+    query = select(table).where(*scope(table, generation, agent), table.c.session == session)
+    return connection.execute(query.order_by(table.c.stretch)).all()
+
+
+def position_of(connection: Connection, generation: int, agent: str, event: str) -> int | None:
+    found = bulk.lookup(connection, tables.events, generation, [(agent, event)], "t.position")
+    return found[0][0] if found else None
+
+
+def events_from(
+    connection: Connection, spans: Sequence[AnyRow], position: int, most: int, *, backwards: bool = False
+) -> list[AnyRow]:
+    """The events from an offset on or, nearest first, those before it. `spans` are a session's stretches."""
+    table, rows = tables.events, list[AnyRow]()
+    for span in reversed(spans) if backwards else spans:
+        first, last = span.position, span.last_position
+        first, last = (first, min(last, position - 1)) if backwards else (max(first, position), last)
+        if first <= last and len(rows) < most:
+            query = select(*table.c["id", "position", "at", "role", "body"]).where(
+                table.c.part == span.part,
+                table.c.generation == span.generation,
+                table.c.position.between(first, last),
+                table.c.agent + "" == span.agent,  # Keeps the planner off the index of ids.
+                table.c.session == span.session,
+                table.c.type.not_in(OUTSIDE_SESSIONS),
+            )
+            order = table.c.position.desc() if backwards else table.c.position
+            rows += in_index_order(connection, query.order_by(order).limit(most - len(rows)))
+    return rows
+
+
+def evidence_at(
+    connection: Connection, generation: int, agent: str, revisions: Sequence[str], events: Sequence[AnyRow]
+) -> Sequence[AnyRow]:
+    """The evidence that these revisions took from these events."""
+    table, ids = tables.evidence, {event.id for event in events}
+    query = select(table).where(
+        *scope(table, generation, agent),
+        table.c.revision.in_(revisions),
+        table.c.at.in_(sorted({event.at for event in events})),
+    )
+    return [row for row in connection.execute(query) if row.event in ids and row.verdict != "skipped"]

@@ -1,0 +1,127 @@
+"""Other tools' experiment logs as studies: pi-autoresearch, dsh-autoresearch and autoresearch."""
+
+import hashlib
+import re
+from collections import Counter
+from pathlib import Path
+
+from ...models.encodings import Encoding
+from ...models.errors import BadInput
+from ...models.experiments.records import Direction, Result, Study
+from ...models.jsontext import storable
+from ...models.limits import MAX_EXPERIMENT_LOG_BYTES, MAX_NAME_CHARS, MAX_PROSE_CHARS
+from ...models.times import format_time
+from .draft import Draft
+from .jsonl import read_jsonl
+from .table import read_table
+
+_IDENTIFYING_RUNS = 3
+_CHARTER = {
+    "name": r"^#\s+(.+)$",
+    "metric": r"^\W*(?:metric|指标)\W*[:\uff1a][\s*`]*([^\s*`(,]+)",
+    "direction": r"^\W*(?:direction|方向)\W.*?\b(lower|higher)\b",
+}
+
+
+def read_studies(
+    path: Path, agent: str, now: int, direction: Direction | None, warnings: list[str]
+) -> list[tuple[Study, list[Result]]]:
+    """`direction` serves where the file gives none. Runs with no time get that of the file."""
+    text = _text(path)
+    if re.match(r"\s*\[\s*\{", text):
+        raise BadInput(f"{path} is a JSON array; expected one object on each line (`jq -c '.[]'` makes that)")
+    is_json = re.search(r'(?m)^\s*\{\s*"', text[:100_000]) is not None
+    problems: list[str] = []
+    try:
+        drafts = (read_jsonl if is_json else read_table)(text, problems)
+    except BadInput as error:
+        raise BadInput(f"{path}, {error}") from None
+    if not drafts:
+        raise BadInput(f"{path} holds no experiment" + (f"; {problems[0]}" if problems else ""))
+    warnings += [f"{path}, {problem}" for problem in problems]
+    written = min(now, max(0, path.stat().st_mtime_ns // 1_000_000))
+    for draft in drafts:
+        if is_json and draft.direction is None:
+            _from_charter(draft, path.with_name("prompt.md"))
+        if direction and draft.direction not in (None, direction):
+            warnings.append(
+                f"{path}, line {draft.line}: the log says that {draft.direction} is better, and that holds"
+            )
+        draft.direction = draft.direction or direction or draft.usual_direction
+        if draft.direction is None:
+            raise BadInput(
+                f"{path}, line {draft.line}: the direction is ambiguous, as nothing says whether "
+                "a lower or a "
+                f"higher {draft.metric} is better; give --direction lower or --direction higher"
+            )
+    return [_study(draft, place, agent, written) for place, draft in enumerate(drafts)]
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_EXPERIMENT_LOG_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_EXPERIMENT_LOG_BYTES:
+        raise BadInput(f"{path} is larger than the limit of {MAX_EXPERIMENT_LOG_BYTES:,} bytes")
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        raise BadInput(f"{path} is a workbook or an archive; save or unpack it as text first")
+    try:
+        text = Encoding.of(data).decode(data)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    # Bytes that are not UTF-8 come from a spreadsheet on Windows.
+    text = re.sub(
+        "[\udc80-\udcff]", lambda byte: bytes([ord(byte[0]) & 255]).decode("cp1252", "replace"), text
+    )
+    return storable(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
+
+
+def _from_charter(draft: Draft, path: Path) -> None:
+    text = _text(path) if path.is_file() else ""
+    for name, pattern in _CHARTER.items():
+        if found := re.search(pattern, text[:10_000], re.IGNORECASE | re.MULTILINE):
+            setattr(draft, name, found[1].lower() if name == "direction" else found[1].strip())
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+
+
+def _study(draft: Draft, place: int, agent: str, written: int) -> tuple[Study, list[Result]]:
+    """Ids follow from the content, so a file that is imported again, or has grown, counts once."""
+    seen, keys = Counter[str](), list[str]()
+    for run in draft.runs:
+        content = _digest(run.status, run.value, run.at)
+        seen[content] += 1
+        keys.append(f"{content}-{seen[content]}")
+    identity = _digest(place, draft.name, draft.metric, draft.direction, keys[:_IDENTIFYING_RUNS])
+    study = Study.model_validate(
+        {
+            "id": f"imported-{identity}",
+            "name": (draft.name or draft.metric)[:MAX_NAME_CHARS],
+            "metric": draft.metric[:MAX_NAME_CHARS],
+            "unit": draft.unit[:MAX_NAME_CHARS],
+            "direction": draft.direction,
+            "agent": agent,
+            "started": min((run.at for run in draft.runs if run.at is not None), default=written),
+        }
+    )
+    return study, [
+        Result(
+            id=key,
+            index=index,
+            agent=agent,
+            idea=run.idea[:MAX_PROSE_CHARS],
+            command=run.command,
+            value=run.value,
+            unit=study.unit,
+            metrics=run.metrics,
+            source="imported",
+            status=run.status,
+            kept=run.status == "kept",
+            timestamp=format_time(written if run.at is None else run.at),
+        )
+        for index, (key, run) in enumerate(zip(keys, draft.runs, strict=True), 1)
+    ]

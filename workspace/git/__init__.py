@@ -1,0 +1,1 @@
+"""What the experiment loop does to a git repository."""
