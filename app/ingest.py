@@ -80,9 +80,10 @@ def ingest_files(
     )
 
 
-def stored_notes(app: Probanda) -> list[str]:
+def stored_notes(app: Probanda, *, name_files: bool = True) -> list[str]:
     """What a reader of any report should know about the files that were read on this host."""
-    return _untimed_notes({path: mark.untimed for path, mark in _saved_bookmarks(app, None).items()})
+    untimed = {path: mark.untimed for path, mark in _saved_bookmarks(app, None).items()}
+    return _untimed_notes(untimed if name_files else {"The imported history": sum(untimed.values())})
 
 
 def _untimed_notes(calls_by_file: dict[str, int]) -> list[str]:

@@ -6,6 +6,7 @@ import hashlib
 from markupsafe import Markup
 
 from ..describing import listing
+from ..ingest import stored_notes
 from ..instance import Probanda
 from .activity import FEW_CALLS, ranked_tools
 from .overview import agent_rows, in_view, totals_of
@@ -28,7 +29,7 @@ def shareable_report(app: Probanda) -> str:
     with app.reading() as snapshot:
         view = Viewing(snapshot, Filters(), app.now())
         found, agents = [each for each in in_view(view) if each.status != "archived"], agent_rows(view)
-        values = {
+        values: dict[str, object] = {
             "hypotheses": listing(snapshot, found),
             "charts": {
                 each.hypothesis.id: trends(view, each.hypothesis, each.revision)
@@ -36,6 +37,7 @@ def shareable_report(app: Probanda) -> str:
             },
             "tools": ranked_tools(view),
         }
+    values["notes"] = stored_notes(app, name_files=False)
     style = _joined("vendor/uPlot.min.css", "page.css", "figures.css")
     licence = f"/*\n{_joined('vendor/uPlot.LICENSE.txt')}\n*/\n"
     script = licence + _joined("vendor/uPlot.iife.min.js", "charts.js")

@@ -25,6 +25,8 @@ def read_table(text: str, problems: list[str]) -> list[Draft]:
     start, delimiter = _find_header(lines)
     (line, header), *rows = _rows(lines[start:], start, delimiter)
     names = _names(header)
+    if "status" not in names:
+        raise BadInput(f"line {line}: the header has no `status` column outside quotes")
     rows = [row for row in rows if _names(row[1]) != names]
     after = names.index("commit") + 1 if "commit" in names else 0
     columns = [at for at in (*range(after, len(names)), *range(after)) if names[at] not in _NOT_METRICS]

@@ -131,7 +131,7 @@ def test_the_dashboard_shows_imported_evidence_and_asks_without_a_link_to_a_call
     embedded.write([readout(1, 0, None)], "ask-evidence-trace.jsonl")
     embedded("ingest", embedded.folder)
     with serving(embedded) as server:
-        pages = [server.get(address) for address in ("/hypothesis?id=h-old-1", "/asks")]
+        pages = [server.get(address) for address in ("/hypotheses/h-old-1", "/asks")]
     assert [(page.status_code, "Imported" in page.text, "/session?" in page.text) for page in pages] == [
         (200, True, False)
     ] * 2

@@ -133,3 +133,8 @@ def test_every_recorded_log_imports_each_run_and_its_best_keep():
             pick = min if study.direction == "lower" else max
             assert summarise(study, results)["best"] == pick(value for value, kept in own if kept)
         assert runs == []
+
+
+def test_a_status_inside_a_quoted_cell_is_no_column(tmp_path):
+    with pytest.raises(BadInput, match="no `status` column"):
+        read(tmp_path, '"value\tstatus\tidea"\n1\tkeep\tx\n')
