@@ -8,7 +8,8 @@ from pathlib import Path
 from . import fleet, laptop
 
 FLEET = {
-    each.__name__: each for each in (fleet.throughput, fleet.scale_out, fleet.hypotheses, fleet.long_session)
+    each.__name__: each
+    for each in (fleet.throughput, fleet.scale_out, fleet.hypotheses, fleet.long_session, fleet.failover)
 }
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)

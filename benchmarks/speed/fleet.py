@@ -5,10 +5,13 @@ import threading
 import time
 from functools import partial
 from itertools import islice
+from random import Random
 
 from probanda.models.events import encode_event
 from probanda.models.simulation import Fleet, agent_names, events
 from probanda.models.starters import STARTERS
+from support.faults.chaos import Chaos
+from support.faults.publisher import Publisher
 
 from .rig import PEER_PYTHON, backlog, fleet_of, namespace, peer, publish, row, timed, work
 
@@ -98,6 +101,23 @@ def long_session(_size):
         for calls in (100_000, 50)
     )
     _against("One 100,000-call session against short ones", _cost_of(one), _cost_of(many))
+
+
+def failover(_size, deaths=6):
+    """Three workers under a steady load. From a `kill -9` until every partition has committed again."""
+    with namespace() as store:
+        publisher = Publisher(store, seed=1, per_second=700)
+        chaos = Chaos(store, None, publisher, Random(1))
+        for _ in range(deaths):
+            chaos.kill()
+        publisher.stop()
+    median = statistics.median(chaos.resume_seconds)
+    row(
+        "Work resumes after a worker's death, most seconds",
+        max(chaos.resume_seconds),
+        "<= 15",
+        f"median {median:.1f} s of {deaths}",
+    )
 
 
 def latency(per_second, seconds=20):

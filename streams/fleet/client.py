@@ -85,14 +85,14 @@ class KafkaClient:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._loop = None
 
-    def partition_count(self, topic: str) -> int | None:
+    def partition_count(self, topic: str, *, seen_before: bool) -> int | None:
         """None if there is no such topic."""
 
         async def count() -> int | None:
             admin = await self._client("admin", AIOKafkaAdminClient)
-            # Asking for all topics, as asking for one could make the broker create it with an expiry.
-            found = [each for each in await admin.describe_topics() if each["topic"] == topic]
-            return len(found[0]["partitions"]) if found else None
+            # Asking for an unknown topic by name could make the broker create it, with an expiry.
+            described = await admin.describe_topics([topic] if seen_before else None)
+            return next((len(each["partitions"]) for each in described if each["topic"] == topic), 0) or None
 
         return self._run(count)
 

@@ -63,7 +63,8 @@ class KafkaLog(Log):
         return self._partitions
 
     def _count_partitions(self) -> int:
-        while (count := self._client.partition_count(self.topic)) is None:
+        seen_before = self._partitions is not None
+        while (count := self._client.partition_count(self.topic, seen_before=seen_before)) is None:
             self._client.create_topics({self.topic: self._partitions_if_new}, _KEPT_FOR_EVER)
         return count
 

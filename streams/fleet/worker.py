@@ -24,6 +24,7 @@ from .faust_app import build_app
 from .faust_internals import assigned_partitions, commit_offsets, crash_reason
 from .housekeeping import Housekeeping
 from .monitoring import Monitor
+from .stalls import Stalls
 from .tables import CHANGELOG_CONFIG, FaustTables
 from .tray import Tray
 
@@ -52,7 +53,7 @@ class Worker:
         self._housekeeping = Housekeeping(pipeline, roles, monitor, reflecting)
         self._committer = ThreadPoolExecutor(1, "commit")
         self._owned: set[int] = set()
-        self._tray = Tray()
+        self._tray, self._stalls = Tray(), Stalls()
         self._last_batch_at = self._last_fine_at = time.monotonic()
 
     async def run(self) -> None:
@@ -136,6 +137,7 @@ class Worker:
             self._last_batch_at = math.inf
             await self._patiently("commit", partial(self._committing, partial(self._take, batches)))
             self._last_batch_at = time.monotonic()
+            self._stalls.commits += 1
 
     def _take(self, batches: list[Batch]) -> None:
         owned = assigned_partitions(self._app)
@@ -167,13 +169,10 @@ class Worker:
             await asyncio.sleep(0 if busy else 0.2)
 
     def _rewind_lost_batches(self) -> None:
-        """A rebalance can drop fetched batches, and a restored database can be behind what was fetched."""
         reading = self._app.reading
-        if not self._tray and time.monotonic() - self._last_batch_at > 1:
-            for part in self._owned:
-                if reading.fetched.get(part, 0) > reading.committed[part]:
-                    reading.seeks[part] = reading.committed[part]
-                    self._last_batch_at = time.monotonic()
+        idle = not self._tray and time.monotonic() - self._last_batch_at > 1
+        for part in self._stalls.find(self._owned, reading.fetched, reading.committed, idle=idle):
+            reading.seeks[part] = reading.committed[part]
 
     async def _keep_house(self) -> None:
         while True:

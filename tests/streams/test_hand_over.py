@@ -1,0 +1,38 @@
+"""Between the consumer and the commit."""
+
+import asyncio
+
+from probanda.streams.fleet.stalls import Stalls
+from probanda.streams.fleet.tray import FULL_RECORDS, Tray
+from probanda.streams.log import Batch
+
+
+def test_batches_that_follow_each_other_join_and_one_after_a_seek_replaces():
+    async def fill():
+        tray = Tray()
+        await tray.put([Batch(0, 0, 2, ["a"]), Batch(1, 5, 6, ["x"])])
+        await tray.put([Batch(0, 2, 3, ["b"]), Batch(1, 0, 1, ["y"])])
+        return await tray.take(), bool(tray)
+
+    assert asyncio.run(fill()) == ([Batch(0, 0, 3, ["a", "b"]), Batch(1, 0, 1, ["y"])], False)
+
+
+def test_a_full_tray_holds_the_consumer_back():
+    async def overfill():
+        tray = Tray()
+        await tray.put([Batch(0, 0, FULL_RECORDS, [None] * FULL_RECORDS)])
+        more = asyncio.create_task(tray.put([Batch(1, 0, 1, [None])]))
+        await asyncio.sleep(0)
+        first = await tray.take()
+        await more
+        return [[batch.part for batch in taken] for taken in (first, await tray.take())]
+
+    assert asyncio.run(overfill()) == [[0], [1]]
+
+
+def test_a_quiet_partition_that_is_left_behind_is_found_while_others_are_busy():
+    stalls, found = Stalls(), []
+    for commit in range(15):
+        stalls.commits += 1
+        found += stalls.find([0, 1, 2], {0: 100, 1: 7, 2: 3}, {0: commit, 1: 0, 2: 3}, idle=False)
+    assert found == [1]
