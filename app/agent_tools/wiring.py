@@ -16,6 +16,7 @@ from ...workspace.backups import Backups
 from ...workspace.rules_file import RulesFile
 from ..config import load_config
 from ..describing import Json
+from ..hook.catching_up import catch_up
 from ..instance import Probanda
 from ..live.destination import server_url
 from ..settings import Settings
@@ -45,6 +46,7 @@ class Tools:
                 yield RemoteDesk(client, agent, file, harness)
         else:
             with Probanda.open(self.settings) as app:
+                catch_up()
                 yield LocalDesk(app, agent, file and file.workspace)
 
     def _rules_file(self) -> RulesFile | None:

@@ -17,6 +17,7 @@ from rich.text import Text
 
 from ...models.jsontext import all_storable, storable
 from ...streams import builder
+from ..hook.catching_up import catch_up
 from ..instance import Probanda
 from ..settings import Settings
 
@@ -130,4 +131,6 @@ def opened(*, prepared: bool = True) -> Generator[Probanda]:
     ):
         if prepared:
             app.prepare()
+            for warning in catch_up():
+                _console(stderr=True).print(text(f"warning: {warning}", "yellow"), soft_wrap=True)
         yield app

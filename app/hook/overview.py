@@ -2,7 +2,7 @@
 
 import json
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -48,17 +48,22 @@ def flush(name: str | None = None) -> None:
 
 
 def _flush(folder: Folder, agent: str) -> None:
-    """A background process that holds the lock does the work itself."""
     deadline = time.monotonic() + _FLUSH_SECONDS
     while folder.names("spool") or folder.names("outbox"):
         if time.monotonic() > deadline:
             raise Unavailable(f"events of {agent} still wait: {_described(folder)['problem'] or 'try again'}")
-        try:
-            with FileLock(folder / "lock", timeout=0.1), closing(open_destination(agent)) as destination:
-                relay = Relay(folder, agent, destination.config.live, destination)
-                relay.gather()
-                relay.publish()
-                folder.remove("problem")
-        except Timeout:
-            continue
+        relay_once(folder, agent)
         time.sleep(0.1)
+
+
+def relay_once(folder: Folder, agent: str) -> None:
+    """Does nothing if a background process holds the lock, as that does the work itself."""
+    with (
+        suppress(Timeout),
+        FileLock(folder / "lock", timeout=0.1),
+        closing(open_destination(agent)) as destination,
+    ):
+        relay = Relay(folder, agent, destination.config.live, destination)
+        relay.gather()
+        relay.publish()
+        folder.remove("problem")

@@ -1,5 +1,6 @@
 """Starts the background process unless one is at work. A living one keeps touching the file `awake`."""
 
+import json
 import os
 import sys
 import time
@@ -17,6 +18,8 @@ def is_awake(folder: Folder) -> bool:
 def wake(folder: Folder, agent: str) -> None:
     if is_awake(folder):
         return
+    if not folder.changed_at("about.json"):  # A command may look before the process has said more.
+        folder.write("about.json", json.dumps({"agent": agent}).encode())
     folder.write(AWAKE, b"")
     # -P: the working folder is the agent's, and nothing in it may be imported.
     command = [sys.executable, "-P", "-m", f"{__package__}.background", agent]

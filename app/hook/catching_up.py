@@ -1,0 +1,69 @@
+"""A hook returns once its events are spooled. A command on the same machine waits here until they count."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+
+from ...models.errors import ProbandaError
+from .folder import Folder, home, setting
+from .waking import is_awake
+
+WAIT_SECONDS = 15
+_WAIT_FOR_A_SERVER_SECONDS = 3
+
+
+def catch_up() -> list[str]:
+    """Returns a warning for each agent whose events still wait for this store.
+
+    What hooks spool in the meantime is not waited for, so a busy agent cannot hold a command up.
+    """
+    began, warnings = time.monotonic(), list[str]()
+    for folder, agent in _with_events():
+        if Folder.of(agent).path != folder.path or setting("URL"):
+            _await_server(folder, began + _WAIT_FOR_A_SERVER_SECONDS)
+        elif not _await_store(folder, agent, began + WAIT_SECONDS):
+            warnings.append(f"some events from the hooks of {agent} do not count yet; see `probanda spool`")
+    return warnings
+
+
+def _with_events() -> Iterator[tuple[Folder, str]]:
+    root = os.path.join(home(), "hooks")
+    for name in Folder(root).names("") if os.access(root, os.R_OK) else ():
+        folder = Folder(os.path.join(root, name))
+        try:
+            if folder.names("spool") or folder.names("outbox"):
+                yield folder, json.loads(folder.read("about.json") or b"")["agent"]
+        except (OSError, ValueError):  # A stray file, or another user's folder.
+            continue
+
+
+def _await_server(folder: Folder, deadline: float) -> None:
+    """It may well serve this store. One that is away is not waited for."""
+    _drained(
+        folder, lambda: time.monotonic() < deadline and is_awake(folder) and not folder.changed_at("problem")
+    )
+
+
+def _await_store(folder: Folder, agent: str, deadline: float) -> bool:
+    def keep_trying() -> bool:
+        if not is_awake(folder):
+            from .overview import relay_once
+
+            relay_once(folder, agent)
+        return time.monotonic() < deadline
+
+    try:
+        return _drained(folder, keep_trying)
+    except (OSError, ProbandaError):
+        return False
+
+
+def _drained(folder: Folder, keep_trying: Callable[[], bool]) -> bool:
+    for part in ("spool", "outbox"):  # An entry leaves the first only once it is in the second.
+        waiting = set(folder.names(part))
+        while waiting := waiting.intersection(folder.names(part)):
+            if not keep_trying():
+                return False
+            time.sleep(0.02)
+    return True
