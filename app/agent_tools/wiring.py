@@ -16,7 +16,7 @@ from ...workspace.backups import Backups
 from ...workspace.rules_file import RulesFile
 from ..config import load_config
 from ..describing import Json
-from ..hook.catching_up import catch_up
+from ..hook.catching_up import catch_up, hand_over_notices
 from ..instance import Probanda
 from ..live.destination import server_url
 from ..settings import Settings
@@ -48,6 +48,7 @@ class Tools:
             with Probanda.open(self.settings) as app:
                 catch_up()
                 yield LocalDesk(app, agent, file and file.workspace)
+                hand_over_notices(app)
 
     def _rules_file(self) -> RulesFile | None:
         """This process stands outside the agent's sandbox, so it follows no link out of the workspace."""

@@ -17,7 +17,7 @@ from rich.text import Text
 
 from ...models.jsontext import all_storable, storable
 from ...streams import builder
-from ..hook.catching_up import catch_up
+from ..hook.catching_up import catch_up, hand_over_notices
 from ..instance import Probanda
 from ..settings import Settings
 
@@ -134,3 +134,5 @@ def opened(*, prepared: bool = True) -> Generator[Probanda]:
             for warning in catch_up():
                 _console(stderr=True).print(text(f"warning: {warning}", "yellow"), soft_wrap=True)
         yield app
+        if prepared:
+            hand_over_notices(app)

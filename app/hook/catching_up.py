@@ -1,11 +1,15 @@
-"""A hook returns once its events are spooled. A command on the same machine waits here until they count."""
+"""Keeps a command in step with this machine's hooks: it sees their events, and they see its notices."""
 
 import json
 import os
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from ...models.errors import ProbandaError
+from .. import inbox
+from ..instance import Probanda
+from . import mailbox
 from .folder import Folder, home, setting
 from .waking import is_awake
 
@@ -19,21 +23,33 @@ def catch_up() -> list[str]:
     What hooks spool in the meantime is not waited for, so a busy agent cannot hold a command up.
     """
     began, warnings = time.monotonic(), list[str]()
-    for folder, agent in _with_events():
-        if Folder.of(agent).path != folder.path or setting("URL"):
+    for folder, agent in _folders():
+        if not _is_for_this_store(folder, agent):
             _await_server(folder, began + _WAIT_FOR_A_SERVER_SECONDS)
         elif not _await_store(folder, agent, began + WAIT_SECONDS):
             warnings.append(f"some events from the hooks of {agent} do not count yet; see `probanda spool`")
     return warnings
 
 
-def _with_events() -> Iterator[tuple[Folder, str]]:
+def hand_over_notices(app: Probanda) -> None:
+    """So that the agent's next step has them, even if no background process runs until then."""
+    for folder, agent in _folders():
+        if _is_for_this_store(folder, agent):
+            with suppress(OSError, ProbandaError):  # They stay in the inbox.
+                present = folder.names("notices")
+                mailbox.add_missing(folder, inbox.pending(app, agent), present)
+
+
+def _is_for_this_store(folder: Folder, agent: str) -> bool:
+    return Folder.of(agent).path == folder.path and not setting("URL")
+
+
+def _folders() -> Iterator[tuple[Folder, str]]:
     root = os.path.join(home(), "hooks")
     for name in Folder(root).names("") if os.access(root, os.R_OK) else ():
         folder = Folder(os.path.join(root, name))
         try:
-            if folder.names("spool") or folder.names("outbox"):
-                yield folder, json.loads(folder.read("about.json") or b"")["agent"]
+            yield folder, json.loads(folder.read("about.json") or b"")["agent"]
         except (OSError, ValueError):  # A stray file, or another user's folder.
             continue
 

@@ -59,8 +59,13 @@ def lay_ready(folder: Folder, pending: list[Notice], acknowledged: list[str]) ->
                 folder.remove(f"notices/{name}{suffix}")
         elif taken_at and not was_given and time.time() - taken_at > _ABANDONED_SECONDS:
             folder.remove(f"notices/{name}.taken")
-    for name, notice in wanted.items():
-        if name not in present:
+    add_missing(folder, pending, present)
+
+
+def add_missing(folder: Folder, pending: list[Notice], present: list[str]) -> None:
+    """Without the folder's lock, list `present` before reading the inbox, or a notice could come twice."""
+    for notice in pending:
+        if (name := name_for(notice["id"])) not in present:
             text = notice["text"][: limits.MAX_CONTEXT_CHARS]
             kept = {"id": notice["id"], "kind": notice.get("kind"), "text": text, "order": time.time_ns()}
             folder.write(f"notices/{name}", json.dumps(kept).encode(), durable=True)

@@ -65,3 +65,14 @@ def test_a_background_process_that_is_stuck_gives_a_warning_and_no_hang(spooled,
     monkeypatch.setattr(catching_up, "is_awake", lambda _: True)
     [warning] = catching_up.catch_up()
     assert "claude-code do not count yet" in warning
+
+
+def test_a_reminder_that_a_command_raises_comes_at_the_very_next_step_and_once(hooks):
+    hooks.configure("reflection = false")
+    hooks.call("c1")
+    hooks.send("SessionEnd")
+    hooks.asleep()
+    hooks.store("reflection", "trigger", "--agent", "claude-code")
+    assert "[Daily reflection]" in hooks.send("UserPromptSubmit", prompt="go on")
+    assert calls(hooks.store) == 1
+    assert hooks.call("c2") == ""
