@@ -114,9 +114,8 @@ export class Watched {
     do {
       const events = this.#waiting.slice(0, EVENTS_AT_ONCE);
       const name = !listening ? "Stop" : this.#started ? "PostToolUse" : "SessionStart";
-      // The hook gives notices only at depth 0. Each event carries its own.
-      const depth = listening ? this.depth : this.depth || 1;
-      const payload = { hook_event_name: name, session_id: this.id, depth, cwd: this.cwd, model: this.#model, events };
+      const { id: session_id, depth, cwd } = this;
+      const payload = { hook_event_name: name, session_id, depth, cwd, model: this.#model, events };
       const reply = await probanda(this.settings, ["hook", "dsh"], payload, { timeout: this.settings.timeoutMs });
       this.#waiting.splice(0, events.length);
       this.#started ||= listening;
