@@ -68,8 +68,22 @@ def probanda(
 
 def run(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if sys.stdout is None:  # Started with it closed.
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     try:
         command_line(arguments[0] if arguments else None)(arguments, prog_name="probanda")
     except ProbandaError as error:
         complain(str(error))
         sys.exit(1)
+    except OSError as error:  # Above all, output that is redirected to a full disk.
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+        _drop_unwritable_output()
+        sys.exit(1)
+
+
+def _drop_unwritable_output() -> None:
+    """Or else Python fails on it again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
