@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..models.comparing import LabelMix, comparison_in_words, effect_in_words, effect_verdict, split_by
+from ..models.comparing import (
+    NO_VALUE,
+    LabelMix,
+    comparison_in_words,
+    effect_in_words,
+    effect_verdict,
+    split_by,
+)
 from ..models.differences import difference_of
 from ..models.errors import BadInput, Refused
 from ..models.hypotheses import Revision, Terms
@@ -99,6 +106,11 @@ def split(app: Probanda, name: str, by: str) -> Json:
         ],
         "notes": _notes(app, result),
     }
+    if list(groups) == [NO_VALUE] and by != "tool":
+        reply["notes"].append(
+            f"No event in its scope has the label {by.removeprefix('label:')}. "
+            "A split is by agent, tool, depth or label:NAME."
+        )
     if len(groups) == 2:
         difference = difference_of(*groups.values())
         first, second = groups

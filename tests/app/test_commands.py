@@ -31,6 +31,7 @@ TOML = (
         ("compare plans-first", "unplanned"),
         ("compare tools-work --by tool", "mcp__tracker__get_issue 37 73"),
         ("backtest --kind read-repeat --sweep windowMs=1s,10m", "10m"),
+        ("compare tools-work --by tools", "No event in its scope has the label tools"),
         ("backtest rereads", "Nothing was stored"),
         ("effect rereads --at now", "Not enough yet"),
         ("review rereads confirm", "probanda rules add rereads"),
