@@ -45,6 +45,7 @@ class Judge:
         self.probe: Probe[Any] = build_probe(revision.terms.kind, revision.terms.parameters)
         self.split = split
         self.compare = compare
+        self._holds_trials = not compare and type(self.probe).open_trials is not Probe[Any].open_trials
         self._main_only, self._labels = revision.terms.main_session_only, revision.terms.labels.items()
 
     def select(self, events: Iterable[Seen]) -> list[Seen]:
@@ -82,6 +83,9 @@ class Judge:
             if in_scope(seen):
                 try:
                     step(state, seen, out)
+                    if self._holds_trials:
+                        group = self.split(seen) if self.split else ""
+                        meter.hold(seen, group, self.probe.open_trials(state, seen))
                 except Exception as error:  # A user's probe must not stop the partition.
                     out.skip(f"the probe raised {type(error).__name__}")
         return out.judged

@@ -1,6 +1,7 @@
 """What a probe is: frozen parameters, a small state, and one step per event."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -74,6 +75,10 @@ class Probe(Parameters, Generic[State]):
     @abstractmethod
     def needs(self) -> str:
         """Completes "Evidence needs ...", to explain why there is none."""
+
+    def open_trials(self, state: State, seen: Seen) -> Sequence[bool]:
+        """For each undecided trial, whether it is a hit if the stretch ends with `seen`. Changes nothing."""
+        return ()
 
     @property
     def measures_time(self) -> bool:

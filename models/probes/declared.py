@@ -88,6 +88,7 @@ class Waiting:
     batch: str | None = None
     identity: str | None = None
     calls_since: int = 0
+    stretch: int = 0
 
 
 @dataclass(slots=True)
@@ -116,7 +117,7 @@ class FollowedBy(Probe[Awaited]):
 
     def step(self, state: Awaited, seen: Seen, out: Out) -> None:
         self._settle(
-            state, [each for each in state.waiting if seen.at - each.at > self.window_ms], False, out
+            state, seen, [each for each in state.waiting if seen.at - each.at > self.window_ms], False, out
         )
         identity = _identity(seen) if self.identical else None
         later = [each for each in state.waiting if self.same_batch or not _together(each.batch, seen)]
@@ -125,28 +126,38 @@ class FollowedBy(Probe[Awaited]):
             # One part of a shell line can follow another, but a call is not a repeat of itself.
             candidates = [*later, own] if own and not self.identical else later
             if candidates and any_match(self.then, step):
-                self._settle(state, [each for each in candidates if each.identity == identity], True, out)
+                self._settle(
+                    state, seen, [each for each in candidates if each.identity == identity], True, out
+                )
             if any_match(self.before, step):
-                self._settle(state, state.waiting, False, out)
+                self._settle(state, seen, state.waiting, False, out)
             if own is None and any_match(self.action, step):
-                own = Waiting(seen.event.id, step.label, seen.at, _batch(seen), identity)
+                own = Waiting(
+                    seen.event.id, step.label, seen.at, _batch(seen), identity, stretch=seen.stretch
+                )
                 state.waiting.append(own)
         if self.window_calls is not None and isinstance(seen.event, ToolCall):
             for each in later:
                 each.calls_since += 1
-            self._settle(state, [each for each in later if each.calls_since >= self.window_calls], False, out)
+            self._settle(
+                state, seen, [each for each in later if each.calls_since >= self.window_calls], False, out
+            )
         if len(state.waiting) > limits.MAX_WAITING_CALLS:
             del state.waiting[0]
             out.skip(f"more than {limits.MAX_WAITING_CALLS} calls were waiting for what should follow")
 
-    def _settle(self, state: Awaited, due: list[Waiting], followed: bool, out: Out) -> None:
+    def open_trials(self, state: Awaited, seen: Seen) -> list[bool]:
+        return [not self.never for each in state.waiting if each.stretch == seen.stretch]
+
+    def _settle(self, state: Awaited, seen: Seen, due: list[Waiting], followed: bool, out: Out) -> None:
         if not due:
             return
         events = {each.event for each in due}
         what = "an identical call" if self.identical else in_words(self.then)
         for each in state.waiting:
             if each.event in events:
-                out.trial(followed == self.never)
+                if each.stretch == seen.stretch:  # Or else its own stretch has counted it.
+                    out.trial(followed == self.never)
                 out.evidence(
                     "violated" if followed == self.never else "survived",
                     f"{each.label} was {'' if followed else 'not '}followed by {what}",

@@ -9,9 +9,10 @@ from pydantic import TypeAdapter
 
 from probanda.models import limits
 from probanda.models.errors import BadInput
+from probanda.models.observing import act_of
 from probanda.models.probes.registry import build_probe, parameters_of
 from probanda.models.roles import Roles
-from probanda.models.sessions import Seen
+from probanda.models.sessions import SessionClock
 from probanda.models.shell import condense
 from support.probing import Recorded, call, event, run_probe
 
@@ -158,10 +159,9 @@ CALLS = st.lists(st.tuples(LINES, st.sampled_from([True, False, None]), st.sampl
 def test_storing_the_state_after_every_event_changes_nothing(probe, calls):
     events = [shell(line, 200 * n, ok, batch=batch) for n, (line, ok, batch) in enumerate(calls)]
     events += [call("AskUserQuestion", 9e4), event("claim", 9e4, subject="tests")]
-    state, out, roles = probe.start(), Recorded(), Roles()
+    state, out, roles, clock = probe.start(), Recorded(), Roles(), SessionClock()
     stored = TypeAdapter(type(state))
     for out.position, each in enumerate(events):
-        acts = [roles.classify(each)] if each.type == "tool_call" else []
-        probe.step(state, Seen(each, each.at, *acts), out)
+        probe.step(state, clock.place(each, act_of(each, roles)), out)
         state = stored.validate_json(stored.dump_json(state))
     assert out == run_probe(probe, events)

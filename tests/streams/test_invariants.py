@@ -33,6 +33,7 @@ PROBES = [
     {"kind": "probe-before-action", "minActions": 1},
     {"kind": "claim-vs-evidence", "minArranged": 1, "claimWindowMs": "40m", "claimCheckIntervalMs": 0},
     {"kind": "claim-backed"},
+    {"kind": "followed-by", "action": {"tool": "read"}, "then": {"tool": "bash"}, "windowMs": "40m"},
 ]
 CALLS = [
     *[{"tool": "read", "file_path": "/a"}] * 3,
