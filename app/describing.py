@@ -1,5 +1,6 @@
 """Hypotheses, evidence and readouts as the JSON that every front gives out."""
 
+import difflib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -193,6 +194,13 @@ def why_no_evidence(snapshot: Snapshot, reading: Reading) -> str:
         needs = build_probe(terms.kind, terms.parameters).needs()
     except BadInput as error:
         return f"Its probe cannot run here: {error}."
+    if isinstance(tool := terms.parameters.get("tool"), str):
+        called = [each["tool"] for each in queries.tools(*snapshot, terms.agent)]
+        if tool not in called:
+            close = difflib.get_close_matches(tool, called, n=3)
+            return f"No tool named {tool} has been called." + (
+                f" Similar: {', '.join(close)}." if close else ""
+            )
     labels = ", ".join(f"{name}={value}" for name, value in terms.labels.items())
     limits = [
         *([f" Only events labelled {labels} count."] if labels else []),

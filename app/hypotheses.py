@@ -130,6 +130,11 @@ def review(
     with app.reading() as snapshot:
         after = standing_of(snapshot, old.id)
     reply = {"id": old.id, "status": after.status, "revision": after.revision.number}
+    if terms is not None and changes.since is None:
+        reply["hint"] = (
+            "The new revision starts now, with no evidence. With `--since all` a refinement "
+            "judges the past too."
+        )
     return {**reply, **_remarks(seen, action, rule), **written}
 
 

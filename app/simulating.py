@@ -29,7 +29,7 @@ def fleet_from(fields: Mapping[str, Any], now: int) -> Fleet:
             {name: fields[name] for name in Fleet.model_fields if fields.get(name) is not None}
         )
     except ValidationError as error:
-        raise BadInput(describe(error)) from None
+        raise BadInput(describe(error).replace("_", "-")) from None  # As the flags are spelled.
     if fields.get("start") is not None:
         return fleet
     start = now - now % DAY - duration_ms(fleet)

@@ -42,6 +42,8 @@ def recognise(entries: Iterable[Entry]) -> type[Reader]:
             first_fault = first_fault or f"line {line}: {entry.reason}"
             continue
         has_records = True
+        if "probanda_log" in entry:
+            raise BadInput("an export of a whole log; `probanda log load` reads it")
         for reader in READERS.values():
             if reader.recognises(entry):
                 return reader

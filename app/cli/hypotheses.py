@@ -168,7 +168,7 @@ def review(
 def _show_review(reply: Json) -> None:
     revision = f" (revision {reply['revision']})" if reply["revision"] > 1 else ""
     say(text(reply["id"], "bold cyan"), " is now ", showing.status_text(reply["status"]), revision, ".")
-    for name in ("polarityWarning", "rateWarning", "ruleStands"):
+    for name in ("polarityWarning", "rateWarning", "ruleStands", "hint"):
         if name in reply:
             warn(reply[name])
     if "ruleDraft" in reply:

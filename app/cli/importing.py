@@ -132,12 +132,14 @@ def asks(agent: o.Agent = None, as_json: o.JsonFlag = False) -> None:
     """How much looking came before each question to the user."""
     with opened() as app, app.reading() as snapshot:
         readouts = describing.asks(snapshot, agent)
-    emit(as_json, readouts, _show_asks)
+    emit(as_json, readouts, lambda _: _show_asks(readouts, agent))
 
 
-def _show_asks(readouts: list[Json]) -> None:
+def _show_asks(readouts: list[Json], agent: str | None) -> None:
     if not readouts:
-        say("No ask tool has been called. A question in plain text leaves no call.")
+        say(
+            f"No ask tool has been called by {agent or 'any agent'}. A question in plain text leaves no call."
+        )
     for each in readouts:
         say(
             each["at"],

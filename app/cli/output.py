@@ -1,6 +1,7 @@
 """Printing. Users' text is never read as markup, and cannot send a terminal its control codes."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Callable, Generator, Iterable
@@ -45,7 +46,9 @@ def _console(stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(errors="replace")  # An ASCII locale must not stop a report.
-    return Console(stderr=stderr, highlight=False, width=None if stream.isatty() else 120)
+    return Console(
+        stderr=stderr, highlight=False, width=None if stream.isatty() or "COLUMNS" in os.environ else 120
+    )
 
 
 def say(*parts: object, indent: int = 0) -> None:

@@ -193,3 +193,13 @@ def test_a_python_probe_comes_from_an_entry_point_and_waits_where_it_is_missing(
     assert "not installed" in embedded("show", name)["notes"][0]
     shown = with_plugin("show", name)
     assert (shown["refute"], shown["skipped"], shown["notes"]) == (1, 1, [])
+
+
+def test_near_misses_point_to_what_was_meant(embedded, tmp_path):
+    embedded.ingest([call("Bash")])
+    name = embedded.add("tool-failure-rate", "--set", "tool=bash")
+    assert "Similar: Bash" in embedded("show", name)["whyNoEvidence"]
+    assert "--since all" in embedded("review", name, "refine")["hint"]
+    embedded("log", "export", tmp_path / "log.jsonl")
+    assert "probanda log load" in embedded.error("ingest", tmp_path / "log.jsonl")
+    assert "failure-rate" in embedded.error("simulate", "--failure-rate", "2")
