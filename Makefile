@@ -16,7 +16,7 @@ run: ## Report on the synthetic example, or on your transcripts with LOGS=path
 	@sh scripts/run.sh
 
 test: lint harnesses ## Run every check and test, on real Kafka and Postgres where they can start
-	$(BIN)/python -m scripts.local_services run $(BIN)/pytest -n $(WORKERS) $(ARGS)
+	$(BIN)/python -m scripts.local_services run $(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: dev ## Check style, types and layers
 	$(BIN)/ruff check .

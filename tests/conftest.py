@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import closing
 
 import pytest
@@ -15,6 +16,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("probanda")
+
+# A shell's background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Each of these would lead a test back to the real home folder.
 _HOME_OVERRIDES = ("XDG_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "PROBANDA_")

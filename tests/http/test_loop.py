@@ -44,7 +44,8 @@ def test_an_agent_states_a_hypothesis_hears_the_finding_and_confirms_it(store, m
 
         assert server.get(f"/v1/hypotheses/{name}/effect").status_code == 409
         server.json("POST", f"/v1/hypotheses/{name}/rule-written", json={"text": "Read once."})
-        assert server.json("GET", f"/v1/hypotheses/{name}/effect")["before"]["hits"] == 2
+        effect = f"/v1/hypotheses/{name}/effect"
+        eventually(lambda: server.json("GET", effect)["before"]["hits"] == 2, what="the idle session's end")
     store("replay", "--verify")
 
 
