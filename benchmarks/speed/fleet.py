@@ -140,6 +140,7 @@ def latency(per_second, seconds=20):
                     waiting[stream[first][:2]] = time.perf_counter()
                 for agent, _, value in stream[first : first + tick]:
                     producer.produce(store.topic, value, agent)
+                producer.poll(0)
             producer.flush()
 
         sender = threading.Thread(target=send)
