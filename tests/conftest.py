@@ -80,6 +80,7 @@ def _isolate(patch, home):
     for name in list(os.environ):
         if name.startswith(_HOME_OVERRIDES):
             patch.delenv(name)
+    patch.delenv("COLUMNS", raising=False)  # Tables would wrap to the width of whoever runs the tests.
     patch.setenv("HOME", str(home))
     patch.setenv("USERPROFILE", str(home))
 
