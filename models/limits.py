@@ -65,6 +65,7 @@ MAX_BATCH_HYPOTHESES = 1000
 MAX_OTLP_ITEMS = 100_000  # Spans or log records in one request, and spans remembered for one file.
 MAX_OTLP_PARTS = 2_000_000  # Nested messages in one request. Each costs far more memory than its bytes.
 MAX_SPAN_ANCESTORS = 100
+MAX_KEPT_SPANS = 1000  # From one visit to a file until the next, beside those above a waiting call.
 
 # Moving from the DSH plugins. docs/moving-from-dsh-plugins.md lists these.
 MAX_IMPORTED_NOTE_CHARS = 50_000
