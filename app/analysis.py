@@ -14,16 +14,18 @@ from ..models.comparing import (
 from ..models.differences import difference_of
 from ..models.errors import BadInput, Refused
 from ..models.hypotheses import Revision, Terms
+from ..models.json_object import Json
 from ..models.judging import Judge
 from ..models.limits import MAX_SWEEP_VALUES
 from ..models.meter import Sample
-from ..models.proposals import Proposal, new_terms, refined_terms
+from ..models.proposals import Proposal, moment, new_terms, refined_terms
 from ..models.rates import Shares, rate_in_words, rate_of
 from ..models.rule_effect import Exposure
-from ..models.times import format_time
+from ..models.times import format_time, parse_duration
 from ..projections import queries
 from ..streams.backtest import Backtested, backtest
-from .describing import Json, notes_on, reading_json, roles_if_needed
+from .caveats import notes_on, roles_if_needed
+from .describing import reading_json
 from .instance import Probanda
 from .lookup import hypothesis_named
 
@@ -154,16 +156,29 @@ def _without_bound(group: Json) -> Json:
     }
 
 
+def effect_range(
+    at: str | None, baseline: str | None, now: int, prefix: str = ""
+) -> tuple[int | None, int | None]:
+    """The last two arguments of `effect`, from text. In a message, `prefix` goes before their names."""
+    span = None if baseline is None else parse_duration(baseline)
+    if span is None and baseline not in (None, "all"):
+        raise BadInput(f"{prefix}baseline: expected a span such as 30d")
+    when = None if at is None else moment(at, now, f"{prefix}at")
+    if when is None and at is not None:
+        raise BadInput(f"{prefix}at: expected a date, a time, or a span such as 7d")
+    return when, span
+
+
 def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | None = None) -> Json:
     """The baseline is all of history or `baseline_ms` of it, not just the stretch behind the finding."""
     with app.reading() as snapshot:
         hypothesis = hypothesis_named(snapshot, name)
         starts = queries.session_starts(*snapshot, hypothesis.terms.agent) if at is None else []
-    moment = hypothesis.rule_written_at if at is None else at
-    if moment is None:
+    turn = hypothesis.rule_written_at if at is None else at
+    if turn is None:
         raise Refused(f"{hypothesis.id} has no written rule; name a moment with --at")
     terms = hypothesis.terms.model_copy(
-        update={"since": None if baseline_ms is None else max(0, moment - baseline_ms)}
+        update={"since": None if baseline_ms is None else max(0, turn - baseline_ms)}
     )
     calls = terms.model_copy(update={"kind": "tool-failure-rate", "parameters": {}})
     own, failures, *mixes = _run(
@@ -175,13 +190,13 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
         ],
     )
 
-    newest = next((rule.text for rule in reversed(hypothesis.rules) if rule.written_at == moment), "")
+    newest = next((rule.text for rule in reversed(hypothesis.rules) if rule.written_at == turn), "")
     exposure = Exposure(hypothesis.id, newest, starts)
 
     def side(agent: str, session: str, sample: Sample) -> str:
         # An agent reads its rules when a session starts, so a session belongs wholly to one side.
         in_force = exposure.of(agent, session, sample)
-        return "since" if (sample.started_at >= moment if in_force is None else in_force) else "before"
+        return "since" if (sample.started_at >= turn if in_force is None else in_force) else "before"
 
     def by_side(result: Backtested) -> dict[str, Shares]:
         sides = {name: Shares() for name in _SIDES}
@@ -197,7 +212,7 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
     )
     return {
         "id": hypothesis.id,
-        "at": format_time(moment),
+        "at": format_time(turn),
         "verdict": effect_verdict(difference),
         "summary": effect_in_words(
             difference, shares["before"], shares["since"], f"{probe.unit} that {probe.hit}"

@@ -13,11 +13,11 @@ from typing import Any, BinaryIO, Literal
 import orjson
 
 from ..models.errors import BadInput, ProbandaError, Refused
+from ..models.json_object import Json
 from ..projections import analysts, analysts_role
 from ..projections.analysts import SHAPES, Shape
 from ..projections.views import VERSION, VIEWS
 from ..streams.builder import Progress
-from .describing import Json
 from .instance import Probanda
 
 Format = Literal["csv", "jsonl", "json", "parquet"]

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ..models.decisions import HypothesisAdded, HypothesisReviewed
 from ..models.errors import BadInput, Refused, describe
 from ..models.hypotheses import Action, Terms
+from ..models.json_object import Json
 from ..models.jsontext import storable
 from ..models.proposals import Proposal, new_terms, refined_terms
 from ..models.reviews import disagreement, draft_rule, polarity_warning, refine_hint, review_of
@@ -31,7 +32,7 @@ def whoever() -> str:
         return "unknown"
 
 
-def add(app: Probanda, proposals: Sequence[Proposal], source: str | None = None) -> list[dict[str, Any]]:
+def add(app: Probanda, proposals: Sequence[Proposal], source: str | None = None) -> list[Json]:
     """All of them or, if one is bad, none."""
     now = app.now()
     terms = [new_terms(proposal, app.config.hypotheses, now) for proposal in proposals]
@@ -100,7 +101,7 @@ def review(
     resolution: str | None = None,
     workspace: Path | None = None,
     by: str | None = None,
-) -> dict[str, Any]:
+) -> Json:
     """With no `workspace`, a rule is logged and left for `rules sync` to write."""
     changes = changes or Proposal()
     if rule is not None and action != "confirm":
@@ -138,7 +139,7 @@ def review(
     return {**reply, **_remarks(seen, action, rule), **written}
 
 
-def _remarks(seen: Standing, action: Action, rule: str | None) -> dict[str, Any]:
+def _remarks(seen: Standing, action: Action, rule: str | None) -> Json:
     hypothesis = seen.hypothesis
     stands = action in ("refute", "archive") and hypothesis.standing_rules
     return _present(
@@ -152,5 +153,5 @@ def _remarks(seen: Standing, action: Action, rule: str | None) -> dict[str, Any]
     )
 
 
-def _present(**fields: Any) -> dict[str, Any]:
+def _present(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}

@@ -2,46 +2,36 @@
 
 import hashlib
 from collections.abc import Iterable
-from typing import Any
-
-from sqlalchemy import Select, select
 
 from ..models.decisions import NoticeDelivered
+from ..models.json_object import Json
 from ..models.notices import FINDING
 from ..models.times import format_time
-from ..projections import tables
-from .describing import Json
+from ..projections import queries
 from .instance import Probanda
 
-_notices = tables.notices
 
-
-def _waiting(generation: int, agent: str) -> Select[*tuple[Any, ...]]:
-    return select(_notices).where(
-        _notices.c.generation == generation, _notices.c.agent == agent, _notices.c.delivered_at.is_(None)
-    )
+def waiting(app: Probanda, agent: str | None) -> list[Json]:
+    """Oldest first. With no agent, those for reviewers."""
+    with app.reading() as snapshot:
+        return [
+            {"id": r.id, "kind": r.kind, "hypothesis": r.hypothesis, "at": format_time(r.at), "text": r.text}
+            for r in queries.waiting_notices(*snapshot, agent)
+        ]
 
 
 def pending(app: Probanda, agent: str) -> list[Json]:
-    """Oldest first. Those that a switch holds back stay in the inbox."""
+    """What to give the agent now. Those that a switch holds back stay in the inbox."""
     live = app.config.live
     if not (live.enabled and live.notices):
         return []
-    with app.reading() as (connection, generation):
-        rows = connection.execute(_waiting(generation, agent).order_by(_notices.c.position)).all()
-    return [
-        {"id": r.id, "kind": r.kind, "hypothesis": r.hypothesis, "at": format_time(r.at), "text": r.text}
-        for r in rows
-        if live.notify_on_finding or r.kind != FINDING
-    ]
+    return [each for each in waiting(app, agent) if live.notify_on_finding or each["kind"] != FINDING]
 
 
 def delivered(app: Probanda, agent: str, ids: Iterable[str]) -> list[str]:
     """Returns the ids that were waiting for this agent. Any other is ignored, so a retry is harmless."""
     given = set(ids)
-    with app.reading() as (connection, generation):
-        rows = connection.execute(_waiting(generation, agent).order_by(_notices.c.position))
-        done = [row.id for row in rows if row.id in given]
+    done = [each["id"] for each in waiting(app, agent) if each["id"] in given]
     if done:
         app.pipeline.decide([NoticeDelivered(id=_receipt(each), at=app.now(), notice=each) for each in done])
     return done

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..models.errors import BadInput
+from ..models.json_object import Json
 from ..workspace.harness_hooks import set_hooks
 from ..workspace.harness_settings import Edit, Table, edit_json, edit_text, edit_toml, remove_at, table_at
 from ..workspace.rules_file import RulesFile
 from . import dsh_install
-from .describing import Json
 
 _EVENTS = (
     "SessionStart",

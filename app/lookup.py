@@ -10,13 +10,18 @@ from ..projections import ledger, standings
 from .instance import Snapshot
 
 
-def hypothesis_named(snapshot: Snapshot, name: str) -> Hypothesis:
-    """By its id, or by a start of it that no other shares."""
-    matches = ledger.hypotheses_starting(*snapshot, name) if name else []
+def hypothesis_named(snapshot: Snapshot, name: str, agent: str | None = None) -> Hypothesis:
+    """By its id, or by a start of it that no other shares. To an `agent`, other agents' do not exist."""
+    if agent is None:
+        candidates, advice = ledger.hypotheses_starting(*snapshot, name), "; `probanda list` shows them"
+    else:
+        candidates = [each for each in ledger.hypotheses(*snapshot) if each.terms.agent in (None, agent)]
+        advice = f" for the agent {agent}"
+    matches = [each for each in candidates if name and each.id.startswith(name)]
     if exact := [each for each in matches if each.id == name]:
         return exact[0]
     if not matches:
-        raise NotFound(f"there is no hypothesis {name[:80]!r}; `probanda list` shows them")
+        raise NotFound(f"there is no hypothesis {name[:80]!r}{advice}")
     if len(matches) > 1:
         raise BadInput(f"{name!r} could be {', '.join(each.id for each in matches[:5])}")
     return matches[0]

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from sqlalchemy import select
 
 from ..models.asks import Looking
+from ..models.json_object import Json
 from ..models.observing import ASKS
 from ..models.states import StateKey, States
 from ..projections import checkpoints, tables
-from .describing import Json
 from .instance import Probanda
 
 _POLL_SECONDS = 0.03

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..models.errors import BadInput, NotFound, Refused, describe
 from ..models.events import Name
+from ..models.json_object import Json
 from ..models.jsontext import storable
 from ..models.reflection import reminders as rules
 from ..models.reflection.schedule import Schedule
@@ -19,7 +20,7 @@ from ..projections.reflection_history import is_known
 from ..streams import reflection as reminders
 from ..streams.pipeline import new_id
 from ..streams.reflection import zone_named
-from .describing import Json, time_or_null
+from .describing import time_or_null
 from .instance import Probanda
 
 _NAME = TypeAdapter[str](Name)

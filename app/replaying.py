@@ -1,9 +1,9 @@
 """Rebuilds or checks the projections, with the tool roles that are wanted now."""
 
+from ..models.json_object import Json
 from ..projections import bookmarks
 from ..streams import replay as rebuilding
 from ..streams.log import LogDamaged
-from .describing import Json
 from .instance import Probanda
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ..models.decisions import RuleChanged
 from ..models.errors import ProbandaError, Refused
 from ..models.hypotheses import Hypothesis, Terms
+from ..models.json_object import Json
 from ..models.jsontext import storable
 from ..models.old_rule_block import holds
 from ..models.rule_block import Rule, clean_rule
@@ -30,7 +31,7 @@ def _log(app: Probanda, rules: Sequence[Rule], change: Literal["adopted", "writt
         )
 
 
-def described(change: Change) -> dict[str, Any]:
+def described(change: Change) -> Json:
     return {
         "file": str(change.path),
         "backup": None if change.backup is None else str(change.backup),
@@ -39,7 +40,7 @@ def described(change: Change) -> dict[str, Any]:
     }
 
 
-def write(app: Probanda, hypothesis: Hypothesis, text: str, workspace: Path) -> dict[str, Any]:
+def write(app: Probanda, hypothesis: Hypothesis, text: str, workspace: Path) -> Json:
     """Writes a rule that is logged already. A failure is reported in the reply, as the verdict stands."""
     rule = Rule(hypothesis.id, text)
     try:
@@ -52,7 +53,7 @@ def write(app: Probanda, hypothesis: Hypothesis, text: str, workspace: Path) -> 
     return {**described(change), **({"reachWarning": reach} if reach else {})}
 
 
-def not_written(error: ProbandaError) -> dict[str, Any]:
+def not_written(error: ProbandaError) -> Json:
     cause = str(error).rstrip(".")
     return {
         "ruleError": f"The verdict stands, but its rule was not written: {cause}. "
@@ -66,7 +67,7 @@ def _reach_warning(app: Probanda, file: RulesFile, terms: Terms) -> str | None:
     return next((warning for harness in sorted(harnesses) if (warning := file.reach_warning(harness))), None)
 
 
-def adopt(app: Probanda, name: str, text: str, workspace: Path) -> dict[str, Any]:
+def adopt(app: Probanda, name: str, text: str, workspace: Path) -> Json:
     """For a hypothesis that has had its verdict: a refuted claim can call for a rule too."""
     text, hypothesis = clean_rule(storable(text)), _current(app, name)
     if hypothesis.stage not in ("confirmed", "refuted"):
@@ -75,7 +76,7 @@ def adopt(app: Probanda, name: str, text: str, workspace: Path) -> dict[str, Any
     return {"id": hypothesis.id, "rule": text, **write(app, hypothesis, text, workspace)}
 
 
-def withdraw(app: Probanda, name: str, workspace: Path) -> dict[str, Any]:
+def withdraw(app: Probanda, name: str, workspace: Path) -> Json:
     hypothesis, file = _current(app, name), rules_file(app, workspace)
     if not hypothesis.rules:
         raise Refused(f"{hypothesis.id} has no rule")
@@ -95,7 +96,7 @@ def _current(app: Probanda, name: str) -> Hypothesis:
         return hypothesis_named(snapshot, name)
 
 
-def sync(app: Probanda, workspace: Path, agent: str | None, labels: Mapping[str, str]) -> dict[str, Any]:
+def sync(app: Probanda, workspace: Path, agent: str | None, labels: Mapping[str, str]) -> Json:
     """Adds the standing rules in scope and removes the withdrawn. Rules that this store never had stay."""
     app.pipeline.fold_decisions()
     with app.reading() as snapshot:
@@ -126,7 +127,7 @@ def sync(app: Probanda, workspace: Path, agent: str | None, labels: Mapping[str,
     return {**described(change), "agent": agent, "outOfScope": left_out}
 
 
-def rules_of(hypothesis: Hypothesis) -> list[dict[str, Any]]:
+def rules_of(hypothesis: Hypothesis) -> list[Json]:
     return [
         {
             "id": hypothesis.id,

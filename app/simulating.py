@@ -8,10 +8,11 @@ from pydantic import ValidationError
 
 from ..models.errors import BadInput, describe
 from ..models.events import Event
+from ..models.json_object import Json
 from ..models.simulation import Fleet, change_moment, duration_ms, events
 from ..models.times import DAY, format_time
 from ..streams.builder import Progress
-from .describing import Json, time_or_null
+from .describing import time_or_null
 
 _TRUE_RATES = {
     "failure_rate",

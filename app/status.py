@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ..models.errors import ProbandaError
+from ..models.json_object import Json
 from ..models.standing import Standing
 from ..models.times import format_time
 from ..projections import heartbeats, queries
 from ..streams.builder import Position
-from .describing import Json
 from .instance import Probanda
 from .lookup import standings_of
 

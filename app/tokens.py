@@ -8,12 +8,13 @@ from collections.abc import Collection
 from typing import Literal, get_args
 
 from ..models.errors import BadInput, NotFound
+from ..models.json_object import Json
 from ..models.jsontext import storable
 from ..models.limits import MAX_NAME_CHARS
 from ..models.times import DAY, format_time
 from ..projections import tokens
 from ..projections.tokens import Token
-from .describing import Json, time_or_null
+from .describing import time_or_null
 from .instance import Probanda
 
 Scope = Literal["publish", "read", "review"]

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 
 import httpx
 import orjson
-from sqlalchemy import select
 
 from ..models.decisions import NoticeDelivered
 from ..models.errors import BadInput, Unavailable
-from ..models.times import MINUTE, SECOND, format_time
-from ..projections import tables
-from .describing import Json
+from ..models.json_object import Json
+from ..models.times import MINUTE, SECOND
+from . import inbox
 from .http.guard import is_loopback
 from .instance import Probanda
 
@@ -39,7 +38,7 @@ class Webhook:
 
     def deliver(self, app: Probanda) -> None:
         """Posts what is due. Raises Unavailable while any notice waits for another try."""
-        waiting = _waiting(app)
+        waiting = inbox.waiting(app, None)
         self._retries = {n["id"]: self._retries[n["id"]] for n in waiting if n["id"] in self._retries}
         if any(self._is_due(notice, app.now()) for notice in waiting):
             with app.pipeline.database.exclusive("webhook", wait=False) as alone:  # Of several servers.
@@ -55,7 +54,7 @@ class Webhook:
     def _post_all(self, app: Probanda) -> None:
         local = is_loopback(httpx.URL(self.url).host)  # Then HTTP_PROXY must not apply.
         with httpx.Client(timeout=_TIMEOUT_SECONDS, trust_env=not local) as client:
-            for notice in _waiting(app):
+            for notice in inbox.waiting(app, None):
                 if not self._is_due(notice, app.now()):
                     continue
                 key = hashlib.blake2b(f"{notice['id']} {notice['at']}".encode(), digest_size=16).hexdigest()
@@ -80,15 +79,3 @@ class Webhook:
                 return None if reply.is_success else f"answered {reply.status_code}"
         except httpx.HTTPError as error:
             return f"did not answer ({type(error).__name__})"
-
-
-def _waiting(app: Probanda) -> list[Json]:
-    table = tables.notices
-    with app.reading() as (connection, generation):
-        query = select(table).where(
-            table.c.generation == generation, table.c.agent.is_(None), table.c.delivered_at.is_(None)
-        )
-        return [
-            {"id": r.id, "kind": r.kind, "hypothesis": r.hypothesis, "at": format_time(r.at), "text": r.text}
-            for r in connection.execute(query.order_by(table.c.position))
-        ]

@@ -9,6 +9,7 @@ from .errors import BadInput
 from .events import ToolCall
 from .judging import Split
 from .rates import Shares, percent
+from .wording import counted
 
 EffectVerdict = Literal["improved", "worse", "no change shown", "not enough yet"]
 
@@ -68,7 +69,8 @@ def effect_in_words(difference: Difference, before: Shares, since: Shares, what:
             f"{'before' if before.mean is None else 'since'}."
         )
     return (
-        f"{verdict}. The share of {what} was {percent(before.mean)} in {before.sessions:,} sessions before, "
+        f"{verdict}. The share of {what} was {percent(before.mean)} in "
+        f"{counted(before.sessions, 'session')} before, "
         f"and is {percent(since.mean)} in {since.sessions:,} since ({_interval(difference)}). "
         "This compares two periods; other things may have changed too."
     )

@@ -42,6 +42,10 @@ class Terms(Frozen):
     main_session_only: bool = True
     since: int | None = None  # None: all of history.
 
+    @property
+    def supporting_verdict(self) -> Literal["violated", "survived"]:
+        return "violated" if self.polarity == "violation-supports" else "survived"
+
 
 class Revision(Frozen):
     hypothesis: str

@@ -7,6 +7,7 @@ from .differences import shift_of
 from .hypotheses import Revision
 from .rates import Shares, percent
 from .standing import Standing
+from .wording import counted
 
 FINDING = "finding"
 WORSE = "worse"
@@ -35,7 +36,10 @@ def finding_notice(standing: Standing, now: int) -> NoticeRaised | None:
         return None
     if standing.revision.terms.decide == "rate":
         rate = standing.rate
-        figures = f"Its rate is {rate.call} the bound of {percent(rate.bound)} over {rate.sessions} sessions"
+        figures = (
+            f"Its rate is {rate.call} the bound of {percent(rate.bound)} over "
+            f"{counted(rate.sessions, 'session')}"
+        )
     else:
         figures = (
             f"Its direction is {standing.direction} ({standing.support} support, {standing.refute} refute)"
@@ -58,5 +62,5 @@ def worse_notice(standing: Standing, before: Shares, since: Shares, now: int) ->
         standing,
         now,
         f"was confirmed, and its rate of violations has since risen from {percent(before.mean or 0)} "
-        f"to {percent(since.mean or 0)} over {since.sessions} sessions.",
+        f"to {percent(since.mean or 0)} over {counted(since.sessions, 'session')}.",
     )

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from .betting import SCALE, Bettor
+from .wording import counted
 
 Call = Literal["above", "below", "undecided"]
 
@@ -129,7 +130,6 @@ def rate_in_words(rate: Rate, unit: str, hit: str) -> str:
     # Rounding must not turn "rarely" into "never", or "nearly always" into "always".
     pooled = percent(rate.hits / rate.trials)
     mean = percent(min(max(rate.mean, 0.0001), 0.9999) if 0 < rate.hits < rate.trials else rate.mean)
-    sessions = "1 session" if rate.sessions == 1 else f"{rate.sessions:,} sessions"
     bound = f"{rate.bound * 100:g}%"
     verdict = (
         f"Not enough yet to tell it from {bound}."
@@ -137,7 +137,7 @@ def rate_in_words(rate: Rate, unit: str, hit: str) -> str:
         else f"That is {rate.call} the bound of {bound}."
     )
     return (
-        f"{rate.hits:,} of {rate.trials:,} {unit} {hit} ({pooled}) in {sessions}. "
+        f"{rate.hits:,} of {rate.trials:,} {unit} {hit} ({pooled}) in {counted(rate.sessions, 'session')}. "
         f"The mean per session is {mean} "
         f"(95% interval {percent(rate.low)} to {percent(rate.high)}). {verdict}"
     )

@@ -6,6 +6,7 @@ from .errors import Refused
 from .hypotheses import Action, Hypothesis, Review, Terms
 from .rates import percent
 from .standing import Reading, Standing
+from .wording import counted
 
 _SETTLED_BEFORE_HINT = 3
 
@@ -32,7 +33,10 @@ def _where(standing: Standing) -> str:
         return standing.status
     if terms.decide == "rate":
         return f"active: its rate cannot yet be told from {percent(terms.bound)}"
-    return f"active, with {standing.support + standing.refute} of {terms.threshold} pieces of evidence"
+    return (
+        f"active, with {standing.support + standing.refute} of "
+        f"{counted(terms.threshold, 'piece')} of evidence"
+    )
 
 
 def _points_to(reading: Reading) -> str | None:

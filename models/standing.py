@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from .hypotheses import Hypothesis, Revision, Status
+from .hypotheses import Hypothesis, ImportedCounts, Provenance, Revision, Status
 from .rates import Call, Rate, Shares, call_of, rate_of
 
 Direction = Literal["support", "refute", "mixed", "unknown"]
@@ -49,7 +49,7 @@ class Reading:
 
     @property
     def _violation_supports(self) -> bool:
-        return self.revision.terms.polarity == "violation-supports"
+        return self.revision.terms.supporting_verdict == "violated"
 
     @property
     def support(self) -> int:
@@ -103,12 +103,19 @@ class Standing(Reading):
     hypothesis: Hypothesis
 
     @property
+    def _provenance(self) -> Provenance | None:
+        """Only the revision that holds the imported evidence has one."""
+        imported = self.hypothesis.imported
+        return imported if imported and imported.revision == self.revision.number else None
+
+    @property
+    def imported_counts(self) -> ImportedCounts:
+        return self._provenance.counts if self._provenance else ImportedCounts()
+
+    @property
     def _came_as_finding(self) -> bool:
         """The plugin counted evidence with no verdict towards its threshold."""
-        imported = self.hypothesis.imported
-        return bool(
-            imported and imported.revision == self.revision.number and imported.origin.status == "finding"
-        )
+        return self._provenance is not None and self._provenance.origin.status == "finding"
 
     @property
     def status(self) -> Status:

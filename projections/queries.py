@@ -10,18 +10,18 @@ from ..models.hypotheses import Terms
 from . import bulk, tables
 
 
-def _of(table: Table, generation: int, agent: str | None = None) -> list[ColumnElement[bool]]:
+def scope(table: Table, generation: int, agent: str | None = None) -> list[ColumnElement[bool]]:
     return [table.c.generation == generation, *([] if agent is None else [table.c.agent == agent])]
 
 
 def evidence(
-    connection: Connection, generation: int, revision: str, last: int | None = None
+    connection: Connection, generation: int, revision: str, last: int | None = None, agent: str | None = None
 ) -> list[Row[*tuple[Any, ...]]]:
     """Oldest first. With `last`, only the newest so many."""
     table = tables.evidence
     order = [table.c.at, table.c.agent, table.c.event, table.c.number]
     query = select(table).where(
-        *_of(table, generation), table.c.revision == revision, table.c.verdict != "skipped"
+        *scope(table, generation, agent), table.c.revision == revision, table.c.verdict != "skipped"
     )
     return list(connection.execute(query.order_by(*(column.desc() for column in order)).limit(last)))[::-1]
 
@@ -35,7 +35,7 @@ def events(
 
 def session_starts(connection: Connection, generation: int, agent: str | None) -> list[SessionStart]:
     table = tables.events
-    query = select(table.c.body).where(*_of(table, generation, agent), table.c.type == "session_start")
+    query = select(table.c.body).where(*scope(table, generation, agent), table.c.type == "session_start")
     return [SessionStart.model_validate_json(body) for body in connection.scalars(query)]
 
 
@@ -44,7 +44,7 @@ def tools(connection: Connection, generation: int, agent: str | None = None) -> 
     calls = func.sum(table.c.calls)
     query = select(table.c.tool, calls, func.sum(table.c.failures), func.sum(table.c.unknown))
     rows = connection.execute(
-        query.where(*_of(table, generation, agent))
+        query.where(*scope(table, generation, agent))
         .group_by(table.c.tool)
         .order_by(calls.desc(), table.c.tool)
     )
@@ -57,7 +57,7 @@ def tools(connection: Connection, generation: int, agent: str | None = None) -> 
 def calls_by_role(connection: Connection, generation: int) -> dict[str, dict[str, int]]:
     """For each agent."""
     table = tables.tool_totals
-    query = select(table.c.agent, table.c.role, func.sum(table.c.calls)).where(*_of(table, generation))
+    query = select(table.c.agent, table.c.role, func.sum(table.c.calls)).where(*scope(table, generation))
     agents: dict[str, dict[str, int]] = {}
     for agent, role, calls in connection.execute(query.group_by(table.c.agent, table.c.role)):
         agents.setdefault(agent, {})[role] = int(calls)
@@ -68,7 +68,9 @@ def tools_with_no_role(connection: Connection, generation: int) -> list[str]:
     """The most used first."""
     table = tables.tool_totals
     query = (
-        select(table.c.tool).where(*_of(table, generation), table.c.role == "unknown").group_by(table.c.tool)
+        select(table.c.tool)
+        .where(*scope(table, generation), table.c.role == "unknown")
+        .group_by(table.c.tool)
     )
     return list(connection.scalars(query.order_by(func.sum(table.c.calls).desc(), table.c.tool)))
 
@@ -77,7 +79,7 @@ def asks(
     connection: Connection, generation: int, agent: str | None = None
 ) -> Iterator[Row[*tuple[Any, ...]]]:
     table = tables.asks
-    query = select(table).where(*_of(table, generation, agent))
+    query = select(table).where(*scope(table, generation, agent))
     return iter(connection.execute(query.order_by(table.c.at, table.c.agent, table.c.position)))
 
 
@@ -85,7 +87,7 @@ def set_aside(
     connection: Connection, generation: int, agent: str | None = None
 ) -> list[Row[*tuple[Any, ...]]]:
     table = tables.set_aside
-    query = select(table).where(*_of(table, generation, agent))
+    query = select(table).where(*scope(table, generation, agent))
     return list(connection.execute(query.order_by(table.c.at, table.c.part, table.c.position)))
 
 
@@ -95,27 +97,37 @@ def set_aside_between(
     """The place and reason of each record that was set aside at these offsets."""
     table = tables.set_aside
     between = table.c.part == part, table.c.position >= start, table.c.position < stop
-    query = select(table.c.place, table.c.reason).where(*_of(table, generation), *between)
+    query = select(table.c.place, table.c.reason).where(*scope(table, generation), *between)
     return [(place, reason) for place, reason in connection.execute(query.order_by(table.c.position))]
 
 
 def count_set_aside(connection: Connection, generation: int) -> int:
-    return connection.execute(select(func.count()).where(*_of(tables.set_aside, generation))).scalar_one()
+    return connection.execute(select(func.count()).where(*scope(tables.set_aside, generation))).scalar_one()
 
 
 def notices(connection: Connection, generation: int, agent: str | None = None) -> list[Row[*tuple[Any, ...]]]:
     table = tables.notices
     return list(
-        connection.execute(select(table).where(*_of(table, generation, agent)).order_by(table.c.position))
+        connection.execute(select(table).where(*scope(table, generation, agent)).order_by(table.c.position))
     )
+
+
+def waiting_notices(
+    connection: Connection, generation: int, agent: str | None
+) -> list[Row[*tuple[Any, ...]]]:
+    """The undelivered ones of an agent or, with None, of the reviewers. Oldest first."""
+    table = tables.notices
+    waiting = table.c.agent == agent, table.c.delivered_at.is_(None)
+    query = select(table).where(*scope(table, generation), *waiting)
+    return list(connection.execute(query.order_by(table.c.position)))
 
 
 def agents(connection: Connection, generation: int) -> list[dict[str, Any]]:
     table, sessions, points = tables.agent_totals, tables.sessions, tables.checkpoints
-    parts = select(points.c.part).where(*_of(points, generation))
+    parts = select(points.c.part).where(*scope(points, generation))
     unended = select(sessions.c.agent, func.count()).where(
         sessions.c.part.in_(parts.scalar_subquery()),
-        *_of(sessions, generation),
+        *scope(sessions, generation),
         text("ended = 0"),  # A literal, to match the partial index.
     )
     still_open = {row[0]: row[1] for row in connection.execute(unended.group_by(sessions.c.agent))}
@@ -127,14 +139,14 @@ def agents(connection: Connection, generation: int) -> list[dict[str, Any]]:
             "open_sessions": still_open.get(row.agent, 0),
             "last_event_at": row.last_at,
         }
-        for row in connection.execute(select(table).where(*_of(table, generation)).order_by(table.c.agent))
+        for row in connection.execute(select(table).where(*scope(table, generation)).order_by(table.c.agent))
     ]
 
 
 def owners(connection: Connection, generation: int, sessions: Sequence[str]) -> list[tuple[str, str]]:
     """The agents under which these sessions are stored, each with its session."""
     table = tables.sessions
-    query = select(table.c.agent, table.c.session).where(*_of(table, generation))
+    query = select(table.c.agent, table.c.session).where(*scope(table, generation))
     return [
         (agent, session)
         for start in range(0, len(sessions), 5000)
@@ -150,7 +162,7 @@ def sessions_in_scope(connection: Connection, generation: int, terms: Terms) -> 
     since = table.c.last_at >= (terms.since or 0)
     main = since & (table.c.depth == 0) if terms.main_session_only else since
     counts = func.count(), func.count().filter(since), func.count().filter(main)
-    row = connection.execute(select(*counts).where(*_of(table, generation, terms.agent))).one()
+    row = connection.execute(select(*counts).where(*scope(table, generation, terms.agent))).one()
     return dict(zip(("all", "since", "main"), row, strict=True))
 
 
@@ -160,7 +172,9 @@ def types_between(
     """How many events of each type were accepted at these offsets."""
     table = tables.events
     between = table.c.part == part, table.c.position >= start, table.c.position < stop
-    query = select(table.c.type, func.count()).where(*_of(table, generation), *between).group_by(table.c.type)
+    query = (
+        select(table.c.type, func.count()).where(*scope(table, generation), *between).group_by(table.c.type)
+    )
     return {row[0]: row[1] for row in connection.execute(query)}
 
 
@@ -168,14 +182,14 @@ def harnesses(connection: Connection, generation: int, agent: str | None) -> set
     """The `harness` labels of a few events of this agent, or of each of the first hundred agents."""
     table, totals = tables.events, tables.tool_totals
     names = connection.scalars(
-        select(totals.c.agent).where(*_of(totals, generation, agent)).distinct().limit(100)
+        select(totals.c.agent).where(*scope(totals, generation, agent)).distinct().limit(100)
     ).all()
     bodies = (
         body
         for name in names
         for body in connection.scalars(
             select(table.c.body)
-            .where(*_of(table, generation, name), table.c.type == "tool_call")
+            .where(*scope(table, generation, name), table.c.type == "tool_call")
             .order_by(table.c.id)
             .limit(20)
         )

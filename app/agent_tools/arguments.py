@@ -5,10 +5,9 @@ from typing import Any, Literal
 from pydantic import ConfigDict
 
 from ...models.hypotheses import Action, Status
+from ...models.json_object import Json
 from ...models.probes.base import Parameters, Polarity
 from ...models.probes.registry import KINDS
-
-Json = dict[str, Any]
 
 
 class Arguments(Parameters):

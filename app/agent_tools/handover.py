@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...models.errors import ProbandaError
-from ..describing import Json
+from ...models.json_object import Json
 from ..experiments.bench import Bench
 from ..experiments.delivery import WAITING, events_in
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 from ...models.hypotheses import Action, Status
+from ...models.json_object import Json
 from ...models.proposals import Proposal
 from .. import describing, hypotheses, reflection
-from ..describing import Json
 from ..instance import Probanda
 from ..lookup import standings_of
 

@@ -13,9 +13,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from ...models.errors import ProbandaError
+from ...models.json_object import Json
 from ...models.jsontext import all_storable, storable
 from ...models.limits import MAX_NAME_CHARS
-from .arguments import Json, definitions
+from .arguments import definitions
 
 Call = Callable[[str, str, Mapping[str, Any]], Json]
 """From the client's harness, the tool's name and its arguments."""

@@ -10,11 +10,11 @@ import httpx
 
 from ...models.errors import BadInput, ProbandaError, Refused, Unavailable
 from ...models.hypotheses import Action
+from ...models.json_object import Json
 from ...models.limits import MAX_PROSE_CHARS
 from ...models.proposals import Proposal
 from ...models.rule_block import Rule, clean_rule
 from ...workspace.rules_file import RulesFile
-from ..describing import Json
 from ..rules import described, not_written
 
 _Shape = TypeVar("_Shape")

@@ -10,11 +10,12 @@ from pydantic import ValidationError
 
 from ...models.errors import BadInput, NotFound, Refused, describe
 from ...models.hypotheses import Action
+from ...models.json_object import Json
 from ...models.jsontext import all_storable
 from ...models.proposals import Proposal, proposal_from
 from .. import experiments
 from ..rules import not_written
-from .arguments import TOOLS, Add, Arguments, Autoresearch, Json, Listing, ReflectionConfig, Review
+from .arguments import TOOLS, Add, Arguments, Autoresearch, Listing, ReflectionConfig, Review
 
 _LISTED = (
     *("id", "status", "statement", "prediction", "agent", "probe", "threshold", "support", "refute"),

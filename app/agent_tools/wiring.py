@@ -11,11 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...models.json_object import Json
 from ...workspace.atomic import real_path
 from ...workspace.backups import Backups
 from ...workspace.rules_file import RulesFile
 from ..config import load_config
-from ..describing import Json
 from ..hook.catching_up import catch_up, hand_over_notices
 from ..instance import Probanda
 from ..live.destination import server_url

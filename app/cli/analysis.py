@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from ...models.errors import BadInput
+from ...models.json_object import Json
 from ...models.proposals import moment
-from ...models.times import parse_duration
 from .. import analysis
-from ..describing import Json
+from ..instance import wall_clock
 from . import options as o
 from . import showing
 from .output import emit, opened, say, table, text, warn
@@ -154,13 +154,9 @@ def effect(
 
     Example: probanda effect rereads --at 2026-03-02
     """
-    span = None if baseline in (None, "all") else parse_duration(baseline or "")
-    if span is None and baseline not in (None, "all"):
-        raise BadInput("--baseline: expected a span such as 30d")
-    if at == "all":
-        raise BadInput("--at: expected a date, a time, or a span such as 7d")
+    when, span = analysis.effect_range(at, baseline, wall_clock(), prefix="--")
     with opened() as app:
-        reply = analysis.effect(app, hypothesis, None if at is None else moment(at, app.now(), "--at"), span)
+        reply = analysis.effect(app, hypothesis, when, span)
     emit(as_json, reply, _show_effect)
 
 

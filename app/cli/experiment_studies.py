@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 from ...models.errors import Unavailable
+from ...models.json_object import Json
 from . import options as o
-from .experiments import Direction, Json, Workspace, commands, group, perform, print_warnings, show
+from .experiments import Direction, Workspace, commands, group, perform, print_warnings, show
 from .output import emit, opened, say, table
 
 __all__ = ["commands"]

@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from ...models.errors import BadInput, ProbandaError
+from ...models.json_object import Json
 from ...models.times import parse_duration
 from . import options as o
 from .output import emit, progress_bar, say, text, wants_json
@@ -20,7 +21,6 @@ commands.add_typer(
     group, name="experiment", help="Try, measure, keep or revert.", rich_help_panel="Experiments"
 )
 
-Json = dict[str, Any]
 Workspace = Annotated[Path, Option(help="Work there, not in the current folder.")]
 Direction = Literal["lower", "higher"]
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For each execution (600).")]

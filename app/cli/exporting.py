@@ -12,10 +12,11 @@ from typing import Annotated, BinaryIO, Literal
 import typer
 
 from ...models.errors import BadInput
+from ...models.json_object import Json
+from ...models.wording import counted
 from ...projections.analysts import SHAPES
 from ...workspace.atomic import explained, real_path
 from .. import exporting
-from ..describing import Json
 from . import options as o
 from .output import emit, opened, say, wants_json
 
@@ -62,7 +63,7 @@ def export(
         rows = exporting.export(app, view, form, out, agent)
     if output is not None:
         reply = {"view": view, "format": form, "rows": rows, "file": str(output)}
-        emit(as_json, reply, lambda _: say(f"Wrote {rows:,} row(s) of {view} to {output}."))
+        emit(as_json, reply, lambda _: say(f"Wrote {counted(rows, 'row')} of {view} to {output}."))
 
 
 class _Terminal(io.BytesIO):

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from ...models.errors import BadInput
+from ...models.json_object import Json
 from ...models.limits import MAX_NAME_CHARS
 from ...workspace.rules_file import RulesFile
 from ..config import load_config
-from ..describing import Json
 from ..settings import Settings
 from . import options as o
 from .output import emit, opened, say, table, warn

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from pydantic_core import to_jsonable_python
 
 from ...models.errors import BadInput
+from ...models.json_object import Json
 from ...models.probes.registry import KINDS
 from .. import describing, hypotheses
-from ..describing import Json
 from ..hypothesis_files import read_proposals
 from ..lookup import standings_of
 from ..plugins import load_probes
@@ -187,10 +186,8 @@ def probes(as_json: o.JsonFlag = False) -> None:
             "rate": f"{kind.unit} that {kind.hit}",
             "polarity": kind.default_polarity,
             "parameters": {
-                field.alias or key: "required"
-                if field.is_required()
-                else to_jsonable_python(field.get_default(call_default_factory=True))
-                for key, field in kind.model_fields.items()
+                key: "required" if default is ... else default
+                for key, default in describing.parameter_defaults(name).items()
             },
         }
         for name, kind in KINDS.items()

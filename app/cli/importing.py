@@ -7,10 +7,11 @@ import orjson
 import typer
 
 from ...models.events import event_schema
+from ...models.json_object import Json
 from ...models.rates import percent
+from ...models.wording import counted
 from ...projections import queries
 from .. import describing, ingest, report
-from ..describing import Json
 from ..status import roles_warning
 from . import ingesting, showing
 from . import options as o
@@ -53,14 +54,11 @@ def report_command(
 def _show_report(reply: Json) -> None:
     if reply["ingest"]["files"]:
         ingesting.show_import({**reply["ingest"], "notes": []})
-    still_open = (
-        f" {reply['openSessions']:,} are still open, and not yet in the rates."
-        if reply["openSessions"]
-        else ""
-    )
+    open_ones = counted(reply["openSessions"], "is", "are")
+    still_open = f" {open_ones} still open, and not yet in the rates." * bool(reply["openSessions"])
     say(
-        f"In the store: {reply['calls']:,} tool calls in {reply['sessions']:,} sessions of "
-        f"{reply['agents']:,} agent(s).{still_open}"
+        f"In the store: {counted(reply['calls'], 'tool call')} in {counted(reply['sessions'], 'session')} of "
+        f"{counted(reply['agents'], 'agent')}.{still_open}"
     )
     if reply["calls"]:
         say()
@@ -75,7 +73,7 @@ def _show_report(reply: Json) -> None:
         say(f"{percent(reply['unknownRoleShare'])} of calls came from tools with no known role{unplaced}.")
     if asks := reply["asks"]["total"]:
         say(
-            f"{reply['asks']['withoutLooking']:,} of {asks:,} questions to the user came before "
+            f"{reply['asks']['withoutLooking']:,} of {counted(asks, 'question')} to the user came before "
             "any looking (probanda asks)."
         )
     for warning in [*reply["notes"], *reply["warnings"]]:

@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...models.json_object import Json
 from ...models.times import format_time
-from ..describing import Json
+from ...models.wording import counted
 from ..following import follow
 from ..instance import Probanda
 from .output import complain, say, text, warn
@@ -50,7 +51,7 @@ def show_import(reply: Json) -> None:
     files = reply["files"]
     formats = Counter(file["format"] for file in files if file["format"] and not file["skipped"])
     read = ", ".join(f"{count:,} {name}" for name, count in formats.most_common()) or "no"
-    say(f"Read {read} file(s): {_counts(reply)}")
+    say(f"Read {read} {'file' if formats.total() == 1 else 'files'}: {_counts(reply)}")
     for note in reply.get("moved", {}).get("notes", ()):
         say(note)
     _show_skipped([file for file in files if file["skipped"]])
@@ -61,15 +62,20 @@ def show_import(reply: Json) -> None:
             "read once it is complete"
         )
     if waiting := sum(file["held_back"] for file in files):
-        say(text(f"{waiting:,} calls have no result yet, and wait for a later run.", "dim"))
+        say(
+            text(
+                f"{counted(waiting, 'call has', 'calls have')} no result yet, and will wait for a later run.",
+                "dim",
+            )
+        )
     for note in reply["notes"]:
         warn(note)
 
 
 def _counts(reply: Json) -> str:
     return (
-        f"{reply['accepted']:,} new events ({reply['calls']:,} tool calls), "
-        f"{reply['duplicates']:,} duplicates, {reply['rejected']:,} set aside."
+        f"{counted(reply['accepted'], 'new event')} ({counted(reply['calls'], 'tool call')}), "
+        f"{counted(reply['duplicates'], 'duplicate')}, {reply['rejected']:,} set aside."
     )
 
 

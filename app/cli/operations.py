@@ -8,11 +8,12 @@ import typer
 
 from ...models.errors import ProbandaError
 from ...models.events import encode_event
+from ...models.json_object import Json
 from ...models.jsontext import storable
 from ...models.proposals import moment
 from ...models.purging import Purge
+from ...models.wording import counted
 from .. import replaying, simulating, transfer
-from ..describing import Json
 from ..instance import wall_clock
 from ..publishing import Publication
 from ..status import status
@@ -35,15 +36,15 @@ def status_command(as_json: o.JsonFlag = False) -> None:
 
 
 def _show_status(reply: Json) -> None:
-    workers = f", {len(reply['workers'])} worker(s)" if reply["mode"] == "fleet" else ""
-    lag = "unknown" if reply["lag"] is None else f"{reply['lag']:,} records"
+    workers = f", {counted(len(reply['workers']), 'worker')}" if reply["mode"] == "fleet" else ""
+    lag = "unknown" if reply["lag"] is None else counted(reply["lag"], "record")
     say(text(reply["mode"].capitalize(), "bold"), f" on {reply['store']}{workers}. Lag: {lag}.")
     if lagging := [each for each in reply["partitions"] if each["lag"]]:
         table(">Partition|>Offset|>Lag|Worker", (each.values() for each in lagging))
     if agents := sorted(reply["agents"], key=lambda each: each["last_event_at"], reverse=True):
         table("Agent|>Events|>Sessions|>Still open|Last event", (each.values() for each in agents[:30]))
         if len(agents) > 30:
-            say(text(f"And {len(agents) - 30:,} more agents, which --json lists.", "dim"))
+            say(text(f"And {counted(len(agents) - 30, 'more agent')}, which --json lists.", "dim"))
     say(f"Set aside: {reply['setAside']:,}{' (probanda rejected)' * bool(reply['setAside'])}.")
     if reply["catchingUp"]:
         say(f"Catching up: {', '.join(reply['catchingUp'])}.")
@@ -76,7 +77,7 @@ def _show_replay(reply: Json) -> None:
     roles = ", with the new tool roles" if reply["rolesChanged"] else ""
     ending = "and switched to the result" if reply["switched"] else "and found no difference"
     say(
-        f"Replayed {reply['records']:,} records{roles}, "
+        f"Replayed {counted(reply['records'], 'record')}{roles}, "
         f"{'and found differences' if reply['differences'] else ending}."
     )
     if reply["differences"]:
@@ -102,7 +103,11 @@ def export_log(
     with opened(prepared=False) as app:
         reply = transfer.export_log(app, file, purge)
     left_out = f" Left out {reply['dropped']:,}, and redacted {reply['redacted']:,}." if purge else ""
-    emit(as_json, reply, lambda _: say(f"Wrote {reply['records']:,} records to {reply['file']}.{left_out}"))
+    emit(
+        as_json,
+        reply,
+        lambda _: say(f"Wrote {counted(reply['records'], 'record')} to {reply['file']}.{left_out}"),
+    )
 
 
 @log.command("load")
@@ -115,7 +120,9 @@ def load_log(
     emit(
         as_json,
         reply,
-        lambda _: say(f"Loaded {reply['events']:,} events and {reply['decisions']:,} decisions."),
+        lambda _: say(
+            f"Loaded {counted(reply['events'], 'event')} and {counted(reply['decisions'], 'decision')}."
+        ),
     )
 
 
@@ -169,7 +176,8 @@ def simulate(
 
 
 def _show_simulation(reply: Json) -> None:
-    say(f"Published {reply['accepted']:,} synthetic events ({reply['duplicates']:,} were there already).")
+    repeats = counted(reply["duplicates"], "was", "were")
+    say(f"Published {counted(reply['accepted'], 'synthetic event')} ({repeats} there already).")
     say("True rates: " + ", ".join(f"{name} {rate:.0%}" for name, rate in reply["trueRates"].items()) + ".")
     if reply["changeAt"]:
         say(f"They are multiplied by {reply['changeFactor']} from {reply['changeAt']}.")

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from ...models.errors import BadInput
+from ...models.json_object import Json
 from ...projections import queries
 from .. import reflection
-from ..describing import Json
 from ..instance import Probanda
 from . import options as o
 from .output import emit, opened, say

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from ...models.errors import ProbandaError
+from ...models.json_object import Json
 from ...projections import ledger
 from .. import rules
-from ..describing import Json
 from . import options as o
 from .output import emit, opened, say, table, warn
 

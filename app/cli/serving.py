@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from ...models.errors import BadInput
+from ...models.json_object import Json
 from ...models.times import parse_duration
 from .. import tokens
-from ..describing import Json
 from ..instance import Probanda
 from ..settings import Settings
 from . import options as o

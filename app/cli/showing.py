@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from ...models.json_object import Json
 from ...models.rates import percent
-from ..describing import Json
+from ...models.wording import counted
 from .output import say, table, text, warn
 
 _STATUS_STYLES = {"finding": "bold yellow", "confirmed": "green", "refuted": "red", "archived": "dim"}
@@ -137,7 +138,12 @@ def one_hypothesis(shown: Json) -> None:
         say(shown["whyNoEvidence"])
     evidence(shown["evidence"])
     if (more := shown["support"] + shown["refute"] - len(shown["evidence"])) > 0:
-        say(text(f"{more:,} earlier pieces are not shown; --last N shows more.", "dim"))
+        say(
+            text(
+                f"{counted(more, 'earlier piece is', 'earlier pieces are')} not shown; --last N shows more.",
+                "dim",
+            )
+        )
 
 
 def tools(rows: Sequence[Json]) -> None:

@@ -1,9 +1,9 @@
 """Tools, ask readouts, reflections and experiments."""
 
 from ...models.errors import NotFound
+from ...models.json_object import Json
 from ...models.times import DAY
 from ...projections import browsing, reflection
-from ..describing import Json
 from .viewing import Viewing
 
 CHART_DAYS = 14

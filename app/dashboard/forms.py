@@ -7,11 +7,11 @@ from fastapi.responses import RedirectResponse
 
 from ...models.errors import BadInput, Refused
 from ...models.hypotheses import Action
+from ...models.json_object import Json
 from ...models.proposals import Proposal, moment
 from ...models.times import format_time
 from ...projections import browsing
 from .. import analysis, hypotheses
-from ..describing import Json
 from ..http.access import Caller, Reader, Reviewer
 from ..http.bodies import Text
 from ..http.errors import status_of

@@ -3,12 +3,13 @@
 import orjson
 
 from ...models.errors import NotFound
-from ...models.hypotheses import Terms
+from ...models.json_object import Json
 from ...models.probes.registry import KINDS, build_probe
 from ...models.reviews import disagreement, draft_rule, polarity_warning
 from ...models.standing import Reading, Standing
 from ...projections import browsing, queries, standings
-from ..describing import Json, listing, reading_json, why_no_evidence
+from ..caveats import why_no_evidence
+from ..describing import listing, reading_json
 from .terms import fields_of, kind_forms
 from .trends import trends
 from .viewing import Viewing
@@ -45,13 +46,9 @@ def hypothesis_page(view: Viewing, name: str) -> Json:
     }
 
 
-def supporting_verdict(terms: Terms) -> str:
-    return "violated" if terms.polarity == "violation-supports" else "survived"
-
-
 def _evidence(view: Viewing, reading: Reading) -> Json:
     revision, side = reading.revision, view.filters.side
-    supporting = supporting_verdict(revision.terms)
+    supporting = revision.terms.supporting_verdict
     # A verdict that the tallies do not have is not worth a search.
     verdicts = [
         verdict

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ...models.json_object import Json
 from ...models.standing import Standing
 from ...projections import browsing, ledger, standings
-from ..describing import Json, listing
+from ..describing import listing
 from .viewing import Viewing
 
 _FINDINGS, _OTHERS, _AGENTS, _LISTED = 6, 12, 8, 50

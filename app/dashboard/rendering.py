@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 
 from ...models.rates import percent
 from ...models.times import DAY, HOUR, MINUTE, SECOND, format_time, parse_time
+from ...models.wording import counted
 from .terms import spelled
 
 STATIC = Path(__file__).parent / "static"
@@ -33,10 +34,6 @@ def _when(at: int | str, start: int = 0, stop: int = 16) -> Markup:
 def _span(milliseconds: float) -> str:
     size, unit = next((each for each in _UNITS if milliseconds >= each[0]), _UNITS[-1])
     return f"{milliseconds / size:,.1f}".removesuffix(".0") + f" {unit}"
-
-
-def _counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def _axis_top(rates: Sequence[Mapping[str, Any]]) -> float:
@@ -68,7 +65,7 @@ def _environment() -> Environment:
         "percent": percent,
         "when": _when,
         "span": _span,
-        "counted": _counted,
+        "counted": counted,
         "sentence": _sentence,
     }
     names: dict[str, Any] = {"url": url, "spelled": spelled, "axis_top": _axis_top}

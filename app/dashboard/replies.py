@@ -10,10 +10,10 @@ from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 
 from ...models.errors import BadInput, ProbandaError
+from ...models.json_object import Json
 from ...models.jsontext import storable
 from ...models.limits import MAX_JSON_BODY_BYTES
 from ...projections import browsing
-from ..describing import Json
 from ..http.access import TOKEN_COOKIE, Caller
 from ..http.bodies import read_body
 from ..http.errors import Forbidden, Unauthenticated, status_of

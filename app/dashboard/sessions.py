@@ -8,12 +8,11 @@ import orjson
 
 from ...models.errors import NotFound
 from ...models.events import ToolCall, stored_event
+from ...models.json_object import Json
 from ...models.probes.bursts import PlanBeforeAction
 from ...projections import browsing, ledger
 from ...projections.browsing import sessions as browsing_sessions
 from ...projections.browsing.pages import AnyRow
-from ..describing import Json
-from .hypothesis import supporting_verdict
 from .viewing import Viewing
 
 PAGE_EVENTS = 150
@@ -80,7 +79,7 @@ def _evidence(view: Viewing, agent: str, rows: Sequence[AnyRow]) -> dict[str, li
             {
                 "revision": revision,
                 "is_current": is_current,
-                "supports": row.verdict == supporting_verdict(revision.terms),
+                "supports": row.verdict == revision.terms.supporting_verdict,
                 "summary": orjson.loads(row.detail).get("summary", ""),
             }
         )

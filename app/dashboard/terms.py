@@ -4,26 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import orjson
-from pydantic_core import to_jsonable_python
 
 from ...models.errors import BadInput
 from ...models.hypotheses import Terms
+from ...models.json_object import Json
 from ...models.probes.registry import KINDS
 from ...models.proposals import Proposal, proposal_from
 from ...models.times import format_duration
-from ..describing import Json
+from ..describing import parameter_defaults
 
 _PLAIN = ("statement", "prediction", "threshold", "decide", "agent", "since")
-
-
-def _defaults(kind: str) -> dict[str, Any]:
-    """A required parameter has `...`."""
-    return {
-        field.alias or name: ...
-        if field.is_required()
-        else to_jsonable_python(field.get_default(call_default_factory=True))
-        for name, field in KINDS[kind].model_fields.items()
-    }
 
 
 def spelled(name: str, value: object) -> str:
@@ -45,7 +35,7 @@ def kind_forms() -> list[Json]:
                     "field": f"{kind}.{name}",
                     "default": "required" if value is ... else spelled(name, value) or "any",
                 }
-                for name, value in _defaults(kind).items()
+                for name, value in parameter_defaults(kind).items()
             ],
         }
         for kind, probe in KINDS.items()
@@ -70,7 +60,7 @@ def proposal_of(form: Mapping[str, str], old: Terms | None = None) -> Proposal:
     changed = {name: text.strip() for name, text in form.items() if text.strip() != before.get(name, "")}
     kind = old.kind if old else form.get("kind", "")
     probe: dict[str, Any] = {"kind": kind, "polarity": changed.get("polarity") or None}
-    for name, default in _defaults(kind).items() if kind in KINDS else ():
+    for name, default in parameter_defaults(kind).items() if kind in KINDS else ():
         if (text := changed.get(f"{kind}.{name}")) is not None and (text or default is not ...):
             probe[name] = _value(text) if text else default
     fields: dict[str, Any] = {name: changed[name] for name in _PLAIN if changed.get(name)}

@@ -8,11 +8,11 @@ import orjson
 
 from ...models.comparing import NO_VALUE
 from ...models.hypotheses import Hypothesis, Revision
+from ...models.json_object import Json
 from ...models.limits import MAX_LABELS
 from ...models.rates import Shares, rate_of
 from ...models.times import DAY, HOUR
 from ...projections import browsing
-from ..describing import Json
 from .viewing import Viewing
 
 MOST_SESSIONS = 5000

@@ -3,12 +3,11 @@
 import json
 
 from ...models import limits
+from ...models.json_object import Json
 from ...models.light_typing import Any
 from ...sources.claude_code.calls import args_of, outcome_of
 from ...sources.telling import telling_line
 from .folder import sha256
-
-Json = dict[str, Any]
 
 
 def record(value: Any) -> Json:

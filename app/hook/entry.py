@@ -7,8 +7,9 @@ import sys
 import time
 
 from ...models import limits
+from ...models.json_object import Json
 from . import mailbox, spool
-from .calls import Json, record, text
+from .calls import record, text
 from .folder import Folder, setting
 from .sightings import is_wanted, session_of, sightings_in
 from .switches import Switches

@@ -5,12 +5,12 @@ from pydantic import ValidationError
 from ...models import limits
 from ...models.errors import BadInput, describe
 from ...models.events import Event, ToolCall, Unreadable, event_from
+from ...models.json_object import Json
 from ...models.masking import redact
 from ...sources.claiming import hides_a_check, proofs_from
 from ...sources.fields import as_record, derived_id, project_of
 from ...sources.outcomes import Result, finished
 from ...sources.pairing import keep_recent
-from .calls import Json
 from .twins import Transcript
 
 PATIENCE_MS = 2000

@@ -8,9 +8,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...models.errors import NotFound, Unavailable
+from ...models.json_object import Json
 from ..live.destination import open_destination
 from . import spool
-from .calls import Json
 from .folder import Folder, home
 from .relay import Relay
 from .waking import is_awake

@@ -8,11 +8,11 @@ from pathlib import Path
 from ...models import limits
 from ...models.errors import BadInput
 from ...models.events import Event, decode_event, encode_event
+from ...models.json_object import Json
 from ...models.jsontext import all_storable
 from ..live.config import LiveConfig
 from ..live.destination import Destination
 from . import mailbox, spool
-from .calls import Json
 from .events import NotYetWritten, Translator
 from .folder import Folder
 

@@ -1,7 +1,8 @@
 """What a hook saw, as metadata. A sighting is an event that may still lack its id, agent and outcome."""
 
 from ...models import limits
-from .calls import Json, claude_code_call, codex_call, native_call, record, text
+from ...models.json_object import Json
+from .calls import claude_code_call, codex_call, native_call, record, text
 from .switches import Switches
 
 _SWITCH_OF = {"tool_call": "record_calls", "message": "record_messages"}

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, Query
 
 from ...models.errors import Unavailable
 from ...models.events import Id, Name
+from ...models.json_object import Json
 from ...models.limits import MAX_ID_CHARS
 from ...models.probes.base import Parameters
 from .. import inbox, reflection
-from ..describing import Json
 from ..readouts import live_readout
 from .access import Publisher, Reader, Reviewer
 from .bodies import AgentQuery, Text, json_body

@@ -4,13 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from ...models.errors import BadInput
 from ...models.events import Name
+from ...models.json_object import Json
 from ...models.proposals import Proposal, moment
-from ...models.times import parse_duration
 from ...projections import queries
 from .. import analysis, describing
-from ..describing import Json
+from ..lookup import hypothesis_named
 from ..status import status
 from . import visibility
 from .access import Reader
@@ -67,12 +66,7 @@ def show_effect(
     baseline: Annotated[str, Query(description="How far to look back from there, as in 30d.")] = "all",
 ) -> Json:
     """The rate before a moment, and since."""
-    span = parse_duration(baseline)
-    if span is None and baseline != "all":
-        raise BadInput("baseline: expected a span such as 30d")
-    when = None if at is None else moment(at, caller.app.now(), "at")
-    if when is None and at is not None:
-        raise BadInput("at: expected a date, a time, or a span such as 7d")
+    when, span = analysis.effect_range(at, baseline, caller.app.now())
     return analysis.effect(caller.app, visibility.owned(caller, name).id, when, span)
 
 
@@ -83,6 +77,6 @@ def run_backtest(caller: Reader, asked: Annotated[Backtest, Depends(json_body(Ba
     terms = asked.model_dump(include=set(Proposal.model_fields), exclude_unset=True)
     proposal = Proposal.model_validate({**terms, "agent": caller.narrow(asked.agent)})
     with app.reading() as snapshot:
-        like = asked.like and visibility.visible(caller, snapshot, asked.like).id
+        like = asked.like and hypothesis_named(snapshot, asked.like, caller.agent).id
     until = None if asked.until is None else moment(asked.until, app.now(), "until")
     return analysis.backtests(app, [proposal], like, until)[0]

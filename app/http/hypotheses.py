@@ -7,13 +7,13 @@ from fastapi import APIRouter, Depends, Path, Query, Request
 from ...models.decisions import RuleChanged
 from ...models.errors import BadInput, NotFound
 from ...models.hypotheses import Action, Prose, Status
+from ...models.json_object import Json
 from ...models.limits import MAX_BATCH_HYPOTHESES
 from ...models.probes.base import Parameters
 from ...models.proposals import Proposal, proposal_from
 from ...projections import ledger
 from ...streams.pipeline import new_id
 from .. import hypotheses
-from ..describing import Json
 from ..rules import rules_of
 from . import visibility
 from .access import Caller, Reader, Reviewer

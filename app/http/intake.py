@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from ...models.admission import Logged, SetAside, drop_repeats, too_early
 from ...models.events import Event, Unreadable
+from ...models.json_object import Json
 from ...models.limits import MAX_PUBLISHERS
 from ...models.masking import redact
 from ...projections import history
-from ..describing import Json
 from ..publishing import Publication, Receipt
 from .access import Caller
 from .errors import Busy

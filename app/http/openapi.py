@@ -6,8 +6,8 @@ from fastapi import FastAPI
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from ...models.hypotheses import Status
+from ...models.json_object import Json
 from ...models.standing import Direction, Lean
-from ..describing import Json
 
 
 class Reply(BaseModel):

@@ -5,12 +5,9 @@ A caller bound to an agent sees that agent's, and the fleet's terms and totals w
 
 from typing import Literal
 
-from ...models.errors import BadInput, NotFound
 from ...models.hypotheses import Hypothesis, Status
-from ...projections import ledger
+from ...models.json_object import Json
 from .. import describing
-from ..describing import Json
-from ..instance import Snapshot
 from ..lookup import hypothesis_named, standings_of
 from .access import Caller
 from .errors import Forbidden
@@ -20,28 +17,11 @@ _NAMES_NONE = f"{_NAMES_AGENTS} for some agents, so an unplanned burst may say n
 _NO_EVIDENCE = "No agent has given evidence yet."
 
 
-def visible(caller: Caller, snapshot: Snapshot, name: str) -> Hypothesis:
-    """By its id or a start of it. Another agent's looks like one that does not exist."""
-    if caller.agent is None:
-        return hypothesis_named(snapshot, name)
-    matches = [
-        each
-        for each in ledger.hypotheses(*snapshot)
-        if name and each.id.startswith(name) and each.terms.agent in (None, caller.agent)
-    ]
-    matches = [each for each in matches if each.id == name] or matches
-    if not matches:
-        raise NotFound(f"there is no hypothesis {name[:80]!r} for the agent {caller.agent}")
-    if len(matches) > 1:
-        raise BadInput(f"{name!r} could be {', '.join(each.id for each in matches[:5])}")
-    return matches[0]
-
-
 def owned(caller: Caller, name: str) -> Hypothesis:
     """For a review, or for figures that cannot be narrowed to one agent."""
     caller.app.pipeline.fold_decisions()
     with caller.app.reading() as snapshot:
-        hypothesis = visible(caller, snapshot, name)
+        hypothesis = hypothesis_named(snapshot, name, caller.agent)
     if caller.agent not in (None, hypothesis.terms.agent):
         raise Forbidden(f"{hypothesis.id} is about the fleet, and this token is only for {caller.agent}")
     return hypothesis
@@ -52,12 +32,13 @@ def listing(
 ) -> list[Json]:
     with caller.app.reading() as snapshot:
         found = standings_of(snapshot, status=status, agent=caller.narrow(agent))
-        return [_narrowed(caller, each) for each in describing.listing(snapshot, found, evidence=evidence)]
+        listed = describing.listing(snapshot, found, evidence=evidence, evidence_from=caller.agent)
+    return [_narrowed(caller, each) for each in listed]
 
 
 def shown(caller: Caller, name: str, revision: int | None = None, last: int | None = None) -> Json:
     with caller.app.reading() as snapshot:
-        hypothesis = visible(caller, snapshot, name)
+        hypothesis = hypothesis_named(snapshot, name, caller.agent)
         if caller.agent is None:
             return describing.shown(snapshot, hypothesis.id, revision, last)
         # A refinement can move a hypothesis from one agent to another.
@@ -65,13 +46,12 @@ def shown(caller: Caller, name: str, revision: int | None = None, last: int | No
         scope = about.get(revision or hypothesis.current.number)
         if scope not in (None, caller.agent):
             raise Forbidden(f"revision {revision} of {hypothesis.id} is about another agent")
-        whole = describing.shown(snapshot, hypothesis.id, revision, last if scope else None)
+        whole = describing.shown(snapshot, hypothesis.id, revision, last, evidence_from=caller.agent)
     reply = _narrowed(caller, whole)
     if reply["whyNoEvidence"]:
         own = reply["whyNoEvidence"].partition(" Known agents: ")[0]
         reply["whyNoEvidence"] = own if scope else _NO_EVIDENCE
     return reply | {
-        "evidence": reply["evidence"][-last:] if last else reply["evidence"] if last is None else [],
         "revisions": [each for each in whole["revisions"] if each["agent"] in (None, caller.agent)],
         "reviews": [
             each if about[each["revision"]] else {**each, "by": None, "resolution": None}
@@ -89,6 +69,4 @@ def _narrowed(caller: Caller, described: Json) -> Json:
     if described["agent"] is None:
         notes = described["notes"]
         narrowed["notes"] = [_NAMES_NONE if note.startswith(_NAMES_AGENTS) else note for note in notes]
-    if "evidence" in described:
-        narrowed["evidence"] = [each for each in described["evidence"] if each["agent"] == caller.agent]
     return narrowed

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...models.events import Event
+from ...models.json_object import Json
 from .. import inbox, reflection
-from ..describing import Json
 from ..instance import Probanda
 from ..publishing import Publication
 from ..readouts import live_readout

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import BigInteger, Connection, Label, Table, case, func, select
 
 from .. import tables
-from .pages import AnyRow, Page, in_index_order, off_the_key, page, scope
+from ..queries import scope
+from .pages import AnyRow, Page, in_index_order, off_the_key, page
 
 PAGE_ROWS = 50
 EVIDENCE_ROWS = 25

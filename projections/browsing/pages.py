@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Column, ColumnElement, Connection, Row, Selec
 from ...models.errors import BadInput
 from ...models.jsontext import all_storable
 from ..database import is_sqlite
+from ..queries import scope
 
 AnyRow = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
@@ -18,10 +19,6 @@ class Page(NamedTuple):
     rows: Sequence[AnyRow]
     older: str | None
     """The `before` of the next page, if there is one."""
-
-
-def scope(table: Table, generation: int, agent: str | None) -> list[ColumnElement[bool]]:
-    return [table.c.generation == generation, *([] if agent is None else [table.c.agent == agent])]
 
 
 def off_the_key(

@@ -5,11 +5,14 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from ...models import sessions
 from .. import bulk, tables
+from ..queries import scope
 from . import PAGE_ROWS
-from .pages import AnyRow, Page, in_index_order, off_the_key, page, scope
+from .pages import AnyRow, Page, in_index_order, off_the_key, page
 
-OUTSIDE_SESSIONS = ("session_end", "unreadable", "experiment")
+OUTSIDE_SESSIONS = ("session_end", *sessions.OUTSIDE_SESSIONS)
+"""An end closes a session, and is no step on its timeline."""
 
 
 def newest(connection: Connection, generation: int, agent: str | None, before: str | None) -> Page:

@@ -41,7 +41,7 @@ def test_a_mixed_folder_is_sorted_out_file_by_file(embedded, tmp_path):
         (folder / f"{name}.gz").write_bytes(gzip.compress(jsonl(SAMPLES[name])))
     (folder / "notes.md").write_text("# Notes")
     said = embedded.run("ingest", folder).out
-    assert "Read 1 claude-code, 1 codex, 1 dsh file(s)" in said
+    assert "Read 1 claude-code, 1 codex, 1 dsh files" in said
     assert "(6 tool calls)" in said
     assert "notes.md: not a log: text with no JSON" in said
 
@@ -167,3 +167,22 @@ def test_following_outlasts_an_outage_and_loses_nothing(embedded, monkeypatch):
             app, [path], None, stop=stop, interval=0.01, on_step=lambda _: stop.set(), on_outage=mend
         )
     assert (outages, total["calls"]) == (["the disk is full"], 1)
+
+
+def test_following_finds_every_file_that_was_rotated_away_during_an_outage(embedded, tmp_path, monkeypatch):
+    def away(*_):
+        raise Unavailable("the disk is full")
+
+    path = tmp_path / "events.jsonl"
+    with embedded.open() as app:
+        path.touch()
+        follower = Follower(app, [path], None)
+        with monkeypatch.context() as patch:
+            patch.setattr(Publication, "send", away)
+            for number in (1, 2):
+                path.write_bytes(jsonl([native(number)]))
+                with pytest.raises(Unavailable):
+                    follower.step()
+                path.rename(tmp_path / f"events.jsonl.{number}")
+        path.write_bytes(jsonl([native(3)]))
+        assert follower.step()["calls"] == 3
