@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from ..models.errors import BadInput
 from ..models.hypotheses import ImportedCounts, Terms
 from ..models.probes.registry import KINDS, build_probe
+from ..models.proposals import Proposal
 from ..models.standing import Reading, Standing
 from ..models.times import format_time
 from ..models.wording import counted
 from ..projections import queries
+from ..projections.reflection_history import is_known
 from .instance import Snapshot
 
 
@@ -48,6 +50,20 @@ def notes_on(reading: Reading, calls_by_role: Mapping[str, Mapping[str, int]]) -
     if isinstance(reading, Standing):
         notes += _notes_on_import(reading.imported_counts)
     return notes
+
+
+def warnings_on(snapshot: Snapshot, proposal: Proposal, terms: Terms, now: int) -> list[str]:
+    """Terms that may be meant, but are more often a slip. No other agent is named, for bound callers."""
+    warnings: list[str] = []
+    if proposal.since == "":
+        warnings.append("since is empty, so it starts now; `all` judges the past too")
+    if terms.since is not None and terms.since > now:
+        warnings.append(f"since is in the future, so nothing counts before {format_time(terms.since)}")
+    if terms.agent is not None and not is_known(*snapshot, terms.agent):
+        warnings.append(
+            f"no event of the agent {terms.agent} has been seen yet; `probanda status` lists the agents"
+        )
+    return warnings
 
 
 def why_no_evidence(snapshot: Snapshot, reading: Reading) -> str:

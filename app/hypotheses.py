@@ -21,6 +21,7 @@ from ..models.starters import STARTERS
 from ..projections import ledger
 from ..streams.pipeline import new_id
 from . import rules
+from .caveats import warnings_on
 from .instance import Probanda
 from .lookup import standing_of, standings_of
 
@@ -44,9 +45,14 @@ def add(app: Probanda, proposals: Sequence[Proposal], source: str | None = None)
         raise Refused("; ".join(refusals.values()))
     with app.reading() as snapshot:
         status = {each.hypothesis.id: each.status for each in standings_of(snapshot, ids=ids)}
+        warnings = [warnings_on(snapshot, *asked, now) for asked in zip(proposals, terms, strict=True)]
     return [
-        {"id": each, "status": status[each], **_present(hint=refine_hint(its_terms, others))}
-        for each, its_terms in zip(ids, terms, strict=True)
+        {
+            "id": each,
+            "status": status[each],
+            **_present(hint=refine_hint(its_terms, others), warnings=own or None),
+        }
+        for each, its_terms, own in zip(ids, terms, warnings, strict=True)
     ]
 
 
@@ -130,7 +136,10 @@ def review(
         app.pipeline.settle({}, [old.current.key], app.progress)
     with app.reading() as snapshot:
         after = standing_of(snapshot, old.id)
-    reply = {"id": old.id, "status": after.status, "revision": after.revision.number}
+        warnings = None if terms is None else warnings_on(snapshot, changes, terms, now)
+    reply = _present(
+        id=old.id, status=after.status, revision=after.revision.number, warnings=warnings or None
+    )
     if terms is not None and changes.since is None:
         reply["hint"] = (
             "The new revision starts now, with no evidence. With `--since all` a refinement "

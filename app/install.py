@@ -5,11 +5,16 @@ import shlex
 import shutil
 import sys
 import sysconfig
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..models.encodings import Encoding
 from ..models.errors import BadInput
 from ..models.json_object import Json
+from ..models.limits import MAX_HARNESS_SETTINGS_BYTES
+from ..workspace.atomic import read_file
+from ..workspace.backups import Backups
 from ..workspace.harness_hooks import set_hooks
 from ..workspace.harness_settings import Edit, Table, edit_json, edit_text, edit_toml, remove_at, table_at
 from ..workspace.rules_file import RulesFile
@@ -64,7 +69,7 @@ class Setup:
             place = ("projects", _checkout_of(workspace.resolve()).as_posix(), *place)
         return [
             self._hooks(settings, (*_EVENTS, "PostToolUseFailure")),
-            edit_json(
+            self._edit_json(
                 Path(moved or Path.home()) / ".claude.json",
                 "the MCP server",
                 lambda table: self._server(table, place, {"type": "stdio"}),
@@ -91,6 +96,12 @@ class Setup:
             dsh_install.uninstall(home) if self.removing else dsh_install.install(home, program(), self.agent)
         ]
 
+    def _edit_json(self, path: Path, what: str, change: Callable[[Table], None]) -> Edit:
+        """A file that an install made goes again, once nothing else is left in it."""
+        edit = edit_json(path, what, change)
+        emptied = edit.changes and _text(edit.after or b"").strip() == "{}"
+        return replace(edit, after=None) if emptied and _made_by_install(path) else edit
+
     def _arguments(self, *first: str) -> list[str]:
         return [*first, *(("--agent", self.agent) if self.agent else ())]
 
@@ -103,7 +114,7 @@ class Setup:
                 "command": command,
                 "timeout": 3 if event == "SessionEnd" else 10,
             }
-        return edit_json(path, "the hooks", lambda table: set_hooks(table, handlers))
+        return self._edit_json(path, "the hooks", lambda table: set_hooks(table, handlers))
 
     def _server(self, table: Table, place: tuple[str, ...], more: Table) -> None:
         """Other settings that the user gave the server stay."""
@@ -142,6 +153,17 @@ class Setup:
         if named := [name for name in _FORWARDED if name.startswith("PROBANDA_") and os.environ.get(name)]:
             notes.append(f"No variable is saved: set {', '.join(named)} wherever {self.harness} starts.")
         return notes
+
+
+def _made_by_install(path: Path) -> bool:
+    """A file that was there before has a backup with nothing of Probanda's in it."""
+    backups = Backups(path.parent, path.name).all()
+    texts = (_text(read_file(each, MAX_HARNESS_SETTINGS_BYTES) or b"") for each in backups)
+    return not path.is_symlink() and all("probanda" in text for text in texts)
+
+
+def _text(data: bytes) -> str:
+    return Encoding.of(data).decode(data)
 
 
 def program() -> str:

@@ -27,7 +27,8 @@ class Purge:
 
     def apply(self, record: dict[str, Any], *, decision: bool) -> dict[str, Any] | None:
         about_them = decision and record.get("hypothesis") in self._hypotheses
-        if about_them or storable(str(record.get("agent"))) in self.agents:
+        agent = record.get("agent")
+        if about_them or (agent is not None and storable(str(agent)) in self.agents):
             self.dropped += 1
             return None
         cleaned = self._redact(record) if self.secrets else record

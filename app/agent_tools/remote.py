@@ -19,6 +19,8 @@ from ..rules import described, not_written
 
 _Shape = TypeVar("_Shape")
 _TIMEOUT = httpx.Timeout(45, connect=5)
+# HTTP_PROXY would hand the token to a proxy, which cannot reach this machine's own server anyway.
+_NO_PROXY: dict[str, None] = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
 
 
 def connect(url: str, token: str | None) -> httpx.Client:
@@ -28,7 +30,9 @@ def connect(url: str, token: str | None) -> httpx.Client:
         raise BadInput("PROBANDA_TOKEN: expected a token from `probanda token`")
     try:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        return httpx.Client(base_url=f"{url.rstrip('/')}/v1", headers=headers, timeout=_TIMEOUT)
+        return httpx.Client(
+            base_url=f"{url.rstrip('/')}/v1", headers=headers, timeout=_TIMEOUT, mounts=_NO_PROXY
+        )
     except httpx.InvalidURL as error:
         raise BadInput(f"PROBANDA_URL: {error}") from None
 

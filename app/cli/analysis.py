@@ -6,12 +6,13 @@ import typer
 
 from ...models.errors import BadInput
 from ...models.json_object import Json
-from ...models.proposals import moment
+from ...models.proposals import Proposal, moment
 from .. import analysis
 from ..instance import wall_clock
+from . import completion, showing
 from . import options as o
-from . import showing
 from .output import emit, opened, say, table, text, warn
+from .terms import TermFlags, with_terms
 
 commands = typer.Typer()
 PANEL = "Analysis"
@@ -19,44 +20,29 @@ _TERMS_TO_SWEEP = ("bound", "threshold")
 
 
 @commands.command(rich_help_panel=PANEL)
+@with_terms(without=("statement", "prediction", "source"))
 def backtest(
+    terms: TermFlags,
     like: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A hypothesis whose terms to start from.")
+        str | None,
+        typer.Argument(
+            metavar="ID",
+            help="A hypothesis whose terms to start from.",
+            autocompletion=completion.hypothesis_ids,
+        ),
     ] = None,
-    kind: o.Kind = None,
-    agent: o.ScopeAgent = None,
-    parameters: o.Set = None,
-    labels: o.Labels = None,
-    threshold: o.Threshold = None,
-    polarity: o.Polarity = None,
-    decide: o.Decide = None,
-    bound: o.Bound = None,
-    since: o.Since = None,
-    main_session_only: o.MainOnly = None,
     until: Annotated[str | None, typer.Option(help="The range's end, which is left out.")] = None,
     sweep: Annotated[
         str | None, typer.Option(metavar="NAME=A,B,C", help="Values of a parameter, side by side.")
     ] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Run a probe over past events: all of them, unless --since or --until say otherwise.
-
-    Example: probanda backtest --kind read-repeat --since 30d --sweep windowMs=1m,10m,1h
-    """
-    if like is None and kind is None:
+    """Run a probe over past events: all of them, unless --since or --until say otherwise."""
+    if like is None and terms.kind is None:
         raise BadInput("backtest needs --kind, or the id of a hypothesis")
-    terms = {"agent": agent, "threshold": threshold, "decide": decide, "bound": bound, "since": since}
-    terms |= {"main_session_only": main_session_only}
     name, listed = next(iter(o.pairs("--sweep", [sweep] if sweep else None).items()), ("", ""))
     values = [value.strip() for value in listed.split(",")]
-    proposals = [
-        o.proposal(kind, parameters, polarity, labels, **{**terms, name: value})
-        if name in _TERMS_TO_SWEEP
-        else o.proposal(
-            kind, [*(parameters or []), *([f"{name}={value}"] if name else [])], polarity, labels, **terms
-        )
-        for value in values
-    ]
+    proposals = [_swept(terms, name, value) for value in values] if name else [terms.proposal()]
     with opened() as app:
         results = analysis.backtests(
             app, proposals, like, None if until is None else moment(until, app.now(), "until")
@@ -69,6 +55,12 @@ def backtest(
         emit(as_json, swept, _show_sweep)
     else:
         emit(as_json, results[0], _show_backtest)
+
+
+def _swept(terms: TermFlags, name: str, value: str) -> Proposal:
+    if name in _TERMS_TO_SWEEP:
+        return terms.proposal(**{name: value})
+    return terms.proposal(parameters=[*(terms.parameters or ()), f"{name}={value}"])
 
 
 def _show_backtest(result: Json) -> None:
@@ -112,10 +104,7 @@ def compare(
     by: Annotated[str | None, typer.Option(help="agent, tool, depth, or a label as in label:model.")] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Split a hypothesis's rate into groups. Without --by: do planned, or probed, bursts fail less?
-
-    Example: probanda compare tools-work --by tool
-    """
+    """Split a hypothesis's rate into groups. Without --by: do planned, or probed, bursts fail less?"""
     with opened() as app:
         reply = analysis.compare(app, hypothesis) if by is None else analysis.split(app, hypothesis, by)
     emit(as_json, reply, _show_groups)
@@ -150,10 +139,7 @@ def effect(
     ] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """The rate before a rule was written, and since.
-
-    Example: probanda effect rereads --at 2026-03-02
-    """
+    """The rate before a rule was written, and since."""
     when, span = analysis.effect_range(at, baseline, wall_clock(), prefix="--")
     with opened() as app:
         reply = analysis.effect(app, hypothesis, when, span)

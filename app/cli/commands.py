@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from ...models.errors import ProbandaError
+from .helping import ExplainedGroup, explained
 from .options import JsonFlag
 from .output import complain, use_json
 
@@ -24,9 +25,11 @@ COMMANDS = {
     "analysis": ("backtest", "compare", "effect"),
     "experiment_studies": ("experiment",),
     "exporting": ("export", "analyst-role"),
-    "operations": ("status", "replay", "simulate", "log"),
+    "operations": ("status", "replay", "log"),
+    "simulating": ("simulate",),
     "serving": ("serve", "token"),
     "worker": ("worker",),
+    "shell": ("completion",),
 }
 
 
@@ -37,16 +40,16 @@ def command_line(command: str | None = None) -> typer.Typer:
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
-        epilog="Start with: probanda report ~/.claude/projects",
+        cls=ExplainedGroup,
     )
     cli.callback()(probanda)
     for module in [module for module, names in COMMANDS.items() if command in names] or COMMANDS:
-        cli.add_typer(import_module(f".{module}", __package__).commands)
+        cli.add_typer(explained(import_module(f".{module}", __package__).commands))
     return cli
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(context: typer.Context, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:  # Completion parses the line too.
         print(f"probanda {version('probanda')}")
         raise typer.Exit
 

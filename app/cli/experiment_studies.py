@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from ...models.errors import Unavailable
 from ...models.json_object import Json
 from . import options as o
-from .experiments import Direction, Workspace, commands, group, perform, print_warnings, show
-from .output import emit, opened, say, table
+from .experiments import Direction, Workspace, commands, group, perform, show
+from .output import caution, emit, opened, say, table
 
 __all__ = ["commands"]
 
@@ -37,7 +37,9 @@ def _show_studies(studies: list[Json]) -> None:
 
 @group.command()
 def status(
-    form: Annotated[Literal["trend", "table", "full"], Option("--format")] = "trend",
+    form: Annotated[
+        Literal["trend", "table", "full"], Option("--format", help="How much to show.")
+    ] = "trend",
     study: Annotated[str | None, Option(help="Another study's id, or the start of it.")] = None,
     stored: Stored = False,
     workspace: Workspace = Path(),
@@ -77,7 +79,7 @@ def list_studies(stored: Stored = False, workspace: Workspace = Path(), as_json:
 
 @group.command("import")
 def import_log(
-    file: Path,
+    file: Annotated[Path, Argument(metavar="FILE", help="The log. Its format is detected.")],
     direction: Annotated[
         Direction | None, Option(help="Which way is better, if the file does not say.")
     ] = None,
@@ -92,9 +94,7 @@ def import_log(
 
     bench = Bench(None, Path(), checked(Request, {"agent": agent}).agent)
     emit(as_json, import_file(bench, file, direction), _show_studies)
-    print_warnings(
-        bench.warnings[:30] + [f"and {len(bench.warnings) - 30} more"] * (len(bench.warnings) > 30)
-    )
+    caution(bench.warnings[:30] + [f"and {len(bench.warnings) - 30} more"] * (len(bench.warnings) > 30))
 
 
 @group.command()

@@ -13,7 +13,7 @@ from ...models.errors import BadInput, ProbandaError
 from ...models.json_object import Json
 from ...models.times import parse_duration
 from . import options as o
-from .output import emit, progress_bar, say, text, wants_json
+from .output import caution, emit, progress_bar, say, text, wants_json
 
 commands = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -24,17 +24,12 @@ commands.add_typer(
 Workspace = Annotated[Path, Option(help="Work there, not in the current folder.")]
 Direction = Literal["lower", "higher"]
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For each execution (600).")]
-_COMMAND = Argument(metavar="-- COMMAND...", help="One word is a shell line. Several keep their quoting.")
-
-
-def print_warnings(warnings: list[str]) -> None:
-    for warning in warnings:
-        typer.echo(f"warning: {text(warning).plain}", err=True)
+_COMMAND = Argument(metavar="-- COMMAND", help="One word is a shell line. Several keep their quoting.")
 
 
 def show(as_json: bool, reply: Json) -> None:
     emit(as_json, reply, lambda _: say(reply["text"]))
-    print_warnings(reply["warnings"])
+    caution(reply["warnings"])
 
 
 def perform(workspace: Path, action: str, **parameters: Any) -> Json:
@@ -52,7 +47,7 @@ def _shell_line(words: list[str] | None) -> str | None:
 
 @group.command()
 def init(
-    name: str,
+    name: Annotated[str, Argument(metavar="NAME", help="What to call the study.")],
     metric: Annotated[str, Option(help="The name in the command's line `METRIC name=value`.")],
     direction: Annotated[Direction, Option(help="Which way is better.")],
     unit: Annotated[str, Option(help="With ms, s or the like, wall time can be the value.")] = "",

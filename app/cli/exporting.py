@@ -1,8 +1,6 @@
 """Commands for analysts: exports, and the read-only role."""
 
 import io
-import os
-import secrets
 import sys
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -15,9 +13,9 @@ from ...models.errors import BadInput
 from ...models.json_object import Json
 from ...models.wording import counted
 from ...projections.analysts import SHAPES
-from ...workspace.atomic import explained, real_path
 from .. import exporting
 from . import options as o
+from .files import whole_or_not_at_all
 from .output import emit, opened, say, wants_json
 
 commands = typer.Typer()
@@ -32,7 +30,10 @@ _BY_SUFFIX: dict[str, exporting.Format] = {
 
 @commands.command(rich_help_panel=PANEL)
 def export(
-    view: Annotated[str, typer.Argument(help=f"One of {', '.join(SHAPES)}.")],
+    view: Annotated[
+        str,
+        typer.Argument(metavar="VIEW", help=f"One of {', '.join(SHAPES)}.", autocompletion=lambda: [*SHAPES]),
+    ],
     form: Annotated[
         Literal["csv", "jsonl", "json", "parquet"] | None,
         typer.Option("--format", help="By default, what the file's name ends in, or else csv."),
@@ -44,10 +45,7 @@ def export(
     bom: Annotated[bool, typer.Option("--bom", help="Mark a CSV file as UTF-8, for Excel.")] = False,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Write out one of the SQL views.
-
-    Example: probanda export evidence -o evidence.parquet
-    """
+    """Write out one of the SQL views."""
     exporting.shape_of(view)
     output = None if output == Path("-") else output
     if output is None and wants_json(as_json):
@@ -79,27 +77,6 @@ class _Terminal(io.BytesIO):
 def _standard_output() -> Generator[BinaryIO]:
     yield _Terminal() if sys.stdout.isatty() else sys.stdout.buffer
     sys.stdout.buffer.flush()
-
-
-@contextmanager
-def whole_or_not_at_all(path: Path) -> Generator[BinaryIO]:
-    with explained(f"cannot write {path}"):
-        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-            with path.open("wb") as out:
-                yield out
-            return
-        target = real_path(path)
-        draft = target.with_name(f".probanda-{secrets.token_hex(8)}.tmp")
-        try:
-            with draft.open("xb") as out:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                yield out
-                out.flush()
-                os.fsync(out.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 @commands.command("analyst-role", rich_help_panel=PANEL)

@@ -1,8 +1,7 @@
 """Commands that connect a harness, and show what its hooks have spooled."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -17,13 +16,10 @@ from .output import emit, opened, say, table, warn
 
 commands = typer.Typer()
 
-
-class Harness(StrEnum):
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    DSH = "dsh"
-
-
+Harness = Annotated[
+    Literal["claude-code", "codex", "dsh"],
+    typer.Argument(metavar="HARNESS", help="claude-code, codex or dsh."),
+]
 AgentName = Annotated[str | None, typer.Option(help="The agent's name. By default, the harness's.")]
 Project = Annotated[bool, typer.Option("--project", help="For this workspace only, not for all of yours.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
@@ -34,7 +30,7 @@ def hook(harness: Harness, agent: AgentName = None) -> None:
     """Take one hook payload on standard input. A harness runs this; it always exits 0."""
     from ..hook.entry import main
 
-    main([harness.value, *(("--agent", agent) if agent else ())])
+    main([harness, *(("--agent", agent) if agent else ())])
 
 
 @commands.command(rich_help_panel="Live")
@@ -56,7 +52,7 @@ def install(
     if not dry_run and not server_url():  # A server enrols an agent when it first asks for its notices.
         with opened() as app:
             if app.config.live.reflection:
-                reflection.enrol(app, agent or app.settings.agent or harness.value)
+                reflection.enrol(app, agent or app.settings.agent or harness)
     emit(as_json, reply, _show)
 
 
@@ -73,12 +69,12 @@ def uninstall(
 
 
 def _set_up(
-    harness: Harness, agent: str | None, workspace: Path, project: bool, dry_run: bool, *, removing: bool
+    harness: str, agent: str | None, workspace: Path, project: bool, dry_run: bool, *, removing: bool
 ) -> Json:
     from ..install import Setup
 
     rules = RulesFile(workspace, load_config(Settings.from_environment()).rules.file)
-    return Setup(harness.value, rules, agent, project, removing).apply(dry_run=dry_run)
+    return Setup(harness, rules, agent, project, removing).apply(dry_run=dry_run)
 
 
 def _show(reply: Json) -> None:

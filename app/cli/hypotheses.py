@@ -15,8 +15,10 @@ from ..lookup import standings_of
 from ..plugins import load_probes
 from . import options as o
 from . import showing
-from .output import emit, opened, say, table, text, wants_json, warn
+from .files import or_standard_input
+from .output import caution, emit, opened, say, table, text, wants_json, warn
 from .rules import finish_write, show_write
+from .terms import TermFlags, with_terms
 
 commands = typer.Typer()
 PANEL = "Hypotheses"
@@ -24,45 +26,24 @@ Evidence = Annotated[bool, typer.Option("--evidence", help="With each piece of e
 
 
 @commands.command(rich_help_panel=PANEL)
+@with_terms()
 def add(
-    kind: o.Kind = None,
-    statement: o.Statement = None,
-    prediction: o.Prediction = None,
-    agent: o.ScopeAgent = None,
-    parameters: o.Set = None,
-    labels: o.Labels = None,
-    threshold: o.Threshold = None,
-    polarity: o.Polarity = None,
-    decide: o.Decide = None,
-    bound: o.Bound = None,
-    since: o.Since = None,
-    main_session_only: o.MainOnly = None,
-    source: o.Source = None,
-    file: Annotated[Path | None, typer.Option(help="Many at once, from TOML or JSON Lines.")] = None,
+    terms: TermFlags,
+    file: Annotated[
+        Path | None, typer.Option(help="Many at once, from TOML or JSON Lines. - is standard input.")
+    ] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """State a hypothesis. It starts now, unless --since says otherwise.
-
-    Example: probanda add --kind tool-failure-rate --set tool=Bash --since 7d
-    --statement "Bash is reliable" --prediction "Under 30% of its calls fail"
-    """
-    flags = o.proposal(
-        *(kind, parameters, polarity, labels),
-        statement=statement,
-        prediction=prediction,
-        agent=agent,
-        threshold=threshold,
-        decide=decide,
-        bound=bound,
-        since=since,
-        main_session_only=main_session_only,
-    )
-    if file is None and not (kind and statement and prediction):
+    """State a hypothesis. It starts now, unless --since says otherwise."""
+    wanted = [terms.proposal()]
+    if file is None and not (terms.kind and terms.statement and terms.prediction):
         raise BadInput("add needs --kind, --statement and --prediction, or else --file")
     with opened() as app:
-        wanted = [flags] if file is None else read_proposals(file, flags, app.config.hypotheses, app.now())
-        added = hypotheses.add(app, wanted, o.proposal(None, None, None, None, source=source).source)
+        if file is not None:
+            wanted = read_proposals(or_standard_input(file), wanted[0], app.config.hypotheses, app.now())
+        added = hypotheses.add(app, wanted)
     emit(as_json, added if file else added[0], lambda _: _show_added(added))
+    caution(dict.fromkeys(warning for each in added for warning in each.get("warnings", ())))
 
 
 def _show_added(added: list[Json]) -> None:
@@ -76,7 +57,10 @@ def _show_added(added: list[Json]) -> None:
 def list_hypotheses(
     status: Annotated[
         Literal["active", "finding", "confirmed", "refuted", "archived", "all"] | None,
-        typer.Option(help="Only these. Archived ones are hidden by default."),
+        typer.Option(
+            metavar="STATUS",
+            help="active, finding, confirmed, refuted, archived or all. By default, all but archived.",
+        ),
     ] = None,
     agent: o.Agent = None,
     evidence: Evidence = False,
@@ -119,48 +103,27 @@ def show(
 
 
 @commands.command(rich_help_panel=PANEL)
+@with_terms()
 def review(
+    terms: TermFlags,
     hypothesis: o.HypothesisId,
-    action: Annotated[Literal["confirm", "refute", "refine", "archive"], typer.Argument(help="The verdict.")],
+    action: Annotated[
+        Literal["confirm", "refute", "refine", "archive"],
+        typer.Argument(metavar="VERDICT", help="confirm, refute, refine or archive."),
+    ],
     rule: Annotated[str | None, typer.Option(help="With confirm: a rule to write into AGENTS.md.")] = None,
     workspace: o.Workspace = Path(),
     resolution: Annotated[str | None, typer.Option(help="A note on why.")] = None,
-    kind: o.Kind = None,
-    statement: o.Statement = None,
-    prediction: o.Prediction = None,
-    agent: o.ScopeAgent = None,
-    parameters: o.Set = None,
-    labels: o.Labels = None,
-    threshold: o.Threshold = None,
-    polarity: o.Polarity = None,
-    decide: o.Decide = None,
-    bound: o.Bound = None,
-    since: o.Since = None,
-    main_session_only: o.MainOnly = None,
-    source: o.Source = None,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Give a verdict. Refine starts a new revision with the terms that you change.
-
-    Example: probanda review rereads confirm --rule "Do not read unchanged lines twice."
-    """
-    changes = o.proposal(
-        *(kind, parameters, polarity, labels),
-        statement=statement,
-        prediction=prediction,
-        agent=agent,
-        threshold=threshold,
-        source=source,
-        decide=decide,
-        bound=bound,
-        since=since,
-        main_session_only=main_session_only,
-    )
+    """Give a verdict. Refine starts a new revision with the terms that you change."""
+    changes = terms.proposal()
     with opened() as app:
         reply = hypotheses.review(
             app, hypothesis, action, changes=changes, rule=rule, resolution=resolution, workspace=workspace
         )
     emit(as_json, reply, _show_review)
+    caution(reply.get("warnings", ()))
     finish_write(reply)
 
 

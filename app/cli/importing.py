@@ -15,7 +15,7 @@ from .. import describing, ingest, report
 from ..status import roles_warning
 from . import ingesting, showing
 from . import options as o
-from .exporting import whole_or_not_at_all
+from .files import whole_or_not_at_all
 from .output import emit, opened, say, text, wants_json, warn
 
 commands = typer.Typer()
@@ -29,16 +29,14 @@ ImportAgent = Annotated[
 @commands.command("report", rich_help_panel=PANEL)
 def report_command(
     paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files or folders. With none, nothing is read.")
+        list[Path] | None,
+        typer.Argument(metavar="PATH", help="Files or folders. With none, nothing is read."),
     ] = None,
     agent: ImportAgent = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page to share.")] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Read logs, add the starter hypotheses once, and show where each stands.
-
-    Example: probanda report ~/.claude/projects
-    """
+    """Read logs, add the starter hypotheses once, and show where each stands."""
     with opened() as app:
         reply = report.report(app, paths or [], agent)
         reply["warnings"] = [*filter(None, [roles_warning(app, app.pipeline.builder.position())])]
@@ -90,7 +88,10 @@ def _show_report(reply: Json) -> None:
 @commands.command("ingest", rich_help_panel=PANEL)
 def ingest_command(
     paths: Annotated[
-        list[Path], typer.Argument(help="Files, folders, or - for standard input. The format is detected.")
+        list[Path],
+        typer.Argument(
+            metavar="PATH", help="Files, folders, or - for standard input. The format is detected."
+        ),
     ],
     agent: ImportAgent = None,
     follow: Annotated[
@@ -101,10 +102,7 @@ def ingest_command(
     ] = 1,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Read what is new in logs: Claude Code, Codex, DSH, OpenTelemetry or native events.
-
-    Example: probanda ingest --follow ~/.claude/projects ~/.codex/sessions
-    """
+    """Read what is new in logs: Claude Code, Codex, DSH, OpenTelemetry or native events."""
     with opened() as app:
         if follow:
             reply = ingesting.follow_until_stopped(app, paths, agent, interval, quiet=wants_json(as_json))

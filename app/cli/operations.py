@@ -1,25 +1,22 @@
-"""Commands for those who run Probanda: status, replay, backup and simulation."""
+"""Commands for those who run Probanda: status, replay and backup."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ...models.errors import ProbandaError
-from ...models.events import encode_event
 from ...models.json_object import Json
 from ...models.jsontext import storable
-from ...models.proposals import moment
 from ...models.purging import Purge
 from ...models.wording import counted
-from .. import replaying, simulating, transfer
-from ..instance import wall_clock
-from ..publishing import Publication
+from .. import replaying, transfer
 from ..status import status
 from ..textfiles import read_text
+from . import completion
 from . import options as o
-from .output import emit, opened, progress_bar, say, table, text, warn
+from .files import or_standard_input
+from .output import emit, opened, say, table, text, warn
 
 commands = typer.Typer()
 PANEL = "Operations"
@@ -88,17 +85,19 @@ def _show_replay(reply: Json) -> None:
 
 @log.command("export")
 def export_log(
-    file: Annotated[Path, typer.Argument(help="The JSON Lines file to write.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The JSON Lines file to write.")],
     without_agent: Annotated[
-        list[str] | None, typer.Option(help="Leave out this agent's events and hypotheses.")
+        list[str] | None,
+        typer.Option(help="Leave out this agent's events and hypotheses.", autocompletion=completion.agents),
     ] = None,
     redact_file: Annotated[
-        Path | None, typer.Option(help="Texts to replace with a marker, one a line.")
+        Path | None, typer.Option(help="Texts to replace with a marker, one a line. - is standard input.")
     ] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
     """Write all events, hypotheses and verdicts to one file."""
-    secrets = [] if redact_file is None else [line.strip() for line in read_text(redact_file).split("\n")]
+    listed = "" if redact_file is None else read_text(or_standard_input(redact_file))
+    secrets = [line.strip() for line in listed.split("\n")]
     purge = Purge(frozenset(map(storable, without_agent or ())), tuple(filter(None, secrets)))
     with opened(prepared=False) as app:
         reply = transfer.export_log(app, file, purge)
@@ -112,7 +111,8 @@ def export_log(
 
 @log.command("load")
 def load_log(
-    file: Annotated[Path, typer.Argument(help="What `log export` wrote.")], as_json: o.JsonFlag = False
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `log export` wrote.")],
+    as_json: o.JsonFlag = False,
 ) -> None:
     """Append an export to this store's log, in either mode."""
     with opened() as app:
@@ -124,61 +124,3 @@ def load_log(
             f"Loaded {counted(reply['events'], 'event')} and {counted(reply['decisions'], 'decision')}."
         ),
     )
-
-
-Rate = Annotated[float | None, typer.Option(rich_help_panel="True rates")]
-
-
-@commands.command(rich_help_panel=PANEL)
-def simulate(
-    agents: int = 5,
-    sessions: Annotated[int, typer.Option(help="For each agent.")] = 20,
-    calls: Annotated[int, typer.Option(help="For each session.")] = 20,
-    seed: int = 0,
-    prefix: Annotated[str, typer.Option(help="The start of the agents' names.")] = "sim",
-    start: Annotated[str | None, typer.Option(help="By default, so that it ends before today.")] = None,
-    failure_rate: Rate = None,
-    redundant_read_rate: Rate = None,
-    unplanned_rate: Rate = None,
-    unprobed_rate: Rate = None,
-    unbacked_claim_rate: Rate = None,
-    correlation: Annotated[float | None, typer.Option(help="Of calls within a session.")] = None,
-    change_after: Annotated[
-        float | None, typer.Option(help="The share of the sessions after which rates change.")
-    ] = None,
-    change_factor: Annotated[
-        float | None, typer.Option(help="What they are multiplied by then (0.5).")
-    ] = None,
-    print_events: Annotated[
-        bool, typer.Option("--print", help="Print JSON Lines, and store nothing.")
-    ] = False,
-    as_json: o.JsonFlag = False,
-) -> None:
-    """Publish a synthetic fleet with known true rates.
-
-    Example: probanda simulate --agents 10 --failure-rate 0.4 --change-after 0.5
-    """
-    given, now = dict(locals()), wall_clock()
-    fleet = simulating.fleet_from(
-        {**given, "start": None if start is None else moment(start, now, "--start")}, now
-    )
-    if print_events:
-        with progress_bar() as progress:
-            for batch in simulating.batches(fleet, progress):
-                sys.stdout.buffer.writelines(encode_event(event) + b"\n" for event in batch)
-        return
-    with opened() as app:
-        publication = Publication(app)
-        for batch in simulating.batches(fleet, app.progress):
-            publication.send(batch)
-        reply = {**publication.finish().json(), **simulating.truth(fleet)}
-    emit(as_json, reply, _show_simulation)
-
-
-def _show_simulation(reply: Json) -> None:
-    repeats = counted(reply["duplicates"], "was", "were")
-    say(f"Published {counted(reply['accepted'], 'synthetic event')} ({repeats} there already).")
-    say("True rates: " + ", ".join(f"{name} {rate:.0%}" for name, rate in reply["trueRates"].items()) + ".")
-    if reply["changeAt"]:
-        say(f"They are multiplied by {reply['changeFactor']} from {reply['changeAt']}.")
-    say("See what Probanda makes of them: probanda report")

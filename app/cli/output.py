@@ -65,6 +65,12 @@ def warn(message: str, indent: int = 0) -> None:
     say(text(message, "yellow"), indent=indent)
 
 
+def caution(warnings: Iterable[str]) -> None:
+    """On standard error, so that they are seen beside --json too."""
+    for warning in warnings:
+        _console(stderr=True).print(text(f"warning: {warning}", "yellow"), soft_wrap=True)
+
+
 def complain(message: str) -> None:
     _console(stderr=True).print(text("error: ", "bold red") + text(message), soft_wrap=True)
 
@@ -134,8 +140,7 @@ def opened(*, prepared: bool = True) -> Generator[Probanda]:
     ):
         if prepared:
             app.prepare()
-            for warning in catch_up():
-                _console(stderr=True).print(text(f"warning: {warning}", "yellow"), soft_wrap=True)
+            caution(catch_up())
         yield app
         if prepared:
             hand_over_notices(app)

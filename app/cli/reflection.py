@@ -9,6 +9,7 @@ from ...models.json_object import Json
 from ...projections import queries
 from .. import reflection
 from ..instance import Probanda
+from . import completion
 from . import options as o
 from .output import emit, opened, say
 
@@ -16,7 +17,10 @@ commands = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
 commands.add_typer(group, name="reflection", help="An agent's daily reflection.", rich_help_panel="Live")
 
-Agent = Annotated[str | None, typer.Option(help="By default PROBANDA_AGENT, or the only agent.")]
+Agent = Annotated[
+    str | None,
+    typer.Option(help="By default PROBANDA_AGENT, or the only agent.", autocompletion=completion.agents),
+]
 
 
 def _agent(app: Probanda, given: str | None) -> str:

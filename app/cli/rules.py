@@ -9,6 +9,7 @@ from ...models.errors import ProbandaError
 from ...models.json_object import Json
 from ...projections import ledger
 from .. import rules
+from . import completion
 from . import options as o
 from .output import emit, opened, say, table, warn
 
@@ -56,7 +57,7 @@ def list_rules(as_json: o.JsonFlag = False) -> None:
 @group.command()
 def add(
     hypothesis: o.HypothesisId,
-    text: Annotated[str, typer.Argument(help="The rule.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The rule.")],
     workspace: o.Workspace = Path(),
     as_json: o.JsonFlag = False,
 ) -> None:
@@ -72,7 +73,10 @@ def sync(
     workspace: o.Workspace = Path(),
     agent: Annotated[
         str | None,
-        typer.Option(help="The agent that works here. By default PROBANDA_AGENT, or the only one."),
+        typer.Option(
+            help="The agent that works here. By default PROBANDA_AGENT, or the only one.",
+            autocompletion=completion.agents,
+        ),
     ] = None,
     labels: Annotated[
         list[str] | None, typer.Option("--label", metavar="NAME=VALUE", help="A label of its events.")
@@ -105,7 +109,7 @@ def backups(workspace: o.Workspace = Path(), as_json: o.JsonFlag = False) -> Non
 
 @group.command()
 def restore(
-    backup: Annotated[Path | None, typer.Argument(help="By default, the latest.")] = None,
+    backup: Annotated[Path | None, typer.Argument(metavar="BACKUP", help="By default, the latest.")] = None,
     workspace: o.Workspace = Path(),
     as_json: o.JsonFlag = False,
 ) -> None:

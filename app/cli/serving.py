@@ -13,6 +13,7 @@ from ...models.times import parse_duration
 from .. import tokens
 from ..instance import Probanda
 from ..settings import Settings
+from . import completion
 from . import options as o
 from .output import emit, opened, say, table
 
@@ -32,10 +33,7 @@ def serve(
     verbose: Annotated[bool, typer.Option("--verbose", help="Log every request.")] = False,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Serve the HTTP API and the dashboard.
-
-    Example: probanda serve --port 8470
-    """
+    """Serve the HTTP API and the dashboard."""
     from ...streams.fleet.monitoring import log_as_json
     from ..http.guard import is_loopback  # No other command pays for importing FastAPI.
     from ..http.server import create_app, listen, server_for, url_of
@@ -69,17 +67,17 @@ def _show_address(address: Json) -> None:
 def create(
     scope: Annotated[
         list[str] | None,
-        typer.Option(help="publish, read or review. Repeat it, or use commas.", show_default="publish,read"),
+        typer.Option(help="publish, read or review. Repeat it, or use commas. By default publish,read."),
     ] = None,
-    agent: Annotated[str | None, typer.Option(help="The only agent that it may act as or see.")] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(help="The only agent that it may act as or see.", autocompletion=completion.agents),
+    ] = None,
     name: Annotated[str | None, typer.Option(help="Who holds it. Reviews are recorded under it.")] = None,
     expires: Annotated[str | None, typer.Option(help="A span such as 90d. By default, never.")] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Make a token, and print it this once.
-
-    Example: probanda token create --agent builder-3 --scope publish,read,review
-    """
+    """Make a token, and print it this once."""
     scopes = [each.strip() for listed in scope or ["publish,read"] for each in listed.split(",")]
     lifetime = None if expires is None else parse_duration(expires)
     if expires is not None and lifetime is None:

@@ -28,6 +28,7 @@ def main(arguments: list[str]) -> None:
     try:
         _thread.start_new_thread(_end_at_the_deadline, ())
         harness, *options = arguments or [""]
+        options = options[0].split("=", 1) if len(options) == 1 else options
         if harness not in HARNESSES or (options and (len(options) != 2 or options[0] != "--agent")):
             raise ValueError(f"usage: probanda hook {'|'.join(HARNESSES)} [--agent NAME]")
         run(harness, options[1] if options else setting("AGENT") or harness, _payload())

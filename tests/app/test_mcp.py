@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
@@ -14,7 +15,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
-from probanda.app.agent_tools.remote import RemoteDesk
+from probanda.app.agent_tools.remote import RemoteDesk, connect
 from probanda.app.agent_tools.tools import Toolbox
 from probanda.app.agent_tools.wiring import Tools
 from probanda.app.settings import Settings
@@ -191,3 +192,13 @@ def test_an_agents_rule_goes_nowhere_that_its_sandbox_would_forbid(embedded, tmp
     assert (reply["status"], "was not written" in reply["ruleError"]) == ("confirmed", True)
     assert not (work / "AGENTS.md").exists()
     assert not elsewhere.exists()
+
+
+def test_a_server_on_loopback_is_not_asked_through_a_proxy(embedded, monkeypatch):
+    with serving(embedded) as server, socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))  # It never listens, so a request through it would fail.
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        with connect(server.url, None) as client:
+            assert RemoteDesk(client, "me", None, "codex").listed(None) == []

@@ -126,6 +126,12 @@ def test_bad_input_exits_0_and_says_why(arguments, given, cause):
     assert cause in ran.stderr.decode()
 
 
+def test_the_agent_may_be_named_with_an_equals_sign(hooks):
+    process = hooks.store.spawn("hook", "codex", "--agent=a=b", command=[PROGRAM], stdin=subprocess.PIPE)
+    assert process.communicate(json.dumps(hooks.payload("PostCompact"))) == ("", "")
+    assert {event["agent"] for event in hooks.events()} == {"a=b"}
+
+
 def test_an_input_that_never_ends_meets_the_deadline(hooks):
     with hooks.start() as process:
         assert process.wait(60) == 0

@@ -75,6 +75,22 @@ def test_codex_keeps_comments_and_the_place_that_its_trust_is_tied_to(embedded):
     assert json.loads(hooks.read_text()) == {"hooks": {"Stop": [THEIRS]}}
 
 
+@pytest.mark.parametrize("flags", ["claude-code", "claude-code --project", "codex", "codex --project", "dsh"])
+def test_uninstall_removes_the_files_that_install_made(embedded, workspace, flags):
+    made = [Path(each["file"]) for each in embedded("install", *flags.split())["files"] if each["changed"]]
+    embedded("install", *flags.split(), "--agent", "renamed")
+    assert made
+    embedded("uninstall", *flags.split())
+    assert [path for path in made if path.exists()] == []
+
+
+def test_uninstall_leaves_an_empty_file_that_was_the_users(embedded):
+    settings = save(".claude/settings.json", {})
+    embedded("install", "claude-code")
+    embedded("uninstall", "claude-code")
+    assert json.loads(settings.read_text()) == {}
+
+
 @pytest.mark.parametrize("harness", ["claude-code", "codex", "dsh"])
 def test_a_dry_run_and_an_idle_uninstall_write_nothing(embedded, workspace, harness):
     assert changed(embedded("install", harness, "--dry-run"))

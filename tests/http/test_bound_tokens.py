@@ -52,6 +52,13 @@ def test_a_fleet_hypothesis_shows_the_totals_and_only_its_own_evidence(server):
     )
 
 
+@pytest.mark.parametrize("last", [0, 1, 2, 3])
+def test_the_newest_evidence_is_counted_among_its_own(server, last):
+    """The other agent's is just as new, and sorts after it."""
+    shown = server.json("GET", f"/v1/hypotheses/{server.ids.fleet}", params={"last": last})
+    assert [each["agent"] for each in shown["evidence"]] == ["me"] * min(last, 2)
+
+
 @pytest.mark.parametrize(
     "path",
     ["hypotheses", "findings", "rules", "tools", "asks", "set-aside", "readout", "notices", "reflection"],
