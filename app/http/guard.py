@@ -3,11 +3,13 @@
 import ipaddress
 import re
 
+from fastapi import Request
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...models.errors import ProbandaError
 from ...models.limits import MAX_BODY_BYTES
+from . import otlp
 from .bodies import too_large
 from .errors import Forbidden, error_response, status_of
 
@@ -66,5 +68,7 @@ class Guard:
         try:
             _check(Headers(scope=scope), scope["path"], self._any_host)
         except ProbandaError as error:
+            if scope["path"] in (otlp.TRACES, otlp.LOGS):
+                return await otlp.failure(Request(scope), error)(scope, receive, marked)
             return await error_response(status_of(error), str(error))(scope, receive, marked)
         return await self._app(scope, counted, marked)

@@ -10,6 +10,7 @@ from .values import attributes_of, first_text, hex_id, records_in, value_of
 
 _OTLP_SPANS = ("resourceSpans", "batches")
 _SCOPES = ("scopeSpans", "instrumentationLibrarySpans")
+_REMOTE_PARENT = 0x200  # In a span's flags.
 _FAILED = (2, "2", "STATUS_CODE_ERROR", "StatusCode.ERROR", "ERROR")
 
 
@@ -26,6 +27,7 @@ class Span:
     resource: Record
     failed: bool
     message: str
+    has_remote_parent: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +39,17 @@ class LogRecord:
 
 
 def is_telemetry(record: Record) -> bool:
-    if "resourceSpans" in record or "resourceLogs" in record or _is_bare(record):
-        return True
     return (
-        not _first(record, "batches").keys().isdisjoint(_SCOPES)
+        is_exported_live(record)
+        or not _first(record, "batches").keys().isdisjoint(_SCOPES)
         or _first(record, "data").keys() >= {"traceID", "spans"}
         or _is_bare(_first(record, "spans"))
     )
+
+
+def is_exported_live(record: Record) -> bool:
+    """An exporter writes these as spans end. The other layouts are answers to a query, and are complete."""
+    return "resourceSpans" in record or "resourceLogs" in record or _is_bare(record)
 
 
 def _first(record: Record, name: str) -> Record:
@@ -100,6 +106,7 @@ def _otlp(span: Record, resource: Record) -> Span:
         resource,
         failed=status.get("code") in _FAILED,
         message=as_text(status.get("message")) or _exception(span.get("events")),
+        has_remote_parent=isinstance(flags := span.get("flags"), int) and bool(flags & _REMOTE_PARENT),
     )
 
 

@@ -11,7 +11,7 @@ from ...models.masking import redact
 from ..reader import Record
 from . import claude_code, tool_spans
 from .envelopes import log_records_in, spans_in
-from .lineage import Lineage, SpanKey
+from .lineage import Lineage, SpanKey, link_of
 from .senders import SOURCE, named_agent, service_of
 from .values import first_text
 
@@ -23,24 +23,22 @@ def in_one_line(faults: list[str]) -> str:
 class Harvest:
     """`agent` names those senders that set no `probanda.agent`."""
 
-    def __init__(self, agent: str | None, now: int) -> None:
+    def __init__(self, agent: str | None, now: int, lineage: Lineage | None = None) -> None:
         self._agent = agent
         self._now = now
-        self._lineage = Lineage()
-        self._calls: list[tuple[Event, SpanKey | None]] = []
-
-    def __len__(self) -> int:
-        return len(self._calls)
+        self.lineage = lineage or Lineage()
+        self.calls: list[tuple[Event, SpanKey | None]] = []
+        """Those that have not been taken, each with its span."""
 
     def add(self, message: Record) -> list[str]:
         """Returns why each unusable call was left out. Raises BadInput if the envelope is malformed."""
         faults: list[str] = []
         for span in spans_in(message):
-            self._lineage.note(span)
+            self.lineage.note(link := link_of(span, self._agent or ""))
             if tool_spans.is_tool(span):
                 own = service_of(span.resource) or first_text(span.attributes, "gen_ai.agent.name")
                 agent = named_agent(span.resource) or self._agent or own or SOURCE
-                if fault := self._keep(partial(tool_spans.call_of, span, agent), (span.trace, span.id)):
+                if fault := self._keep(partial(tool_spans.call_of, span, agent), (link.trace, link.id)):
                     faults.append(f"span {span.id or 'with no id'}: {fault}")
         for number, record in enumerate(log_records_in(message), 1):
             agent = named_agent(record.resource) or self._agent or claude_code.HARNESS
@@ -56,11 +54,24 @@ class Harvest:
         except BadInput as error:
             return str(error)
         if call is not None:
-            self._calls.append((redact(call), key))
+            self.calls.append((redact(call), key))
         return None
 
-    def take(self) -> list[Event]:
-        """In the order they began. Take them late: a span is exported before the spans around it."""
-        calls = [self._lineage.placed(call, key) if key else call for call, key in self._calls]
-        self._calls.clear()
-        return sorted(calls, key=lambda call: call.at)
+    def take(self, waiting_since: int | None = None) -> list[Event]:
+        """In the order they began. Take them late: a span is exported before the spans around it.
+
+        Calls from `waiting_since` on stay behind while a span above them is missing.
+        """
+        calls, ready = self.calls, list[Event]()
+        self.calls = []
+        for call, key in calls:
+            if (
+                key
+                and waiting_since is not None
+                and call.at >= waiting_since
+                and not self.lineage.is_whole(key)
+            ):
+                self.calls.append((call, key))
+            else:
+                ready.append(self.lineage.placed(call, key) if key else call)
+        return sorted(ready, key=lambda call: call.at)

@@ -1,64 +1,119 @@
-"""A call's session and depth, from the spans above it."""
+"""A call's session and depth, from the spans around it."""
 
 from collections import OrderedDict
-from typing import NamedTuple
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 from ...models import limits
+from ...models.errors import BadInput
 from ...models.events import Event
 from ..fields import derived_id
 from .envelopes import Span
 from .tool_spans import is_tool
-from .values import first_text
+from .values import first_text, milliseconds, nanoseconds_of
 
 SpanKey = tuple[str, str]
+Value = TypeVar("Value")
 
 _SESSION = ("gen_ai.conversation.id", "session.id")
+_WHOLE_TRACE = "*"
 
 
-class _Link(NamedTuple):
+class Link(NamedTuple):
+    """Bookmarks store these."""
+
+    trace: str
+    id: str
     parent: str
     session: str
     is_tool: bool
     invokes: str | None
     """The name of the agent that this span runs."""
+    has_remote_parent: bool
+    ended: int
+
+
+def link_of(span: Span, sender: str = "") -> Link:
+    """The spans of one `sender` never place the calls of another."""
+    attributes, invokes, ended = span.attributes, None, 0
+    session = derived_id(first_text(attributes, *_SESSION) or first_text(span.resource, *_SESSION))
+    if attributes.get("gen_ai.operation.name") == "invoke_agent":
+        invokes = derived_id(first_text(attributes, "gen_ai.agent.name") or span.name)
+    with suppress(BadInput):
+        ended = milliseconds(nanoseconds_of(span.end, "end time") or 0)
+    place = f"{span.trace}/{sender}", span.id, span.parent
+    return Link(*place, session, is_tool(span), invokes, span.has_remote_parent, ended)
 
 
 class Lineage:
-    def __init__(self) -> None:
-        self._links = OrderedDict[SpanKey, _Link]()
+    """Remembers the latest spans, so it can outlast a request or a visit to a file."""
 
-    def note(self, span: Span) -> None:
-        attributes = span.attributes
-        session = derived_id(first_text(attributes, *_SESSION) or first_text(span.resource, *_SESSION))
-        invokes = None
-        if attributes.get("gen_ai.operation.name") == "invoke_agent":
-            invokes = derived_id(first_text(attributes, "gen_ai.agent.name") or span.name)
-        self._links[span.trace, span.id] = _Link(span.parent, session, is_tool(span), invokes)
-        if len(self._links) > limits.MAX_OTLP_ITEMS:
-            self._links.popitem(last=False)
+    def __init__(self) -> None:
+        self._links = OrderedDict[SpanKey, Link]()
+        self._beside = OrderedDict[SpanKey, str]()
+        """The session that was first named under each parent, and in each whole trace."""
+        self._nameless = OrderedDict[SpanKey, bool]()
+        """The traces with calls that were placed before any span had named their session."""
+
+    def note(self, link: Link) -> None:
+        _keep(self._links, (link.trace, link.id), link)
+        if link.session:
+            # A model call names its conversation, and ends before the tool calls that it asked for.
+            is_model_call = not link.is_tool and link.invokes is None
+            for under in (_WHOLE_TRACE, link.parent) if is_model_call else (_WHOLE_TRACE,):
+                _keep(self._beside, (link.trace, under), self._beside.get((link.trace, under), link.session))
+
+    def is_whole(self, key: SpanKey) -> bool:
+        """Whether every span above it that this sender will ever export has been seen."""
+        return _reaches_the_top(self._chain(key))
 
     def placed(self, call: Event, key: SpanKey) -> Event:
         """A call made inside another call, or by an agent that another invoked, is a subagent's."""
-        above = self._above(key)
-        links = filter(None, (self._links.get(key), *above.values()))
-        session = next((link.session for link in links if link.session), call.session)
-        tools = [span for span, link in above.items() if link.is_tool]
+        chain = self._chain(key)
+        session, above = self._session(chain) or call.session, chain[1:]
+        tools = [link.id for link in above if link.is_tool]
         # Several layers of instrumentation may each record the same invocation.
-        agents = {link.invokes: span for span, link in above.items() if link.invokes is not None}
+        agents = {link.invokes: link.id for link in above if link.invokes is not None}
         depth = max(len(tools), len(agents) - 1)
         if depth:
             owners = {*tools, *agents.values()}
-            session = derived_id(f"{session}/{next(span for span in above if span in owners)}")
+            session = derived_id(f"{session}/{next(link.id for link in above if link.id in owners)}")
         return call.model_copy(update={"session": session, "depth": depth})
 
-    def _above(self, key: SpanKey) -> dict[str, _Link]:
-        """Nearest first."""
-        trace, own = key
-        above: dict[str, _Link] = {}
+    def worth_keeping(self, waiting: Iterable[SpanKey], since: int) -> list[Link]:
+        """The spans above these calls, and the latest of the others."""
+        recent = [link for link in self._links.values() if link.ended >= since]
+        kept = {link for key in waiting for link in self._chain(key)}.union(recent[-limits.MAX_KEPT_SPANS :])
+        return [link for link in self._links.values() if link in kept]
+
+    def _session(self, chain: list[Link]) -> str:
+        if not chain or chain[0].session:
+            return chain[0].session if chain else ""
+        trace = chain[0].trace, _WHOLE_TRACE
+        if trace in self._nameless:
+            return ""  # A name that comes late must not tear the last calls of a turn from the first.
+        beside = (self._beside.get((link.trace, link.parent)) for link in chain if link.parent)
+        session = next(filter(None, (*(link.session for link in chain), *beside)), "")
+        if not session and not _reaches_the_top(chain) and not (session := self._beside.get(trace, "")):
+            _keep(self._nameless, trace, True)
+        return session
+
+    def _chain(self, key: SpanKey) -> list[Link]:
+        """The span itself, and then those above it."""
+        chain: dict[str, Link] = {}
         link = self._links.get(key)
-        while link and link.parent not in ("", own) and link.parent not in above:
-            parent = link.parent
-            if (link := self._links.get((trace, parent))) is None or len(above) == limits.MAX_SPAN_ANCESTORS:
-                break
-            above[parent] = link
-        return above
+        while link and link.id not in chain and len(chain) <= limits.MAX_SPAN_ANCESTORS:
+            chain[link.id] = link
+            link = self._links.get((link.trace, link.parent)) if link.parent else None
+        return list(chain.values())
+
+
+def _reaches_the_top(chain: list[Link]) -> bool:
+    return not chain or not chain[-1].parent or chain[-1].has_remote_parent
+
+
+def _keep(latest: OrderedDict[SpanKey, Value], key: SpanKey, value: Value) -> None:
+    latest[key] = value
+    if len(latest) > limits.MAX_OTLP_ITEMS:
+        latest.popitem(last=False)

@@ -1,16 +1,33 @@
 """Files of OpenTelemetry traces and logs in JSON."""
 
 from collections.abc import Iterable, Iterator
-from typing import ClassVar
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
 
 from ...models import limits
 from ...models.errors import BadInput
+from ...models.events import ToolCall
+from ...models.times import HOUR
 from ..reader import Found, Rank, Record
-from .envelopes import is_telemetry
+from .envelopes import is_exported_live, is_telemetry
 from .harvest import Harvest, in_one_line
+from .lineage import Link, SpanKey
+
+_PARENTS_MAY_COME_FOR_MS = HOUR
+
+
+class _Memory(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    v: Literal[1] = 1
+    links: list[Link]
+    calls: list[tuple[ToolCall, SpanKey]]
 
 
 class OtelReader:
+    """An SDK writes a span when it ends, so a recent call waits for the spans above it."""
+
     format: ClassVar[str] = "otel"
     names_agents: ClassVar[bool] = True
     max_record_bytes: ClassVar[int] = limits.MAX_LINE_BYTES
@@ -18,24 +35,39 @@ class OtelReader:
 
     def __init__(self, agent: str | None, now: int, memory: str | None) -> None:
         self._harvest = Harvest(agent, now)
+        self._recent = now - _PARENTS_MAY_COME_FOR_MS
+        self._may_grow = True
+        if memory:
+            kept = _Memory.model_validate_json(memory)
+            for link in kept.links:
+                self._harvest.lineage.note(link)
+            self._harvest.calls += kept.calls
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
         return is_telemetry(record)
 
     def read(self, record: Record) -> Iterator[Found]:
-        faults = self._harvest.add(record)
-        if len(self._harvest) >= limits.MAX_QUEUED_EVENTS:
-            yield from self.pause(None)
+        faults, self._may_grow = self._harvest.add(record), is_exported_live(record)
+        if self.waiting >= limits.MAX_QUEUED_EVENTS:
+            yield from self._release(waiting_since=0)  # Those at the edge may have their parents further on.
+            if self.waiting >= limits.MAX_QUEUED_EVENTS // 2:
+                yield from self._release(waiting_since=None)
         if faults:
             raise BadInput(in_one_line(faults))
 
     def pause(self, idle_since: int | None) -> Iterable[Found]:
-        return [(call, Rank.FIRST_HAND) for call in self._harvest.take()]
+        self._may_grow &= idle_since is None
+        return self._release(self._recent if self._may_grow else None)
+
+    def _release(self, waiting_since: int | None) -> list[Found]:
+        return [(call, Rank.FIRST_HAND) for call in self._harvest.take(waiting_since)]
 
     @property
     def waiting(self) -> int:
-        return 0
+        return len(self._harvest.calls)
 
     def remember(self) -> str | None:
-        return None
+        calls = [(call, key) for call, key in self._harvest.calls if key and isinstance(call, ToolCall)]
+        links = self._harvest.lineage.worth_keeping((key for _, key in calls), self._recent)
+        return _Memory(links=links, calls=calls).model_dump_json() if links and self._may_grow else None

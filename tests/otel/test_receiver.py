@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from probanda.models import limits
 from support.serving import serving
-from support.telemetry import attributes, logs, span, span_id, tool_result, tool_span, traces
+from support.telemetry import TRACE, attributes, logs, span, span_id, tool_result, tool_span, traces
 
 JSON = {"Content-Type": "application/json; charset=utf-8"}
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
@@ -119,11 +119,44 @@ def test_a_failure_is_a_status_in_the_requests_encoding(server):
         (b"\n\0" * (limits.MAX_OTLP_PARTS + 1), PROTOBUF, 413, "nested values"),
         (b"{}", {"Content-Type": "text/plain"}, 415, "Content-Type"),
         (b"", PROTOBUF | {"Authorization": "Bearer wrong"}, 401, "token is unknown"),
+        (b"", PROTOBUF | {"Host": "elsewhere.example"}, 403, "foreign Host"),
+        (b"{}", JSON | {"Origin": "http://elsewhere.example"}, 403, "foreign Origin"),
     ]:
         reply = server.post("/v1/traces", content=body, headers=headers)
         in_protobuf = PROTOBUF.items() <= headers.items()
         assert reply.status_code == status, cause
         assert cause in (Status.FromString(reply.content).message if in_protobuf else reply.json()["message"])
+
+
+def test_a_bad_agent_in_the_query_is_a_status_too(server):
+    reply = server.post("/v1/logs", params={"agent": "a" * 999}, content=b"", headers=PROTOBUF)
+    assert (reply.status_code, Status.FromString(reply.content).message[:6]) == (400, "agent:")
+
+
+@pytest.mark.parametrize("model_call_names_it", [True, False])
+def test_a_turn_that_the_sdk_exports_in_several_batches_stays_one_session(
+    embedded, server, monkeypatch, model_call_names_it
+):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    provider, talk = TracerProvider(shutdown_on_exit=False), {"gen_ai.conversation.id": "talk"}
+    exporter = OTLPSpanExporter(f"{server.url}/v1/traces", timeout=90)
+    provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=600_000))
+    tracer = provider.get_tracer("tests")
+    with tracer.start_as_current_span("turn", attributes=talk) as turn:
+        tracer.start_span("chat", attributes=talk if model_call_names_it else {}).end()
+        for _ in range(2):
+            assert provider.force_flush(90_000)
+            tracer.start_span("read", attributes={"gen_ai.operation.name": "execute_tool"}).end()
+    provider.shutdown()
+    session = "talk" if model_call_names_it else f"{turn.get_span_context().trace_id:032x}"
+    assert embedded.sql("SELECT session FROM tool_calls") == [(session,)] * 2
+
+
+def test_one_agents_spans_do_not_place_the_calls_of_another(embedded, server):
+    server.json("POST", "/v1/traces?agent=one", json=traces(span(1, {"session.id": "talk"})))
+    for agent in ("one", "other"):
+        server.json("POST", f"/v1/traces?agent={agent}", json=traces(tool_span(2, parent=1)))
+    assert dict(embedded.sql("SELECT agent, session FROM tool_calls")) == {"one": "talk", "other": TRACE}
 
 
 def test_text_that_a_database_cannot_hold_is_stored_visibly(embedded, server):
