@@ -1,22 +1,24 @@
 """Moves a whole log between stores: the backup, the way from a laptop to a fleet, and the purge."""
 
-import os
-import tempfile
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import groupby, islice
 from pathlib import Path
 
-from ..models.errors import BadInput, Refused, Unavailable
+from ..models.errors import BadInput, Refused
 from ..models.purging import Purge
 from ..sources.content import Content
+from ..sources.layouts import split_lines
 from ..streams import replay
 from ..streams.archive import MAX_LINE_BYTES, read_archive, write_archive
 from ..streams.log import Entry
+from ..workspace.atomic import explained, real_path, replacing
 from .describing import Json
 from .instance import Probanda
+from .known_records import Extent, KnownRecords
 
 _SHORTEST_SECRET = 6
+_BATCH = 5000
 
 
 def export_log(app: Probanda, path: Path, purge: Purge) -> Json:
@@ -25,58 +27,57 @@ def export_log(app: Probanda, path: Path, purge: Purge) -> Json:
         raise BadInput(
             f"a text to redact needs at least {_SHORTEST_SECRET} characters, or it would match too much"
         )
-    try:
+    with explained(f"cannot write {path}"):
         if path.exists() and not path.is_file():
             raise Refused(f"{path} is not a plain file")
-        path = path.resolve()
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".probanda-") as folder:
-            draft = Path(folder) / path.name
-            draft.touch(mode=0o600)
-            with draft.open("wb") as out:
-                count = write_archive(app.pipeline.backend, out, purge, app.progress)
-                out.flush()
-                os.fsync(out.fileno())
-            draft.replace(path)
-    except OSError as error:
-        raise Unavailable(f"cannot write {path}: {error.strerror}") from error
-    return {"file": str(path), "records": count, "dropped": purge.dropped, "redacted": purge.redacted}
+        with replacing(path, private=True) as out:
+            count = write_archive(app.pipeline.backend, out, purge, app.progress)
+    return {
+        "file": str(real_path(path)),
+        "records": count,
+        "dropped": purge.dropped,
+        "redacted": purge.redacted,
+    }
 
 
 def load_log(app: Probanda, path: Path) -> Json:
-    """Checks the whole file first. Loading it again, or after a crash, counts nothing twice."""
-    counts = Counter(log for log, _ in _entries(app, path, "Checking the export"))
+    """Checks the whole file first. Loading it again, or after a crash, appends only what is missing."""
     backend = app.pipeline.backend
-    for log, entries in groupby(_entries(app, path, "Loading"), key=lambda each: each[0]):
-        while batch := [entry for _, entry in islice(entries, 5000)]:
-            (backend.events if log == "events" else backend.decisions).append(batch)
+    logs = {"events": backend.events, "decisions": backend.decisions}
+    extents, duplicates = {name: Extent() for name in logs}, 0
+    for name, entry in _entries(app, path, "Checking the export"):
+        extents[name].add(entry)
+    with closing(KnownRecords()) as known:
+        for name, log in logs.items():
+            known.find(log, extents[name], app.progress)
+        for name, entries in groupby(_entries(app, path, "Loading"), key=lambda each: each[0]):
+            while batch := [entry for _, entry in islice(entries, _BATCH)]:
+                duplicates += len(batch) - len(logs[name].append(known.unknown(batch)))
     roles = backend.logged_roles()
     if roles != app.pipeline.builder.position().generation.roles.settings:
         replay.rebuild(backend, roles, app.progress)
     app.pipeline.settle(progress=app.progress)
-    return {"events": counts["events"], "decisions": counts["decisions"]}
+    return {**{name: extent.count for name, extent in extents.items()}, "duplicates": duplicates}
 
 
 def _entries(app: Probanda, path: Path, doing: str) -> Iterator[tuple[str, Entry]]:
+    return read_archive(_lines(app, path, doing), str(path))
+
+
+def _lines(app: Probanda, path: Path, doing: str) -> Iterator[tuple[int, bytes]]:
     try:
         if path.exists() and not path.is_file():
-            raise BadInput(f"{path} is not a plain file")
+            raise BadInput("not a plain file")
         with path.open("rb") as file:
-            size = path.stat().st_size
-            try:
-                chunks = Content(file, size).chunks(on_read=lambda done: app.progress(doing, done, size))
-            except BadInput as error:
-                raise BadInput(f"{path}: {error}") from None
-            yield from read_archive(_lines(chunks, path), str(path))
+            content = Content(file, size := path.stat().st_size)
+            if content.damage:  # It may still unpack, to other bytes than were written.
+                raise BadInput(content.damage)
+            chunks = content.chunks(on_read=lambda done: app.progress(doing, done, size))
+            for number, (line, length, _) in enumerate(split_lines(chunks, MAX_LINE_BYTES), 1):
+                if length > MAX_LINE_BYTES:
+                    raise BadInput(f"line {number} is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+                yield number, line
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
-
-
-def _lines(chunks: Iterator[bytes], path: Path) -> Iterator[tuple[int, bytes]]:
-    number, rest = 1, b""
-    for chunk in chunks:
-        *whole, rest = (rest + chunk).split(b"\n")
-        yield from enumerate(whole, number)
-        number += len(whole)
-        if len(rest) > MAX_LINE_BYTES:
-            raise BadInput(f"{path}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes")
-    yield number, rest

@@ -48,7 +48,7 @@ class Cursor:
 
     def _lines(self, chunks: Iterable[bytes]) -> Iterator[Entry]:
         offset, line, taken = self.position.offset, self.position.line, self.position.taken
-        for raw, length, ended in _split_lines(chunks, self._bounds.size):
+        for raw, length, ended in split_lines(chunks, self._bounds.size):
             entries = self._on_line(raw, line, ended) if raw and not raw.isspace() else ()
             if not ended:
                 yield from self._last(entries, offset, line, taken)
@@ -86,7 +86,7 @@ class Cursor:
         self.unfinished = entries.unfinished if isinstance(entries, Scan) else None
 
 
-def _split_lines(chunks: Iterable[bytes], limit: int) -> Iterator[tuple[bytes, int, bool]]:
+def split_lines(chunks: Iterable[bytes], limit: int) -> Iterator[tuple[bytes, int, bool]]:
     """Each line, its true length, and whether a newline ends it. A line is cut off soon after `limit`."""
     parts: list[bytes] = []
     length = 0

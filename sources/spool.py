@@ -1,23 +1,19 @@
 """Puts the events of many files in one order and drops twins, in memory or, past a threshold, on disk."""
 
 import sqlite3
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from ..models.errors import Unavailable
 from ..models.events import Event, encode_event
+from .scratch import needing_room, scratch_database
 
 EVENTS_IN_MEMORY = 50_000
 
 _EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="type")])
+_DOING = "sort this import"
 _SCHEMA = """
-    PRAGMA journal_mode = OFF;
-    PRAGMA synchronous = OFF;
-    PRAGMA temp_store = FILE;
-    PRAGMA cache_size = -16000;
     CREATE TABLE spool (time INTEGER, arrival INTEGER, rank INTEGER, identity TEXT, event BLOB);
     CREATE UNIQUE INDEX twins ON spool (identity) WHERE identity IS NOT NULL;
 """
@@ -64,7 +60,7 @@ class Spool:
         if self._disk is None:
             yield from (row.event for row in sorted(self._rows.values()))
             return
-        with _disk_errors():
+        with needing_room(_DOING):
             for (raw,) in self._spill().execute("SELECT event FROM spool ORDER BY time, arrival"):
                 yield _EVENT.validate_json(raw)
 
@@ -75,23 +71,11 @@ class Spool:
             self._disk = None
 
     def _spill(self) -> sqlite3.Connection:
-        with _disk_errors():
+        with needing_room(_DOING):
             if self._disk is None:
-                # With no name, SQLite makes a private file that goes with the process, even after a kill.
-                self._disk = sqlite3.connect("", check_same_thread=False)
-                self._disk.executescript(_SCHEMA)
+                self._disk = scratch_database(_SCHEMA)
             with self._disk:
                 rows = ((*row[:4], encode_event(row.event)) for row in self._rows.values())
                 self._disk.executemany(_KEEP_BEST, rows)
         self._rows.clear()
         return self._disk
-
-
-@contextmanager
-def _disk_errors() -> Generator[None]:
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise Unavailable(
-            f"cannot sort this import in a temporary file: {error}; set TMPDIR to a folder with more room"
-        ) from None

@@ -7,7 +7,9 @@ import shutil
 import stat
 from collections.abc import Generator
 from pathlib import Path
+from typing import BinaryIO
 
+from ..models.encodings import Encoding
 from ..models.errors import BadInput, Unavailable
 
 
@@ -31,17 +33,33 @@ def read_file(path: Path, limit: int) -> bytes | None:
     return data
 
 
+def text_of(data: bytes, path: Path) -> str:
+    try:
+        return Encoding.of(data).decode(data)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+
+
 def replace_file(path: Path, data: bytes, *, new_mode: int = 0o666) -> None:
-    """Writes through a symlink, and keeps the mode, the extended attributes and, if allowed, the owner."""
+    with replacing(path, new_mode=new_mode) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, new_mode: int = 0o666, private: bool = False) -> Generator[BinaryIO]:
+    """Writes through a symlink, and keeps the mode, the extended attributes and, if allowed, the owner.
+
+    A `private` file keeps none of them: only its writer can read it.
+    """
     target = real_path(path)
-    existed = target.exists()
+    inherits = target.exists() and not private
     draft = target.with_name(f".probanda-{secrets.token_hex(8)}.tmp")
-    mode = 0o600 if existed else new_mode
+    mode = 0o600 if inherits or private else new_mode
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
+            yield file
             file.flush()
-            if existed:
+            if inherits:
                 _copy_permissions(target, draft)
             os.fsync(file.fileno())
         draft.replace(target)

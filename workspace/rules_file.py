@@ -12,7 +12,7 @@ from ..models.encodings import Encoding
 from ..models.errors import BadInput, Refused, Unavailable
 from ..models.limits import MAX_RULES_FILE_BYTES
 from ..models.rule_block import DamagedBlock, Rule, edit_rules, read_old_rules, read_rules
-from .atomic import explained, make_ignored_folder, read_file, real_path, replace_file
+from .atomic import explained, make_ignored_folder, read_file, real_path, replace_file, text_of
 from .backups import Backups
 from .reach import claude_code_warning
 
@@ -45,7 +45,7 @@ class RulesFile:
         return self._parse(self._read())
 
     def old_rules(self) -> list[str] | None:
-        return read_old_rules(self._decode(self._read() or b""))
+        return read_old_rules(text_of(self._read() or b"", self.path))
 
     def apply(self, add: Sequence[Rule] = (), remove: Sequence[Rule] = ()) -> Change:
         """All or nothing. A rule in both `add` and `remove` stays."""
@@ -81,21 +81,15 @@ class RulesFile:
                 raise BadInput(f"the workspace {self.workspace} is not a folder")
         return read_file(self.path, MAX_RULES_FILE_BYTES)
 
-    def _decode(self, data: bytes) -> str:
-        try:
-            return Encoding.of(data).decode(data)
-        except BadInput as error:
-            raise BadInput(f"{self.path}: {error}") from None
-
     def _parse(self, data: bytes | None) -> list[Rule]:
         with self._naming_the_file():
-            return read_rules(self._decode(data or b""))
+            return read_rules(text_of(data or b"", self.path))
 
     def _edit(self, data: bytes | None, add: Sequence[Rule], remove: Sequence[Rule]) -> bytes:
         before = data or b""
         encoding = Encoding.of(before)
         with self._naming_the_file():
-            after = encoding.encode(edit_rules(self._decode(before), add, remove))
+            after = encoding.encode(edit_rules(text_of(before, self.path), add, remove))
         if Encoding.of(after) != encoding:
             raise BadInput(f"{self.path} does not look like text")
         if len(after) > max(self.budget_bytes, len(before)):

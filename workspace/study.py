@@ -13,7 +13,7 @@ from ..models.encodings import Encoding
 from ..models.errors import BadInput, describe
 from ..models.experiments.records import Result, Study, read_results
 from ..models.limits import MAX_EXPERIMENT_LOG_BYTES
-from .atomic import explained, make_ignored_folder, read_file, replace_file
+from .atomic import explained, make_ignored_folder, read_file, replace_file, text_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -22,11 +22,7 @@ _FILES = ("prompt.md", "log.jsonl", "study.json")
 
 
 def read_text(path: Path) -> str:
-    data = read_file(path, MAX_EXPERIMENT_LOG_BYTES) or b""
-    try:
-        return Encoding.of(data).decode(data)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
+    return text_of(read_file(path, MAX_EXPERIMENT_LOG_BYTES) or b"", path)
 
 
 def read_lines(path: Path) -> list[str]:
