@@ -32,8 +32,8 @@ class Follower:
         self._paths = [source for source in sources if isinstance(source, Path)]
         self._pipes = [source for source in sources if isinstance(source, Pipe)]
         self._seen: dict[Path, str] = {}
-        self._named: dict[Path, int] = {}
-        """The inode of each file that was named itself, to find it again after a rotation."""
+        self._named: dict[Path, set[int]] = {}
+        """For each file that was named itself, the inodes that may hold unread lines after a rotation."""
         self._full_pass_at = 0
         self._total: Reply = {**dict.fromkeys(_COUNTS, 0), "problems": [], "notes": []}
         self._files: dict[str, Reply] = {}
@@ -58,26 +58,27 @@ class Follower:
         changed = [file for file in present if due or self._seen.get(file.path) != stamps[file.path]]
         if not changed and not due:
             return None
+        named = {Path(os.path.realpath(path)) for path in self._paths}
+        inodes = {file.path: {file.status.st_ino} for file in present if file.status and file.path in named}
+        # An outage may last through several rotations.
+        self._named |= {path: each | self._named.get(path, set()) for path, each in inodes.items()}
         reply = ingest_files(self._app, changed, self._agent)
         self._seen, self._full_pass_at = stamps, now if due else self._full_pass_at
-        named = {Path(os.path.realpath(path)) for path in self._paths}
-        self._named |= {
-            file.path: file.status.st_ino for file in present if file.status and file.path in named
-        }
+        self._named |= inodes
         self._add(reply)
         return reply
 
     def _rotated(self) -> Iterator[Path]:
         """A named file that was renamed may have got its last lines since the previous step."""
-        for path, inode in self._named.items():
+        for path, inodes in self._named.items():
             with suppress(OSError):
-                if not path.exists() or path.stat().st_ino != inode:
+                if not path.exists() or inodes != {path.stat().st_ino}:
                     with os.scandir(path.parent) as siblings:
                         # The name counts too, because a deleted file's inode is soon used again.
                         yield from [
                             Path(each)
                             for each in siblings
-                            if each.inode() == inode and each.name.startswith(path.stem)
+                            if each.inode() in inodes and each.name.startswith(path.stem)
                         ]
 
     def _add(self, reply: Reply) -> None:

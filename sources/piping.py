@@ -37,6 +37,8 @@ class Pipe:
         self.bookmark: Bookmark | None = None
         """Never stored: the next pipe of this name holds something else."""
         self._copy = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._unwritten = b""
+        """What a full disk refused. A follower tries again."""
         self._arrived = queue.Queue[bytes | OSError](_WAITING_CHUNKS)
         threading.Thread(target=self._listen, args=(path,), daemon=True).start()
 
@@ -44,20 +46,24 @@ class Pipe:
         """Takes all that will come, or else what has come so far."""
         try:
             self._copy.seek(0, os.SEEK_END)
+            self._write()
             pending = self._arrived.qsize()
             while not self.ended and (to_end or pending):
                 chunk, pending = self._arrived.get(), pending - 1
                 if isinstance(chunk, OSError):
                     raise BadInput(f"cannot read {self.name}: {chunk.strerror}")
-                self.ended = not chunk
-                while chunk:
-                    chunk = chunk[self._copy.write(chunk) :]
+                self.ended, self._unwritten = not chunk, chunk
+                self._write()
                 on_read(self._copy.tell())
         except OSError as error:
             raise Unavailable(
                 f"cannot keep {self.name} in a temporary file: {error.strerror}; "
                 "set TMPDIR to a folder with more room"
             ) from None
+
+    def _write(self) -> None:
+        while self._unwritten:
+            self._unwritten = self._unwritten[self._copy.write(self._unwritten) :]
 
     @property
     def has_more(self) -> bool:
