@@ -6,24 +6,14 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from ..models.encodings import Encoding
 from ..models.errors import BadInput
 from ..models.jsontext import all_storable
 from ..models.limits import MAX_SETTINGS_BYTES
+from ..sources.text import whole_text
 
 
 def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_SETTINGS_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_SETTINGS_BYTES:
-        raise BadInput(f"{path} is larger than the limit of {MAX_SETTINGS_BYTES:,} bytes")
-    try:
-        text = Encoding.of(data).decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
+    text = whole_text(path, MAX_SETTINGS_BYTES)
     try:
         text.encode()
     except UnicodeEncodeError as error:

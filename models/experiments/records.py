@@ -81,6 +81,11 @@ class Result(Reading):
     snapshot: ObjectName | None = None
     """Of a kept result: the state that a revert returns to."""
 
+    @property
+    def is_sound(self) -> bool:
+        """It ran to the end, passed the checks and gave a value."""
+        return self.status in ("kept", "discarded") and self.value is not None
+
 
 def read_results(lines: Iterable[str], place: str) -> tuple[list[Result], list[str]]:
     """The results, and a warning for each damaged line. A line that a merge repeated counts once."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..events import Experiment
-from ..limits import MAX_PROSE_CHARS
+from ..limits import MAX_ID_CHARS, MAX_PROSE_CHARS
 from ..shell.secrets import mask
 from ..times import format_time, parse_time
 from .records import Result, Study
@@ -32,7 +32,7 @@ def step_event(study: Study, step: str, key: str, at: int, agent: str, **fields:
             fields[name] = mask(text)[:MAX_PROSE_CHARS]
     terms = study.model_dump(include={"name", "metric", "unit", "direction"})
     head = {
-        "id": f"{study.id}:{step}:{key}"[-256:],
+        "id": f"{study.id}:{step}:{key}"[-MAX_ID_CHARS:],
         "agent": agent,
         "at": at,
         "step": step,

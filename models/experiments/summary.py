@@ -13,7 +13,7 @@ _TREND_RUNS = 60
 
 def summarise(study: Study, results: Sequence[Result]) -> dict[str, Any]:
     order, best = ranked(study, results), best_of(study, results)
-    baseline = next((each.value for each in results if _is_sound(each)), None)
+    baseline = next((each.value for each in results if each.is_sound), None)
     gain = (
         None if best is None or best.value is None or baseline is None else study.gain(best.value, baseline)
     )
@@ -45,10 +45,6 @@ def history(study: Study, results: Sequence[Result]) -> list[dict[str, Any]]:
         best = best_of(study, [best, each] if best else [each])
         rows.append(each.model_dump(exclude={"v", "id", "snapshot"}) | {"best": best and best.value})
     return rows
-
-
-def _is_sound(result: Result) -> bool:
-    return result.status in ("kept", "discarded") and result.value is not None
 
 
 def _trend(results: Sequence[Result]) -> str:

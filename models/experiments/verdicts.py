@@ -25,7 +25,7 @@ def figure(value: float, unit: str = "") -> str:
 
 def ranked(study: Study, results: Sequence[Result]) -> list[Result]:
     """Those that ran to the end and passed, best first. Of equals, the earlier."""
-    sound = [each for each in results if each.status in ("kept", "discarded") and each.value is not None]
+    sound = [each for each in results if each.is_sound]
     return sorted(sound, key=lambda each: -study.gain(each.value or 0, 0))
 
 

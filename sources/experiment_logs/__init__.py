@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from ...models.encodings import Encoding
 from ...models.errors import BadInput
 from ...models.experiments.records import Direction, Result, Study
 from ...models.jsontext import storable
 from ...models.limits import MAX_EXPERIMENT_LOG_BYTES, MAX_NAME_CHARS, MAX_PROSE_CHARS
 from ...models.times import format_time
+from ..text import whole_text
 from .draft import Draft
 from .jsonl import read_jsonl
 from .table import read_table
@@ -58,24 +58,12 @@ def read_studies(
 
 
 def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_EXPERIMENT_LOG_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_EXPERIMENT_LOG_BYTES:
-        raise BadInput(f"{path} is larger than the limit of {MAX_EXPERIMENT_LOG_BYTES:,} bytes")
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise BadInput(f"{path} is a workbook or an archive; save or unpack it as text first")
-    try:
-        text = Encoding.of(data).decode(data)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
+    text = whole_text(path, MAX_EXPERIMENT_LOG_BYTES)
     # Bytes that are not UTF-8 come from a spreadsheet on Windows.
     text = re.sub(
         "[\udc80-\udcff]", lambda byte: bytes([ord(byte[0]) & 255]).decode("cp1252", "replace"), text
     )
-    return storable(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
+    return storable(text)
 
 
 def _from_charter(draft: Draft, path: Path) -> None:
@@ -90,7 +78,7 @@ def _digest(*parts: object) -> str:
 
 
 def _study(draft: Draft, place: int, agent: str, written: int) -> tuple[Study, list[Result]]:
-    """Ids follow from the content, so a file that is imported again, or has grown, counts once."""
+    """Ids follow from the content, so a file counts once, also if it grows after its first three runs."""
     seen, keys = Counter[str](), list[str]()
     for run in draft.runs:
         content = _digest(run.status, run.value, run.at)

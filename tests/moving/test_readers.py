@@ -16,17 +16,10 @@ from probanda.models.jsontext import all_storable
 from probanda.models.masking import redact
 from probanda.sources.formats import READERS
 from support.importing import Importer
-from support.plugin_files import START, at, hypothesis, piece, readout
+from support.plugin_files import SAMPLES, START
 from support.transcripts import jsonl
 
 NOW = START + 1_000_000
-_REVIEWED = {"status": "confirmed", "source": "agent", "note": "Look", "resolution": "Seen"}
-SAMPLES = {
-    "dsh-self-test": [{"hypotheses": [hypothesis(evidence=[piece(1, path="/a")], **_REVIEWED)]}],
-    "dsh-ask-trace": [readout(1, 0, None), readout(2, 1, 0, tools=["read"])],
-    "dsh-reflection-state": [{"lastTriggerDate": "2026-03-01", "triggerCount": 2, "lastTriggerAt": at(0)}],
-    "heartbeat-log": [{"at": at(1), "kind": "status", "summary": "自我安排"}] * 2,
-}
 
 
 @pytest.fixture(params=SAMPLES)

@@ -12,6 +12,7 @@ from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import ConfigResource, NewPartitions, NewTopic
 
 from probanda.streams.fleet.kafka_log import partition_for
+from support.hooks import free_port
 from support.probing import call
 from support.stores import as_line, eventually
 
@@ -32,11 +33,6 @@ def failures(count, agent="a"):
 def statuses(fleet):
     with fleet.analyst() as connection:
         return dict(connection.exec_driver_sql("SELECT agent, status FROM hypotheses").all())
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def get(port, path):

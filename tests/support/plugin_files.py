@@ -45,3 +45,12 @@ def readout(seconds, calls, since_last, **fields):
 def call(seconds, tool="read", **fields):
     common = {"type": "tool_call", "id": f"c{seconds}", "agent": "dsh", "session": "s1", "at": at(seconds)}
     return {**common, "tool": tool, "ok": True, "args": {"file_path": "/a"}, **fields}
+
+
+_REVIEWED = {"status": "confirmed", "source": "agent", "note": "Look", "resolution": "Seen"}
+SAMPLES = {
+    "dsh-self-test": [{"hypotheses": [hypothesis(evidence=[piece(1, path="/a")], **_REVIEWED)]}],
+    "dsh-ask-trace": [readout(1, 0, None), readout(2, 1, 0, tools=["read"])],
+    "dsh-reflection-state": [{"lastTriggerDate": "2026-03-01", "triggerCount": 2, "lastTriggerAt": at(0)}],
+    "heartbeat-log": [{"at": at(1), "kind": "status", "summary": "自我安排"}] * 2,
+}
