@@ -22,16 +22,27 @@ LIBRARIES = (
     "import filelock, orjson, platformdirs, pydantic.main, rich.console, sqlalchemy.dialects.sqlite, typer"
 )
 _IDS = re.compile(rb'(toolu_|msg_|"(?:sessionId|uuid|parentUuid)": ?")')
+_TOP_FOLDER = re.compile(rb'"cwd": ?"(/[^/"]+/)')
+_COMMAND = re.compile(rb'("command": ?")(?=[a-z.])(?!(?:for|if|while|until|case) )')
+_REPLY = re.compile(rb'("type": ?"text", ?"text": ?")(?=[A-Z])(?!Caveat|This session|Warmup)')
+
+
+def varied(transcript, copy):
+    """The same work under other ids, folders, commands and words, so that no cache knows it already."""
+    for folder in set(_TOP_FOLDER.findall(transcript)):
+        transcript = transcript.replace(folder, b"%s%03d/" % (folder, copy))
+    transcript = _COMMAND.sub(rb"\g<1>N%03d=1 " % copy, transcript)
+    transcript = _REPLY.sub(rb"\g<1>%03d\\n\\n" % copy, transcript)
+    return _IDS.sub(rb"\g<1>%03d" % copy, transcript)
 
 
 def repeated(source, folder, megabytes):
-    """Copies of some transcripts, each with ids of its own."""
     files, size, copy = sorted(source.rglob("*.jsonl")), 0, 0
     while size < megabytes * 1e6:
         for number, file in enumerate(files):
             target = folder / f"{copy}-{number}" / file.name
             target.parent.mkdir(parents=True)
-            size += target.write_bytes(_IDS.sub(rb"\g<1>%03d" % copy, file.read_bytes()))
+            size += target.write_bytes(varied(file.read_bytes(), copy))
         copy += 1
 
 
