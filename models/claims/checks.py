@@ -29,8 +29,13 @@ class Check:
 def checks_in(command: str) -> tuple[Check, ...]:
     """The test runs, builds, linters and type checkers in a shell line, in order."""
     parts = parse(command)
+    return checks_among(parts, [run_by(part) for part in parts])
+
+
+def checks_among(parts: Sequence[Part], runs: Sequence[Run]) -> tuple[Check, ...]:
+    """`runs` has one for each part."""
     found: list[tuple[int, Subject]] = [
-        (index, subject) for index, part in enumerate(parts) for subject in run_by(part).subjects
+        (index, subject) for index, run in enumerate(runs) for subject in run.subjects
     ]
     if not found:
         return ()

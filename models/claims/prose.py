@@ -9,7 +9,8 @@ MAX_SENTENCE_CHARS = 600
 _FENCE = re.compile(r"(?:[-*+] |\d{1,3}[.)] )?(`{3,}|~{3,})")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
 _UNTICKED = re.compile(r"\[ ?\]|[☐⬜❌✗✘⏳]")
-_QUOTED_OR_END = re.compile(r"`[^`]{0,300}`|\"[^\"]{0,300}\"|“[^”]{0,300}”|(?P<end>[.!?][*_]{0,2} )")
+_END = re.compile(r"[.!?][*_]{0,2} ")
+_QUOTED_OR_END = re.compile(rf"`[^`]{{0,300}}`|\"[^\"]{{0,300}}\"|“[^”]{{0,300}}”|(?P<end>{_END.pattern})")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|etc)\. $")
 _INTENT = re.compile(
     r"\b(?:criteria|acceptance|definition of done|done when|goals?|plan|steps?|to.?dos?|next|checklist"
@@ -54,7 +55,8 @@ def _prose_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def _sentences(line: str) -> Iterator[str]:
     start = 0
-    ends = [mark.end() for mark in _QUOTED_OR_END.finditer(line) if mark["end"]]
+    marks = _QUOTED_OR_END.finditer(line) if _END.search(line) else ()
+    ends = [mark.end() for mark in marks if mark["end"]]
     for end in [*ends, len(line)]:
         if end < len(line) and _ABBREVIATION.search(line, max(0, end - 6), end):
             continue

@@ -17,23 +17,36 @@ class Run:
     """A task such as `make ci`, which may run any check."""
 
 
+NO_RUN = Run()
+
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*")
 _ASKS_CI = (["pr", "checks"], ["run", "watch"], ["run", "view"])
 _SCRIPT_ENDINGS = (".sh", ".py", ".js", ".mjs", ".ps1", ".rb")
 _MAX_WORDS = 40
+_KNOWN = frozenset({"act", "gh"}).union(
+    tables.SUBJECT_OF,
+    tables.SUBCOMMANDS,
+    tables.WITH_PLAIN_SUBCOMMANDS,
+    tables.TASK_RUNNERS,
+    tables.LAUNCHERS_BY_SUBCOMMAND,
+)
 
 
 def run_of(words: Sequence[str]) -> Run:
     """What one simple command checks. `words` starts with the program."""
     words = words[:_MAX_WORDS]
     if not words or not tables.RUNS_NOTHING.isdisjoint(words):
-        return Run()
+        return NO_RUN
     program, arguments = _name(words[0]), words[1:]
+    # `scripts/test` is a script, while `/tmp/app-test` is more likely a program under test.
+    is_script = ("/" in words[0] and program.isalpha()) or program.endswith(_SCRIPT_ENDINGS)
+    if not (is_script or program in _KNOWN or tables.LAUNCHER.fullmatch(program)):
+        return NO_RUN
     operands = _operands(arguments)
     compiles = program in tables.COMPILERS
     if program in tables.SUBJECT_OF:
         return (
-            Run()
+            NO_RUN
             if operands[:1] in (["version"], ["help"], ["cache"])
             else Run((tables.SUBJECT_OF[program],), compiles)
         )
@@ -45,15 +58,13 @@ def run_of(words: Sequence[str]) -> Run:
     for word in (*operands[:1], *(flag for flag in arguments if flag.startswith("--"))):
         if word in known:
             return Run((known[word],), compiles)
-    if (launched := _launched(program, arguments, operands)) != Run():
+    if (launched := _launched(program, arguments, operands)) != NO_RUN:
         return launched
     if program in tables.TASK_RUNNERS:
         return _tasks(program, operands)
     if program == "act" or (program == "gh" and operands[:2] in _ASKS_CI):
         return Run(vague=True)
-    # `scripts/test` is a script, while `/tmp/app-test` is more likely a program under test.
-    is_script = ("/" in words[0] and program.isalpha()) or program.endswith(_SCRIPT_ENDINGS)
-    return _named([program.rpartition(".")[0] or program]) if is_script else Run()
+    return _named([program.rpartition(".")[0] or program]) if is_script else NO_RUN
 
 
 def _name(word: str) -> str:
@@ -81,8 +92,8 @@ def _launched(program: str, arguments: Sequence[str], operands: list[str]) -> Ru
     elif program in ("pnpm", "yarn", "bun") and operands[:1] and operands[0] not in tables.OWN_BUSINESS:
         candidates = operands[:1]
     else:
-        return Run()
-    return run_of(arguments[arguments.index(candidates[0]) :]) if candidates else Run()
+        return NO_RUN
+    return run_of(arguments[arguments.index(candidates[0]) :]) if candidates else NO_RUN
 
 
 def _tasks(program: str, operands: list[str]) -> Run:
@@ -93,7 +104,7 @@ def _tasks(program: str, operands: list[str]) -> Run:
         and operands[0] in tables.OWN_BUSINESS
         and program not in ("make", "gmake", "just", "task")
     ):
-        return Run()
+        return NO_RUN
     if not operands and program in ("make", "gmake", "ninja", "xcodebuild", "ant"):
         return Run(("build",))
     if program in ("tox", "nox", "rake") and not operands:

@@ -5,7 +5,6 @@ noun phrase that names a check, then a word for success, then nothing that chang
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from . import grammar
@@ -32,25 +31,23 @@ class Stated:
 def claims_in(text: str) -> list[Stated]:
     """The claims in one assistant message: the first about each subject, as a repeat says nothing new."""
     first: dict[Subject, Stated] = {}
-    for stated in every_claim_in(text):
-        first.setdefault(stated.subject, stated)
-    return list(first.values())
-
-
-def every_claim_in(text: str) -> Iterator[Stated]:
-    if not _may_claim(text):
-        return
-    for sentence in own_sentences(text):
+    for sentence in own_sentences(text) if _may_claim(text) else ():
         if _may_claim(sentence) and "?" not in _CODE.sub("", sentence):
             for subject in _subjects_claimed(_plain(sentence)):
-                yield Stated(subject, sentence)
+                first.setdefault(subject, Stated(subject, sentence))
+    return list(first.values())
 
 
 def _may_claim(text: str) -> bool:
     lowered = text.lower()
-    return any(stem in lowered for stem in grammar.SUCCESS_STEMS) and any(
-        stem in lowered for stem in grammar.SUBJECT_STEMS
-    )
+    return _holds_any(lowered, grammar.SUBJECT_STEMS) and _holds_any(lowered, grammar.SUCCESS_STEMS)
+
+
+def _holds_any(text: str, stems: tuple[str, ...]) -> bool:
+    for stem in stems:  # noqa: SIM110  # Twice as fast as `any`.
+        if stem in text:
+            return True
+    return False
 
 
 def _plain(sentence: str) -> str:

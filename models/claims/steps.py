@@ -12,16 +12,15 @@ from ..paths import resolve
 from ..roles import Roles
 from ..sessions import Seen
 from ..shell import Part, classify_command, condense, parse
-from .checks import Check, check_outcome, checks_in, run_by
+from .checks import Check, check_outcome, checks_among, run_by
 from .edits import part_edits, tool_edits
-from .runners import Run
+from .runners import NO_RUN, Run
 
 Outcome = Literal["ok", "failed", "unknown"]
 
 _OUTCOMES: dict[bool | None, Outcome] = {True: "ok", False: "failed", None: "unknown"}
 _ROLES = Roles()
 _MAX_LABEL_CHARS = 80
-_NO_RUN = Run()
 
 
 @dataclass(slots=True)
@@ -35,7 +34,7 @@ class Step:
     command: str = ""
     piped: bool = False
     """It reads another command's output."""
-    run: Run = _NO_RUN
+    run: Run = NO_RUN
     message: Literal["user", "assistant"] | None = None
 
     @property
@@ -106,10 +105,12 @@ def _shell_steps(call: ToolCall, act: Act, commands: tuple[_Command, ...]) -> li
 def _commands(line: str, cwd: str | None) -> tuple[_Command, ...]:
     commands: list[_Command] = []
     folder, piped, saves_a_check = cwd, False, False
-    checks = checks_in(line)
-    for index, part in enumerate(parse(line)):
-        act, run = classify_command(_spelled(part), folder), run_by(part)
-        saves_a_check = (saves_a_check and piped) or run != _NO_RUN
+    parts = parse(line)
+    runs = [run_by(part) for part in parts]
+    checks = checks_among(parts, runs)
+    for index, (part, run) in enumerate(zip(parts, runs, strict=True)):
+        act = classify_command(_spelled(part), folder)
+        saves_a_check = (saves_a_check and piped) or run != NO_RUN
         edit = not saves_a_check and part_edits(part, act, folder, cwd)
         text = " ".join([part.program.rpartition("/")[2], *part.arguments])
         own = tuple(check for check in checks if check.part == index)

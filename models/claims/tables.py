@@ -59,9 +59,9 @@ SUBCOMMANDS: dict[str, dict[str, Subject]] = {
 }
 PLAIN_SUBCOMMANDS: dict[str, Subject] = {
     "test": "tests",
-    "build": ("build"),
+    "build": "build",
     "compile": "build",
-    "lint": ("lint"),
+    "lint": "lint",
 }
 WITH_PLAIN_SUBCOMMANDS = names(
     "dotnet swift zig stack cabal dune lein sbt bazel bazelisk buck2 meson gleam forge vite next nuxt "

@@ -5,7 +5,7 @@ import re
 from .. import limits
 from ..lazy_pattern import lazy_pattern
 from .tree import DROPPED, ELLIPSIS, HOLE, Command, Nested, Script, Word, unwrapped
-from .wrappers import inline_script, name_of, program_index
+from .wrappers import TAKE_A_SCRIPT, inline_script, name_of, program_index
 
 _TOKEN = lazy_pattern(
     r"(?:[^\S\n]++|[\\`]\r?\n|#[^\n]*+)*+"
@@ -29,6 +29,7 @@ _IN_QUOTES = {
     "`": lazy_pattern(r'(?:[^"$`]++|`.?|\$(?!\())*+', re.DOTALL),
 }
 _ESCAPED = {"\\": lazy_pattern(r'\\(?:([$`"\\])|\n)'), "`": lazy_pattern(r"`(.)", re.DOTALL)}
+_CAPITAL_AFTER_DASH = lazy_pattern(r"-[A-Z]")
 _POWERSHELL = lazy_pattern(
     r"(?:^|[;|&(=\n]) ?(?:Get|Set|New|Add|Out|Remove|Copy|Move|Test|Write|Select|Invoke)-[A-Z]|\$env:"
 )
@@ -61,12 +62,17 @@ def scan(command: str) -> Script:
     return unwrapped(_Scanner(command.replace(HOLE, "").removeprefix("\ufeff"), _Budget()).script("", 0))
 
 
+def _is_powershell(opening: str) -> bool:
+    may_be = "$env:" in opening or _CAPITAL_AFTER_DASH.search(opening)
+    return bool(may_be and _POWERSHELL.search(opening))
+
+
 class _Scanner:
     def __init__(self, text: str, budget: _Budget) -> None:
         self._text = text
         self._at = 0
         self._budget = budget
-        self._escape = "`" if _POWERSHELL.search(text, 0, 1000) else "\\"
+        self._escape = "`" if _is_powershell(text[:1000]) else "\\"
         self._here_documents: list[str] = []
         self._patch_read = False
 
@@ -89,15 +95,17 @@ class _Scanner:
     ) -> str | None:
         """Reads one command. Gives the operator after it, or None at the end of the script."""
         redirect = ""
-        while self._spend() and (token := _TOKEN.match(self._text, self._at)) and token.lastgroup != "end":
+        while self._spend() and (token := _TOKEN.match(self._text, self._at)):
+            if (kind := token.lastgroup) == "end":
+                break
             self._at = token.end()
-            if token.lastgroup == "operator":
-                return self._operator(token["operator"])
-            if token.lastgroup == "redirect":
-                redirect = token["redirect"].rstrip("|-")
+            if kind == "plain":
+                word = Word(token[kind])
+            elif kind == "operator":
+                return self._operator(token[kind])
+            elif kind == "redirect":
+                redirect = token[kind].rstrip("|-")
                 continue
-            if token.lastgroup == "plain":
-                word = Word(token["plain"])
             elif (character := self._text[self._at]) in (closer, ")"):
                 self._at += 1
                 return None if character == closer else ";"  # A lone ")" ends a `case` label.
@@ -173,7 +181,7 @@ class _Scanner:
     def _double_quoted(self, draft: _Draft, depth: int) -> None:
         escaped = _ESCAPED[draft.escape]
         while self._spend() and (run := _IN_QUOTES[draft.escape].match(self._text, self._at)):
-            draft.pieces.append(escaped.sub(r"\1", run[0]))
+            draft.pieces.append(escaped.sub(r"\1", run[0]) if draft.escape in run[0] else run[0])
             if "$" in run[0] and "$" in escaped.sub("", run[0]):
                 draft.fixed = False
             stop = self._text[run.end() : run.end() + 1]
@@ -203,7 +211,7 @@ class _Scanner:
             files = [path.strip() for path in _PATCHED_FILE.findall(self._text)[: limits.MAX_COMMAND_TOKENS]]
             if files:
                 return (*words[: start + 1], *(Word(path, ELLIPSIS not in path) for path in files))
-        script = inline_script(name, words[start + 1 :])
+        script = inline_script(name, words[start + 1 :]) if name in TAKE_A_SCRIPT else None
         if script is None:
             return tuple(words)
         if depth >= limits.MAX_COMMAND_NESTING:

@@ -33,7 +33,7 @@ _ISSUED_TOKEN = (
 # Group 1 is kept, and the rest of the match is the secret. No pattern can match without one of the texts
 # before it, in any case, so most are never compiled.
 _PATTERNS = tuple(
-    (needles, lazy_pattern(pattern))
+    (frozenset(needles), lazy_pattern(pattern))
     for needles, pattern in (
         (("-----",), r"(?s)()-----BEGIN [A-Z ]{0,32}PRIVATE KEY.*?(?:-----END [A-Z ]{0,48}-----|\Z)"),
         (("@",), r"(://[^\s/:]*+:)[^\s/]+(?=@)"),
@@ -59,6 +59,7 @@ _PATTERNS = tuple(
         (("",), rf"(){_ISSUED_TOKEN}"),
     )
 )
+_NEEDLES = {needle for needles, _ in _PATTERNS for needle in needles}
 # Most text has none of these, and skips the patterns.
 _SUSPECT = lazy_pattern(r"[:=]|\s-|^-|earer|EARER|[\w.-]{15}|-----|/services/|/webhooks/")
 _NAMES_A_SECRET = lazy_pattern(rf"(?i){_SECRET_NAME}\Z")
@@ -70,8 +71,9 @@ def mask(text: str) -> str:
         if not _SUSPECT.search(text):
             break
         before, folded = text, text.casefold()
+        present = {needle for needle in _NEEDLES if needle in folded}
         for needles, pattern in _PATTERNS:
-            if any(needle in folded for needle in needles):
+            if not present.isdisjoint(needles):
                 text = pattern.sub(_masked, text)
         if text == before:
             break

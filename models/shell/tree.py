@@ -34,8 +34,12 @@ class Command(NamedTuple):
 
     @property
     def nested(self) -> list[Nested]:
-        targets = [target for _, target in self.redirects]
-        return [nested for word in (*self.words, *targets) for nested in word.nested]
+        found: list[Nested] = []
+        for word in self.words:
+            found += word.nested
+        for _, target in self.redirects:
+            found += target.nested
+        return found
 
 
 Script: TypeAlias = tuple[Command, ...]
@@ -63,12 +67,13 @@ def is_writable(word: Word) -> bool:
 def render(script: Script) -> str:
     pieces: list[str] = []
     for command in script:
-        words = [*map(_spell, command.words), *(_redirect(*redirect) for redirect in command.redirects)]
+        words = [*map(_spell, command.words), *map(_redirect, command.redirects)]
         pieces += " ".join(words), "; " if command.operator == ";" else f" {command.operator} "
     return "".join(pieces).removesuffix("; ").rstrip()
 
 
-def _redirect(operator: str, target: Word) -> str:
+def _redirect(redirect: tuple[str, Word]) -> str:
+    operator, target = redirect
     joined = operator.endswith(("&", "<<")) and (target.text.isdigit() or target == DROPPED)
     return operator + ("" if joined else " ") + _spell(target)
 
@@ -79,7 +84,7 @@ def _spell(word: Word) -> str:
         return first + "".join(
             _enclose(nested) + text for nested, text in zip(word.nested, rest, strict=True)
         )
-    if not word.fixed or _BARE_FIXED.fullmatch(word.text):
+    if not word.fixed or word.text.isalnum() or _BARE_FIXED.fullmatch(word.text):
         return word.text
     return "'" + word.text.replace("'", "'\"'\"'") + "'"
 

@@ -26,6 +26,7 @@ _WRAPPERS = {
     for name in names.split()
 }
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
+TAKE_A_SCRIPT = _SHELLS | {"eval", "pwsh", "powershell", "cmd"}
 _SCRIPT_FLAG = lazy_pattern(r"-[abd-z]*+c[a-z]*+")
 _CMDLET = lazy_pattern(r"[A-Z][a-z]++-[A-Z][A-Za-z]++")
 _VERSIONED = lazy_pattern(r"(python|pip)[0-9.]++")
@@ -44,19 +45,15 @@ def program_index(words: Sequence[Word]) -> int:
     at = 0
     while at < len(words):
         text = words[at].text
-        if text in _KEYWORDS or SETTING.match(text):
+        if text in _KEYWORDS or ("=" in text and SETTING.match(text)):
             at += 1
-        elif _assigns_from_cmdlet(words, at):
-            at += 2
+        elif at + 2 < len(words) and words[at + 1].text == "=" and _CMDLET.fullmatch(words[at + 2].text):
+            at += 2  # `$found = Get-Item x`
         elif (name := name_of(text)) in _WRAPPERS and (wrapped := _wrapped(name, words, at + 1)) < len(words):
             at = wrapped
         else:
             break
     return at
-
-
-def _assigns_from_cmdlet(words: Sequence[Word], at: int) -> bool:
-    return at + 2 < len(words) and words[at + 1].text == "=" and bool(_CMDLET.fullmatch(words[at + 2].text))
 
 
 def _wrapped(wrapper: str, words: Sequence[Word], at: int) -> int:
@@ -68,9 +65,7 @@ def _wrapped(wrapper: str, words: Sequence[Word], at: int) -> int:
 
 
 def inline_script(name: str, arguments: Sequence[Word]) -> str | None:
-    """The script that a shell is given on its command line."""
-    if name not in _SHELLS and name not in ("eval", "pwsh", "powershell", "cmd"):
-        return None
+    """The script that one of `TAKE_A_SCRIPT` is given on its command line."""
     texts = [word.text for word in arguments]
     if name == "eval":
         return " ".join(texts)
