@@ -57,13 +57,11 @@ class Pairing:
             self._close(next(iter(self._open)), None)
 
     def result(self, call_id: str, result: Result, output: str) -> None:
-        turn = self._open.get(call_id)
-        if turn is None or (turn.open_call and hides_a_check(finished(turn.open_call, result))):
-            result = result.model_copy(update={"output_ok": output_verdict(output)})
-        if turn is None:
-            keep_recent(self._early, call_id, result, limits.MAX_EARLY_RESULTS)
+        if call_id in self._open:
+            self._close(call_id, result, output)
         else:
-            self._close(call_id, result)
+            result = result.model_copy(update={"output_ok": output_verdict(output)})
+            keep_recent(self._early, call_id, result, limits.MAX_EARLY_RESULTS)
 
     def ready(self, patience: int | None = None) -> list[Found]:
         """The events whose turn has come. An open call loses its turn when more than `patience` wait."""
@@ -100,7 +98,8 @@ class Pairing:
         calls = [(turn.open_call, turn.rank) for turn in self._open.values() if turn.open_call]
         return Unpaired(calls=calls, results=self._early)
 
-    def _close(self, call_id: str, result: Result | None) -> None:
+    def _close(self, call_id: str, result: Result | None, output: str | None = None) -> None:
+        """Without the `output`, the result has its verdict already."""
         turn = self._open.pop(call_id)
         call, turn.open_call = turn.open_call, None
         assert call is not None
@@ -108,8 +107,9 @@ class Pairing:
             turn.events, turn.rank = [call], Rank.UNANSWERED
         else:
             call = finished(call, result)
-            if result.output_ok is not None and hides_a_check(call):
-                call = call.model_copy(update={"output_ok": result.output_ok})
+            if hides_a_check(call):
+                verdict = result.output_ok if output is None else output_verdict(output)
+                call = call if verdict is None else call.model_copy(update={"output_ok": verdict})
             turn.events = [call, *proofs_from(call, result)]
         if not turn.queued:
             turn.queued = True

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
+
 from ..models.errors import BadInput
 from ..models.jsontext import all_storable, check_nesting
 from .fields import digest
@@ -57,11 +59,29 @@ class Bounds:
     def check(self, raw: bytes) -> Fault | None:
         if len(raw) > self.size:
             return self.too_long(raw)
+        if _is_shallow(raw, self.nesting):
+            return None
         try:
             check_nesting(raw, self.nesting)
         except BadInput as error:
             return Fault(str(error), digest(raw[: self.nesting].hex()))
         return None
+
+
+def _is_shallow(raw: bytes, limit: int) -> bool:
+    """False if in doubt. Quoted code has many brackets, and parsing passes them faster than a scan does."""
+    # `replace` leaps from one bracket to the next, where `count` would look at every byte.
+    if len(raw) - len(raw.replace(b"{", b"", limit + 1).replace(b"[", b"", limit + 1)) <= limit:
+        return True
+    try:
+        level: list[Any] = [[orjson.loads(raw)]]
+    except orjson.JSONDecodeError:
+        return False
+    for _ in range(limit + 1):
+        inside = (each.values() if hasattr(each, "values") else each for each in level)
+        if not (level := [item for items in inside for item in items if type(item) in (dict, list)]):
+            return True
+    return False
 
 
 class Scan:

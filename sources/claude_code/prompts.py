@@ -14,11 +14,10 @@ _FLAGS = ("isMeta", "isCompactSummary", "isSidechain")
 
 
 def is_prompt(record: Record, blocks: list[Record]) -> bool:
-    if any(record.get(flag) for flag in _FLAGS):
+    """For a record with no tool result."""
+    if any(map(record.get, _FLAGS)):
         return False
     if as_record(record.get("origin")).get("kind") == "task-notification":
-        return False
-    if any(block.get("type") == "tool_result" for block in blocks):
         return False
     return any(map(_is_from_a_person, blocks))
 

@@ -1,6 +1,5 @@
 """Claude Code transcripts."""
 
-from contextlib import suppress
 from typing import Any, ClassVar
 
 from pydantic import Field, ValidationError
@@ -42,68 +41,79 @@ class TranscriptReader(HarnessReader[_Memory]):
         return bool(kind) and "sessionId" in record and not isinstance(record.get("message"), str)
 
     def take(self, record: Record) -> None:
-        try:
-            if record.get("type") == "progress":
-                self._take(_mirrored(record), Rank.MIRRORED)
-            else:
-                self._take(record, Rank.FIRST_HAND)
-        finally:
-            with suppress(BadInput):
-                self.memory.latest = max(self.memory.latest, time_in(record, "timestamp", self.now))
+        at = self._time_in(record)
+        if at is not None and at > self.memory.latest:
+            self.memory.latest = at
+        if record.get("type") != "progress":
+            self._take(record, at, Rank.FIRST_HAND)
+        elif mirrored := _mirrored(record):
+            self._take(mirrored, self._time_in(mirrored), Rank.MIRRORED)
 
-    def _take(self, record: Record, rank: Rank) -> None:
+    def _time_in(self, record: Record) -> int | None:
+        """None for a missing or bad time, which is a fault only in a record that needs one."""
+        try:
+            return time_in(record, "timestamp", self.now)
+        except BadInput:
+            return None
+
+    def _take(self, record: Record, at: int | None, rank: Rank) -> None:
         kind = record.get("type")
         if kind == "assistant":
-            self._assistant(record, rank)
+            self._assistant(record, at, rank)
         elif kind == "user":
-            self._user(record, rank)
+            self._user(record, at, rank)
         elif kind == "system" and record.get("subtype") == "compact_boundary":
-            common = self._common(record)
+            common = self._common(record, at)
             self.pairing.note([Compaction(id=_id_of(record, common), **common)], rank)
 
-    def _assistant(self, record: Record, rank: Rank) -> None:
+    def _assistant(self, record: Record, at: int | None, rank: Rank) -> None:
         message = as_record(record.get("message"))
         blocks = blocks_in(message.get("content"))
         model = as_text(message.get("model"))
-        common = self._common(record, "" if model == _NO_MODEL else model)
+        common = self._common(record, at, "" if model == _NO_MODEL else model)
         text = "\n\n".join(texts_in(blocks))
         if text.strip() and model != _NO_MODEL and not record.get("isApiErrorMessage"):
             reply = Message(id=_id_of(record, common), role="assistant", **common)
             self.pairing.note([reply, *claims_from(reply, text)], rank)
+        if uses := [block for block in blocks if block.get("type") == "tool_use"]:
+            self._calls(uses, record, common, rank)
+
+    def _calls(self, blocks: list[Record], record: Record, common: dict[str, Any], rank: Rank) -> None:
         cwd = as_text(record.get("cwd"))
         common["cwd"] = cwd if 0 < len(cwd) <= limits.MAX_PATH_CHARS else None
-        common["batch"] = derived_id(as_text(message.get("id"))) or None
+        common["batch"] = derived_id(as_text(record["message"].get("id"))) or None
         faults: list[ValidationError] = []
         for block in blocks:
-            if block.get("type") == "tool_use":
-                try:
-                    self.pairing.call(_call(block, common), rank)
-                except ValidationError as error:
-                    faults.append(error)
+            try:
+                self.pairing.call(_call(block, common), rank)
+            except ValidationError as error:
+                faults.append(error)
         if faults:
             raise BadInput(f"a tool_use block: {describe(faults[0])}")
 
-    def _user(self, record: Record, rank: Rank) -> None:
+    def _user(self, record: Record, at: int | None, rank: Rank) -> None:
         blocks = blocks_in(as_record(record.get("message")).get("content"))
         results = [block for block in blocks if block.get("type") == "tool_result"]
-        if is_prompt(record, blocks):
-            common = self._common(record)
+        if not results and is_prompt(record, blocks):
+            common = self._common(record, at)
             self.pairing.note([Message(id=_id_of(record, common), role="user", **common)], rank)
         elif record.get("isSidechain"):
             self._subagent(record)
         if not results:
             return
-        at = None if record.get("timestamp") is None else time_in(record, "timestamp", self.now)
+        if at is None and record.get("timestamp") is not None:
+            at = time_in(record, "timestamp", self.now)
         details = as_record(record.get("toolUseResult")) if len(results) == 1 else {}
         for block in results:
             output = output_of(block.get("content"))
             result = result_of(output, flagged=block.get("is_error") is True, details=details, at=at)
             self.pairing.result(derived_id(as_text(block.get("tool_use_id"))), result, output)
 
-    def _common(self, record: Record, model: str = "") -> dict[str, Any]:
+    def _common(self, record: Record, at: int | None, model: str = "") -> dict[str, Any]:
         """The fields that all events of this record share."""
         memory = self.memory
-        at = time_in(record, "timestamp", self.now)
+        if at is None:
+            at = time_in(record, "timestamp", self.now)  # Says what is wrong with it.
         session, depth = as_text(record.get("sessionId")), 0
         if not session:
             raise BadInput("sessionId: missing")
@@ -113,7 +123,8 @@ class TranscriptReader(HarnessReader[_Memory]):
         if model:
             keep_recent(memory.models, session, model[: limits.MAX_NAME_CHARS], _RECENT)
         # The first folder names the project: a later `cd` changes `cwd`.
-        memory.project = memory.project or project_of(as_text(record.get("cwd")))
+        if not memory.project:
+            memory.project = project_of(as_text(record.get("cwd")))
         return self.common(session, at, depth, memory.models.get(session))
 
     def _subagent(self, record: Record) -> str:

@@ -5,6 +5,7 @@ import pytest
 
 from probanda.models import limits
 from probanda.models.events import decode_event, encode_event
+from probanda.sources.records import Bounds
 from support.importing import NOW, native
 from support.transcripts import jsonl
 
@@ -140,3 +141,13 @@ def test_a_file_that_is_no_log_is_skipped_with_a_reason_each_time(ingest, tmp_pa
     for outcome in (ingest(tmp_path), ingest(tmp_path)):
         assert (outcome.events, outcome.file.format) == ([], None)
         assert reason in outcome.file.skipped
+
+
+@pytest.mark.parametrize(("opener", "closer"), [(b"[", b"]"), (b'{"a":', b"}")])
+@pytest.mark.parametrize("text", [b"", b"]}" * 100, b"[{" * 100])
+def test_the_limit_on_nesting_is_exact_whatever_brackets_are_quoted(opener, closer, text):
+    def fault(depth):
+        return Bounds(10_000, 20).check(b'["%s", %s0%s]' % (text, opener * (depth - 1), closer * (depth - 1)))
+
+    assert fault(20) is None
+    assert fault(21).reason == fault(1100).reason == "nested more than 20 levels deep"
