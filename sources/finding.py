@@ -51,23 +51,23 @@ def find_files(paths: Sequence[Path]) -> list[Candidate]:
 
 
 def walk(paths: Sequence[Path]) -> Iterator[Candidate]:
-    seen: set[Path] = set()
-    pending = [Path(os.path.realpath(path)) if _is_stored(path) else path for path in reversed(paths)]
+    seen: set[str] = set()
+    pending = [os.path.realpath(path) if _is_stored(path) else str(path) for path in reversed(paths)]
     while pending:
         path = pending.pop()
         if path in seen:
             continue
         seen.add(path)
         try:
-            status = path.stat()
+            status = os.stat(path)  # noqa: PTH116  # A `Path` for each entry would double the walk's time.
             if stat.S_ISDIR(status.st_mode):
                 pending += reversed(_children(path))
             elif stat.S_ISREG(status.st_mode):
-                yield Candidate(path, status)
+                yield Candidate(Path(path), status)
             else:
-                yield Candidate(path, problem="not a regular file")
+                yield Candidate(Path(path), problem="not a regular file")
         except OSError as error:
-            yield Candidate(path, problem=f"cannot be read: {cause_of(error)}")
+            yield Candidate(Path(path), problem=f"cannot be read: {cause_of(error)}")
 
 
 def _is_stored(path: Path) -> bool:
@@ -75,10 +75,10 @@ def _is_stored(path: Path) -> bool:
     return path.is_file() or path.is_dir()
 
 
-def _children(folder: Path) -> list[Path]:
+def _children(folder: str) -> list[str]:
     with os.scandir(folder) as entries:
         return [
-            Path(os.path.realpath(entry) if entry.is_symlink() else entry)
+            os.path.realpath(entry) if entry.is_symlink() else entry.path
             for entry in sorted(entries, key=lambda entry: entry.name)
             if entry.name != ".git"
         ]

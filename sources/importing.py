@@ -1,6 +1,7 @@
 """The file side of `ingest`: what is new under some paths, as events in time order."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,7 +16,8 @@ from .dsh_plugins.base import Belonging
 from .finding import Candidate, cause_of, find_files
 from .formats import READERS
 from .logfile import LogFile
-from .reader import Rank, Reader
+from .reader import Found, Rank, Reader
+from .reading_ahead import ReadAhead, read_ahead
 from .spool import Spool
 
 __all__ = ["Bookmark", "FileReport", "Import"]
@@ -83,14 +85,15 @@ class Import:
         files = find_files([each for each in self._paths if isinstance(each, Path)])
         files += [each for each in self._paths if isinstance(each, Candidate)]
         done, total = 0, sum(file.size for file in files)
-        for file in files:
+        self._on_progress(0, total)
+        with closing(read_ahead(files, self._saved, self._agent, self._now)) as ahead:
+            for file in files:
 
-            def on_read(position: int, before: int = done, size: int = file.size) -> None:
-                self._on_progress(before + min(position, size), total)
+                def on_read(position: int, before: int = done, size: int = file.size) -> None:
+                    self._on_progress(before + min(position, size), total)
 
-            on_read(0)
-            self.files.append(self._read_file(file, on_read))
-            done += file.size
+                self.files.append(self._read_file(file, next(ahead), on_read))
+                done += file.size
         self._on_progress(total, total)
         self.count = self._spool.count()
         self.twins = self._spool.added - self.count
@@ -100,13 +103,20 @@ class Import:
         while batch := list(islice(events, size)):
             yield batch
 
-    def _read_file(self, file: Candidate, on_read: Callable[[int], None]) -> FileReport:
+    def _read_file(
+        self, file: Candidate, ahead: ReadAhead | None, on_read: Callable[[int], None]
+    ) -> FileReport:
         if file.problem:
             return FileReport(file.key, skipped=file.problem)
         saved = file.pipe.bookmark if file.pipe else self._saved.get(file.key)
-        log = LogFile(file, saved, self._agent, self._now, self._readers)
+        if ahead and self._has_built_in_reader(ahead.log.bookmark.format or ""):
+            log, found = ahead
+            on_read(file.size)
+        else:
+            log = LogFile(file, saved, self._agent, self._now, self._readers)
+            found = log.read(on_read)
         try:
-            events, bad_lines, untimed = self._collect(log, on_read)
+            events, bad_lines, untimed = self._collect(log, found)
         except OSError as error:
             return FileReport(file.key, skipped=f"cannot be read: {cause_of(error)}")
         self.belongings += log.belongings
@@ -120,10 +130,13 @@ class Import:
             file.key, reached.format, reached.skipped, events, bad_lines, *waiting, reached.untimed
         )
 
-    def _collect(self, log: LogFile, on_read: Callable[[int], None]) -> tuple[int, int, int]:
+    def _has_built_in_reader(self, name: str) -> bool:
+        return self._readers.get(name) is READERS.get(name)
+
+    def _collect(self, log: LogFile, found: Iterable[Found]) -> tuple[int, int, int]:
         # Merging by the latest time so far keeps a file's own order when its times step backwards.
         events = bad_lines = untimed = latest = 0
-        for event, rank in log.read(on_read):
+        for event, rank in found:
             identity = None
             if event.type == "unreadable":
                 bad_lines += 1

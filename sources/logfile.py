@@ -49,7 +49,7 @@ class LogFile:
         self.belongings: list[Belonging] = []
         self.bookmark = bookmark if bookmark and self._can_go_on_from(bookmark) else Bookmark(stamp="")
 
-    def read(self, on_read: Callable[[int], None]) -> Iterator[Found]:
+    def read(self, on_read: Callable[[int], None] = lambda position: None) -> Iterator[Found]:
         """Raises OSError if the file cannot be read."""
         status = self._file.status
         if status is None or stamp_of(status) != self.bookmark.stamp or self._file.pipe:
