@@ -12,6 +12,7 @@ from probanda.models.times import DAY, MINUTE
 FOLDER = Path(__file__).parent.parent / "releases"
 PLACE = "/release"
 """Stands for the folder that a fixture was made in."""
+_ADVICE = {"whyNoEvidence", "rateInWords", "notes", "warnings"}
 
 
 @contextmanager
@@ -49,10 +50,11 @@ def go_on(store, now):
 
 
 def differences(expected, found, path=""):
-    """A later release may add keys to an object. All else must be as it was."""
+    """A later release may add keys to an object, and reword its advice. All else must be as it was."""
     if isinstance(expected, dict) and isinstance(found, dict):
         for key, value in expected.items():
-            yield from differences(value, found.get(key, "(missing)"), f"{path}/{key}")
+            if key not in _ADVICE or bool(value) != bool(found.get(key)):
+                yield from differences(value, found.get(key, "(missing)"), f"{path}/{key}")
     elif isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
         for index, pair in enumerate(zip(expected, found, strict=True)):
             yield from differences(*pair, f"{path}/{index}")
