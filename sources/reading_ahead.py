@@ -7,13 +7,10 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
-from ..models.events import encode_event, stored_event
 from .bookmark import Bookmark, stamp_of
 from .finding import Candidate
 from .logfile import LogFile
-from .reader import Found, Rank
+from .reader import Found
 
 BYTES_PER_PROCESS = 32 * 1024 * 1024  # Less is read in the time that a process takes to start.
 MAX_PROCESSES = 4
@@ -23,7 +20,6 @@ MAX_BATCH_EVENTS = 20_000
 _BATCH_BYTES = 4 * 1024 * 1024
 
 _Batch = list[tuple[Candidate, Bookmark | None]]
-_Encoded = tuple[LogFile, list[tuple[str, Rank]]]  # Events travel three times as fast in JSON as pickled.
 
 
 class ReadAhead(NamedTuple):
@@ -50,15 +46,7 @@ def read_ahead(
             for result in reply or [None] * len(batch)
         )
         for size in sizes:
-            yield _decoded(result) if size and (result := next(results)) else None
-
-
-def _decoded(result: _Encoded) -> ReadAhead | None:
-    log, found = result
-    try:
-        return ReadAhead(log, [(stored_event(event), rank) for event, rank in found])
-    except ValidationError:  # It must reach the log all the same, to be set aside there.
-        return None
+            yield next(results) if size else None
 
 
 def cores() -> int:
@@ -88,18 +76,18 @@ def _batches(
         yield batch
 
 
-def _read(batch: _Batch, agent: str | None, now: int) -> list[_Encoded | None]:
-    results: list[_Encoded | None] = []
+def _read(batch: _Batch, agent: str | None, now: int) -> list[ReadAhead | None]:
+    results: list[ReadAhead | None] = []
     room = MAX_BATCH_EVENTS
     for file, saved in batch:
         log = LogFile(file, saved, agent, now)
         try:
-            found = [(encode_event(event).decode(), rank) for event, rank in islice(log.read(), room)]
+            found = list(islice(log.read(), room))
         except OSError:
             results.append(None)
             continue
         room -= len(found)
         # A file that fails midway forgets its format, which the caller needs for the events before the fault.
         whole = room > 0 and not (found and log.bookmark.skipped)
-        results.append((log, found) if whole else None)
+        results.append(ReadAhead(log, found) if whole else None)
     return results
