@@ -17,7 +17,8 @@ from .output import complain, use_json
 # By module, in the order of the help. A command imports only its own.
 COMMANDS = {
     "importing": ("report", "ingest", "tools", "asks", "rejected", "schema"),
-    "hypotheses": ("add", "list", "findings", "show", "review", "probes", "notices"),
+    "listing": ("list", "findings", "show", "probes", "notices"),
+    "hypotheses": ("add", "review"),
     "rules": ("rules",),
     "reflection": ("reflection",),
     "mcp": ("mcp",),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import orjson
 from rich.text import Text
 
 from ...models.json_object import Json
@@ -24,6 +25,11 @@ def rate_cell(rate: Json) -> str:
 
 def call_cell(rate: Json) -> str:
     return "not enough yet" if rate["call"] == "undecided" else f"{rate['call']} {percent(rate['bound'])}"
+
+
+def setting(name: str, value: object) -> str:
+    """As `--set` takes it."""
+    return f"{name}={value if isinstance(value, str) else orjson.dumps(value).decode()}"
 
 
 def counts_line(each: Json) -> str:
@@ -109,7 +115,7 @@ def _origin(imported: Json) -> None:
 def one_hypothesis(shown: Json) -> None:
     headline(shown)
     parameters = ", ".join(
-        f"{name}={value}" for name, value in shown["probe"].items() if name != "kind" and value is not None
+        setting(name, value) for name, value in shown["probe"].items() if name != "kind" and value is not None
     )
     until = f" until {shown['until']}" if shown["until"] else ""
     say(f"Predicts: {shown['prediction']}", indent=2)

@@ -85,3 +85,8 @@ def test_one_of_a_thing_is_singular(embedded):
     said = embedded.run("report", embedded.write([call("read", 0)])).out
     assert "file: 1 new event (1 tool call), 0 duplicates" in said
     assert "1 tool call in 1 session of 1 agent." in said
+
+
+def test_parameters_are_shown_as_they_are_set(embedded):
+    added = embedded.add("read-repeat", "--set", "redundantOnly=true")
+    assert "redundantOnly=true" in embedded.run("show", added).out
