@@ -18,7 +18,7 @@ _PRECEDENCE: tuple[Role, ...] = ("mutating", "ask", "delegate", "planning", "rea
 def judge(script: Script, cwd: str | None, added: Mapping[str, Role]) -> Act:
     line = _Line(added)
     line.run(script, cwd or "", shown=True, piped=False)
-    role = _PRECEDENCE[min(at for at, role in enumerate(_PRECEDENCE) if role in line.roles)]
+    role: Role = next(role for role in _PRECEDENCE if role in line.roles)
     reads = tuple(dict.fromkeys(line.reads))
     return Act(role, role in ("read", "probing"), reads, tuple(line.changes), line.may_change_anything)
 
@@ -47,7 +47,7 @@ class _Line:
                 effect = effect_of(words, piped, self._added)
             if piped:
                 self._narrow(pipeline_reads, own_reads, effect)
-            moved = any(
+            moved = effect.files and any(
                 word.text in ("-C", "--chdir", "--cd") for word in command.words[: -len(words) or None]
             )
             self._note(effect, None if moved else folder, shown and not redirected)
@@ -102,7 +102,7 @@ def _from_program(command: Command) -> tuple[Word, ...]:
     """The program and its operands, with those that come from `xargs` or `< file`."""
     start = program_index(command.words)
     words = command.words[start:]
-    if words and any(name_of(word.text) == "xargs" for word in command.words[:start]):
+    if words and start and any(name_of(word.text) == "xargs" for word in command.words[:start]):
         return (*words, DROPPED)
     if words and name_of(words[0].text) in ("cat", "head", "tail", "nl"):
         return (*words, *(target for operator, target in command.redirects if operator == "<"))

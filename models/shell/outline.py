@@ -35,6 +35,7 @@ _TEXT_FLAGS = {
     }.items()
     for name in programs.split()
 }
+_NO_FLAGS = frozenset[str]()
 _PLAIN = lazy_pattern(r"[a-zA-Z_./-]{1,14}")
 _FLAG = lazy_pattern(r"-[A-Za-z]|--[a-z-]++(?:=.*)?")
 _CLUSTER = lazy_pattern(r"-[A-Za-z]{2,3}")
@@ -84,8 +85,8 @@ def _shorten(words: tuple[Word, ...]) -> tuple[Word, ...]:
 
 def _arguments(name: str, words: tuple[Word, ...]) -> list[Word]:
     has_files = takes_files(name)
-    paths = {id(word) for word in files(name, split(name, words))} if has_files else set[int]()
-    text_flags = _TEXT_FLAGS.get(name, frozenset[str]())
+    paths = {id(word) for word in files(name, split(name, words))} if has_files else ()
+    text_flags = _TEXT_FLAGS.get(name, _NO_FLAGS)
     configures = name in _SET_VARIABLES
     kept: list[Word] = []
     previous = ""
@@ -120,7 +121,7 @@ def _is_text(name: str, text: str, previous: str, text_flags: frozenset[str]) ->
         return False
     if name in _SAY_FROM_SECOND_OPERAND:
         return True
-    if _CLUSTER.fullmatch(previous) and f"-{previous[-1]}" in text_flags:
+    if text_flags and _CLUSTER.fullmatch(previous) and f"-{previous[-1]}" in text_flags:
         return True
     return previous in text_flags or previous.lower() in _ALWAYS_TEXT
 
@@ -132,7 +133,7 @@ def _holds_text(name: str, text: str, text_flags: frozenset[str]) -> bool:
         return bool(equals) and (flag in _ALWAYS_TEXT or flag in text_flags)
     if text.startswith("-"):
         return text[:2] in text_flags and text not in text_flags and (len(text) > 4 or not text[1:].isalpha())
-    return bool((SETTING if name in _SET_VARIABLES else _UPPER_CASE_SETTING).match(text))
+    return "=" in text and bool((SETTING if name in _SET_VARIABLES else _UPPER_CASE_SETTING).match(text))
 
 
 def _keep(word: Word) -> Word:

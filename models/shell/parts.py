@@ -1,15 +1,16 @@
 """A command line as a flat list of the programs that it runs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from ..light_typing import NamedTuple
 from .scanner import scan
 from .tree import ELLIPSIS, HOLE, Command, Redirect, Script, Word
 from .wrappers import name_of, program_index
 
+_SUBSTITUTION = f"$({ELLIPSIS})"
 
-@dataclass(frozen=True, slots=True)
-class Part:
+
+class Part(NamedTuple):
     program: str
     """As written, past keywords, settings and wrappers. Empty when the part only redirects."""
     arguments: tuple[str, ...] = ()
@@ -25,28 +26,26 @@ class Part:
 
 def parse(command: str) -> tuple[Part, ...]:
     """The parts in the order they start, so a substitution comes before the part that holds it."""
-    found = [
-        (simple.words[program_index(simple.words) :], simple.redirects, operator)
-        for simple, operator in simple_commands(scan(command))
-    ]
-    found = [(words, redirects, operator) for words, redirects, operator in found if words or redirects]
-    return tuple(
-        Part(
-            _text(words[0]) if words else "",
-            tuple(map(_text, words[1:])),
-            tuple(Redirect(redirect, _text(target)) for redirect, target in redirects),
-            "" if operator == ";" and count == len(found) else operator,
-        )
-        for count, (words, redirects, operator) in enumerate(found, 1)
-    )
+    parts: list[Part] = []
+    for simple, operator in simple_commands(scan(command)):
+        words = [_text(word) for word in simple.words[program_index(simple.words) :]]
+        if words or simple.redirects:
+            redirects = [Redirect(redirect, _text(target)) for redirect, target in simple.redirects]
+            parts.append(Part(words[0] if words else "", tuple(words[1:]), tuple(redirects), operator))
+    if parts and parts[-1].operator == ";":
+        parts[-1] = parts[-1]._replace(operator="")
+    return tuple(parts)
 
 
 def simple_commands(script: Script, after: str = ";") -> Iterator[tuple[Command, str]]:
     """Each command with the operator after it. A group's last command takes the group's operator."""
     for count, command in enumerate(script, 1):
         operator = after if count == len(script) and command.operator == ";" else command.operator
+        if not (inside := command.nested):
+            yield command, operator
+            continue
         group = group_of(command)
-        for nested in command.nested:
+        for nested in inside:
             if nested.script is not group:
                 yield from simple_commands(nested.script)
         if group is None:
@@ -67,4 +66,4 @@ def group_of(command: Command) -> Script | None:
 
 
 def _text(word: Word) -> str:
-    return word.text.replace(HOLE, f"$({ELLIPSIS})")
+    return word.text.replace(HOLE, _SUBSTITUTION)
