@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from .role_names import Role as Role
 
 
-@dataclass(frozen=True, slots=True)
+# Both are shared, so never change one. They are not frozen, as that makes them five times as slow to build.
+@dataclass(slots=True, unsafe_hash=True)
 class Read:
     """Lines `first` to `last` of a file, inclusive and counted from 1."""
 
@@ -15,7 +16,7 @@ class Read:
     exact: bool = True  # False when the lines are not known, as with `tail` or a filtering pipe.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Act:
     role: Role
     """The main role. `unknown` is a tool that no table lists."""

@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from .errors import BadInput
-from .events import Event, decode_event
+from .events import Event, Unreadable, decode_event, encode_event
 from .limits import MAX_FUTURE_MS
 from .times import format_time
 
@@ -22,10 +23,17 @@ class Record(NamedTuple):
     value: bytes
 
 
-class Logged(NamedTuple):
-    offset: int
-    appended_at: int
-    event: Event
+class Logged:
+    """A readable record. What later passes need is taken now, while the event is in the processor's cache."""
+
+    __slots__ = ("appended_at", "body", "event", "key", "offset", "session", "signature")
+
+    def __init__(self, offset: int, appended_at: int, event: Event) -> None:
+        self.offset, self.appended_at, self.event = offset, appended_at, event
+        self.key: EventKey = event.agent, event.id
+        self.session = event.agent, event.session
+        self.signature = signature_of(event)
+        self.body = encode_event(event).decode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,14 +70,16 @@ def read_records(
     records: Iterable[Record], partition: int, partition_of: Callable[[str], int], aside: list[SetAside]
 ) -> list[Logged]:
     readable: list[Logged] = []
+    partition_of = cache(partition_of)
     for record in records:
+        offset, appended_at, _ = record
         try:
-            logged = Logged(record.offset, record.appended_at, read_record(record, partition, partition_of))
+            logged = Logged(offset, appended_at, read_record(record, partition, partition_of))
         except BadInput as error:
-            place = place_of(partition, record.offset)
-            aside.append(SetAside(place, record.offset, record.appended_at, None, place, str(error)))
+            place = place_of(partition, offset)
+            aside.append(SetAside(place, offset, appended_at, None, place, str(error)))
             continue
-        if reason := too_early(logged.event, record.appended_at):
+        if reason := too_early(logged.event, appended_at):
             aside.append(_set_aside(logged, f"event {logged.event.id}", reason))
         else:
             readable.append(logged)
@@ -89,12 +99,11 @@ def drop_repeats(
     new: dict[EventKey, Signature] = {}
     fresh: list[Logged] = []
     for logged in readable:
-        event = logged.event
-        key, signature = (event.agent, event.id), signature_of(event)
+        event, key, signature = logged.event, logged.key, logged.signature
         if (first := stored.get(key) or new.get(key)) is None:
             new[key] = signature
             fresh.append(logged)
-            if event.type == "unreadable":
+            if signature[0] == "unreadable" and isinstance(event, Unreadable):
                 aside.append(_set_aside(logged, event.place, event.reason))
         elif first != signature:
             aside.append(_set_aside(logged, *clash(event, first)))

@@ -38,10 +38,9 @@ class Looking:
     tools: list[str] = field(default_factory=list[str])
 
     def step(self, seen: Seen) -> Readout | None:
-        event = seen.event
-        if event.type == "message" and event.role == "user":
-            self.since_user_message = 0
-        if event.type != "tool_call":
+        if seen.tool is None:
+            if seen.event.type == "message" and seen.event.role == "user":
+                self.since_user_message = 0
             return None
         if seen.act.role == "ask":
             return self.readout()
@@ -49,8 +48,8 @@ class Looking:
             self.calls += 1
             self.since_user_message += 1
             self.calls_since_last = 0
-            if event.tool not in self.tools:
-                self.tools.append(event.tool)
+            if seen.tool not in self.tools:
+                self.tools.append(seen.tool)
         elif self.calls_since_last is not None:
             self.calls_since_last += 1
         return None

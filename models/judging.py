@@ -8,7 +8,8 @@ from .hypotheses import Revision
 from .meter import RATES, Meter, Sample
 from .probes.base import Probe, Verdict
 from .probes.registry import build_probe
-from .sessions import OUTSIDE_SESSIONS, Seen
+from .sessions import Seen
+from .spells import Spell
 from .states import StateKey, States
 
 Split = Callable[[Seen], str]
@@ -41,54 +42,54 @@ class Judge:
 
     def __init__(self, revision: Revision, *, split: Split | None = None, compare: bool = False) -> None:
         self.revision = revision
-        self.key = revision.key
+        self.key, self.agent = revision.key, revision.terms.agent
         self.probe: Probe[Any] = build_probe(revision.terms.kind, revision.terms.parameters)
         self.split = split
         self.compare = compare
         self._holds_trials = not compare and type(self.probe).open_trials is not Probe[Any].open_trials
         self._main_only, self._labels = revision.terms.main_session_only, revision.terms.labels.items()
+        self._per_session, self._measures_time = self.probe.per == "session", self.probe.measures_time
 
-    def select(self, events: Iterable[Seen]) -> list[Seen]:
-        """The events of its agents since its start. Those outside its labels or depth still end stretches."""
-        agent, since = self.revision.terms.agent, self.revision.terms.since or 0
-        if agent is not None:
-            events = [seen for seen in events if seen.session[0] == agent]
-        return [seen for seen in events if seen.at >= since and seen.type not in OUTSIDE_SESSIONS]
-
-    def in_scope(self, seen: Seen) -> bool:
-        if seen.type == "session_end" or (seen.depth and self._main_only):
-            return False
-        if seen.untimed and self.probe.measures_time:
-            return False
-        return not self._labels or seen.type == "compaction" or self._labels <= seen.event.labels.items()
-
-    def keys(self, selected: Iterable[Seen]) -> set[StateKey]:
-        return {key for session in {seen.session for seen in selected} for key in self._keys(*session)}
+    def keys(self, sessions: Iterable[tuple[str, str]]) -> list[StateKey]:
+        """The states that it may need for these sessions."""
+        return [key for session in sessions for key in self._keys(*session)]
 
     def _keys(self, agent: str, session: str) -> tuple[StateKey, StateKey]:
-        own = StateKey(self.probe.machine, self.key, agent, session if self.probe.per == "session" else "")
+        own = StateKey(self.probe.machine, self.key, agent, session if self._per_session else "")
         return own, StateKey(RATES, self.key, agent, session)
 
-    def run(self, selected: Sequence[Seen], states: States) -> Judged:
-        out, step, in_scope = _Collector(self), self.probe.step, self.in_scope
+    def run(self, spells: Iterable[Spell], states: States) -> Judged:
+        """Judges its agents since its start. Events outside its labels or depth still end stretches."""
+        out, step, holds_trials = _Collector(self), self.probe.step, self._holds_trials
+        agent, since = self.agent, self.revision.terms.since or 0
         sessions: dict[tuple[str, str], tuple[Any, Meter]] = {}
-        for seen in selected:
-            if (held := sessions.get(seen.session)) is None:
-                own, rates = self._keys(*seen.session)
-                held = sessions[seen.session] = states.get(own, self.probe.start), states.get(rates, Meter)
-            state, meter = held
-            out.seen, out.meter = seen, meter
-            if meter.ended_at is not None or meter.stretch != seen.stretch or seen.type == "session_end":
-                out.turn()
-            if in_scope(seen):
+        for spell in spells:
+            events = spell.events
+            if events[-1].at < since or agent not in (None, spell.session[0]):
+                continue
+            if events[0].at < since:
+                events = [seen for seen in events if seen.at >= since]
+            if (held := sessions.get(spell.session)) is None:
+                own, rates = self._keys(*spell.session)
+                held = sessions[spell.session] = states.get(own, self.probe.start), states.get(rates, Meter)
+            state, out.meter = held
+            out.turn(events[0])
+            if spell.is_end:
+                continue
+            for seen in events if spell.is_plain and not self._labels else filter(self._in_scope, events):
+                out.seen = seen
                 try:
                     step(state, seen, out)
-                    if self._holds_trials:
-                        group = self.split(seen) if self.split else ""
-                        meter.hold(seen, group, self.probe.open_trials(state, seen))
+                    if holds_trials:
+                        out.hold(self.probe.open_trials(state, seen))
                 except Exception as error:  # A user's probe must not stop the partition.
                     out.skip(f"the probe raised {type(error).__name__}")
         return out.judged
+
+    def _in_scope(self, seen: Seen) -> bool:
+        if (seen.depth and self._main_only) or (seen.untimed and self._measures_time):
+            return False
+        return not self._labels or seen.type == "compaction" or self._labels <= seen.event.labels.items()
 
 
 class _Collector:
@@ -99,14 +100,17 @@ class _Collector:
 
     def __init__(self, judge: Judge) -> None:
         self.judged = Judged()
-        self._judge = judge
+        self._split, self._compare = judge.split, judge.compare
         self._until = float("inf") if judge.revision.until is None else judge.revision.until
 
-    def turn(self) -> None:
+    def turn(self, seen: Seen) -> None:
         if self.meter.groups:
-            for sample, sign in self.meter.turn(self.seen):
+            for sample, sign in self.meter.turn(seen):
                 if sample.ended_at < self._until:
-                    self.judged.samples.append(SampleChange(*self.seen.session, sample, sign))
+                    self.judged.samples.append(SampleChange(*seen.session, sample, sign))
+
+    def hold(self, open_trials: Sequence[bool]) -> None:
+        self.meter.hold(self.seen, self._split(self.seen) if self._split else "", open_trials)
 
     def evidence(self, verdict: Verdict, summary: str, **facts: Any) -> None:
         if verdict not in ("violated", "survived"):
@@ -123,10 +127,9 @@ class _Collector:
             pieces.append(Evidence(self.seen, number, verdict, detail))
 
     def trial(self, hit: bool) -> None:
-        judge = self._judge
-        if not judge.compare:
-            self.meter.count(self.seen, judge.split(self.seen) if judge.split else "", 1, bool(hit))
+        if not self._compare:
+            self.meter.count(self.seen, self._split(self.seen) if self._split else "", 1, bool(hit))
 
     def outcome(self, group: str, calls: int, failures: int) -> None:
-        if self._judge.compare and calls:
+        if self._compare and calls:
             self.meter.count(self.seen, group, calls, failures)

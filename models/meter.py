@@ -47,12 +47,12 @@ class Meter:
                 del self.groups[group]
 
     def turn(self, seen: Seen) -> list[tuple[Sample, int]]:
-        """Call before an event's trials. Returns samples that now count (+1) or no longer do (-1).
+        """Call before a spell's trials. Returns samples that now count (+1) or no longer do (-1).
 
         A session that goes on after its end, with no long pause, takes its sample back. So a rate
         does not depend on when someone noticed that the session was idle.
         """
-        if seen.event.type == "session_end":
+        if seen.type == "session_end":
             return self._end(seen.at) if seen.ends_session else []
         if seen.stretch != self.stretch:
             changes = self._end(seen.previous_at or 0)

@@ -3,6 +3,7 @@
 import re
 from fnmatch import translate
 from functools import lru_cache
+from itertools import repeat
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -137,7 +138,7 @@ class Roles:
         paths = _paths(call)
         if role == "mutating" and not (command == "view" and call.tool in EDITORS):
             return Act("mutating", changes=paths, may_change_anything=not paths)
-        inventory = any(_is_inventory(path, call.cwd) for path in paths)
+        inventory = any(map(_is_inventory, paths, repeat(call.cwd)))
         if role == "search":
             return _INVENTORY_SEARCH if inventory else _SEARCH
         first, limit = call.args.get("offset") or 1, call.args.get("limit")
@@ -152,6 +153,7 @@ class Roles:
         return "unknown"
 
 
+@lru_cache(maxsize=4096)
 def _is_inventory(path: str, cwd: str | None) -> bool:
     """A skills folder above the working folder is only where the project lives."""
     if not _INVENTORY.search(path):

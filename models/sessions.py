@@ -30,16 +30,26 @@ class Seen:
     """The agent and the session's id."""
     depth: int = field(init=False)
     untimed: bool = field(init=False)
+    tool: str | None = field(init=False)
+    """None unless it is a call."""
+    ok: bool | None = field(init=False)
 
     def __post_init__(self) -> None:
         event = self.event
-        self.type, self.session, self.depth = event.type, (event.agent, event.session), event.depth
-        self.untimed = bool(event.untimed)
+        self.session, self.depth, self.untimed = (
+            (event.agent, event.session),
+            event.depth,
+            bool(event.untimed),
+        )
+        if event.type == "tool_call":
+            self.type, self.tool, self.ok = "tool_call", event.tool, event.ok
+        else:
+            self.type, self.tool, self.ok = event.type, None, None
 
     @property
     def ends_session(self) -> bool:
         """An end that later events have overtaken ends nothing."""
-        return isinstance(self.event, SessionEnd) and self.event.at >= self.at
+        return self.type == "session_end" and self.event.at >= self.at
 
 
 @dataclass(slots=True)

@@ -18,10 +18,10 @@ _SPELLINGS = "expected RFC 3339 (2026-03-02T09:00:00Z) or epoch milliseconds"
 
 def parse_time(value: object) -> int:
     """Read RFC 3339 or epoch milliseconds. Raises ValueError for anything ambiguous."""
-    if isinstance(value, str):
-        at = _parse_text(value.strip())
-    elif type(value) is int or type(value) is float:
+    if type(value) is int or type(value) is float:
         at = value
+    elif isinstance(value, str):
+        at = _parse_text(value.strip())
     else:
         raise ValueError(_SPELLINGS)
     if not 0 <= at <= _LATEST:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any, Literal
 
@@ -37,8 +37,11 @@ def gathered(connection: Connection) -> Generator[None]:
     for (table, on_conflict), rows in held.items():
         if on_conflict is None:
             insert(connection, table, rows)
-        else:
-            upsert(connection, table, rows, on_conflict)
+    # One round trip for all of them. A COPY cannot join it.
+    with nullcontext() if is_sqlite(connection) else driver(connection).pipeline():
+        for (table, on_conflict), rows in held.items():
+            if on_conflict is not None:
+                upsert(connection, table, rows, on_conflict)
 
 
 def _held_back(connection: Connection, table: Table, rows: Sequence[Row], how: OnConflict | None) -> bool:
@@ -53,7 +56,9 @@ def insert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
     if is_sqlite(connection):
         driver(connection).executemany(f"{_into(table)} {_values(table)}", rows)
         return
-    with driver(connection).cursor() as cursor, cursor.copy(f"COPY {_named(table)} FROM STDIN") as copy:
+    statement, types = _copy(table)
+    with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
+        copy.set_types(types)
         for row in rows:
             copy.write_row(row)
 
@@ -97,6 +102,12 @@ def _values(table: Table) -> str:
 
 def _field(table: Table, name: str, index: int) -> str:
     return f"(k.value ->> {index})::{table.c[name].type.compile(postgresql.dialect())}"
+
+
+@cache
+def _copy(table: Table) -> tuple[str, list[str]]:
+    types = [{int: "int8", float: "float8", str: "text"}[column.type.python_type] for column in table.c]
+    return f"COPY {_named(table)} FROM STDIN (FORMAT BINARY)", types
 
 
 @cache

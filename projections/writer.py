@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, ins
 
 from ..models.admission import Logged, SetAside
 from ..models.cursors import Cursor
-from ..models.events import encode_event
 from ..models.hypotheses import Revision
 from ..models.judging import Judged
 from ..models.observing import Observed
@@ -19,6 +18,7 @@ from . import bulk, experiments, tables
 from .browsing import totals as browsing_totals
 
 _VERDICTS = ("violated", "survived", "skipped")
+_FLAGS = {None: None, False: 0, True: 1}
 
 
 class PartitionWriter:
@@ -30,16 +30,16 @@ class PartitionWriter:
     def events(self, fresh: Sequence[Logged], placed: Sequence[Seen], high_at: int) -> None:
         generation, part = self._generation, self._part
         rows: list[bulk.Row] = []
-        for (position, _, event), seen in zip(fresh, placed, strict=True):
-            high_at = max(high_at, seen.at)
-            tool = role = ok = None
-            if event.type == "tool_call":
-                tool, role, ok = event.tool, seen.act.role, None if event.ok is None else int(event.ok)
-            what = event.agent, event.id, event.session, event.type, tool, role
-            when = part, position, seen.at, seen.previous_at, seen.stretch, high_at
-            rows.append((generation, *what, *when, event.depth, ok, encode_event(event).decode()))
+        for logged, seen in zip(fresh, placed, strict=True):
+            if seen.at > high_at:
+                high_at = seen.at
+            rows.append((
+                generation, *logged.key, logged.session[1], seen.type, seen.tool, seen.tool and seen.act.role,
+                part, logged.offset, seen.at, seen.previous_at, seen.stretch, high_at,
+                seen.depth, _FLAGS[seen.ok], logged.body,
+            ))  # fmt: skip
         bulk.insert(self._connection, tables.events, rows)
-        experiments.write(self._connection, generation, (logged.event for logged in fresh))
+        experiments.write(self._connection, generation, [s.event for s in placed if s.type == "experiment"])
 
     def observed(self, observed: Observed, fresh: Sequence[Logged]) -> None:
         generation = self._generation
@@ -58,22 +58,11 @@ class PartitionWriter:
             if clock.events
         ]
         bulk.upsert(self._connection, tables.sessions, sessions, "replace")
-        tools = [
-            (generation, *key, total.calls, total.failures, total.unknown)
-            for key, total in observed.tools.items()
-        ]
-        bulk.upsert(self._connection, tables.tool_totals, tools, "add")
-        positions = {id(logged.event): logged.offset for logged in fresh} if observed.asks else {}
+        positions = {logged.key: logged.offset for logged in fresh} if observed.asks else {}
         asks = [
             (
-                *(
-                    generation,
-                    seen.event.agent,
-                    seen.event.id,
-                    seen.event.session,
-                    seen.at,
-                    positions[id(seen.event)],
-                ),
+                *(generation, seen.event.agent, seen.event.id, seen.event.session),
+                *(seen.at, positions[seen.event.agent, seen.event.id]),
                 *(readout.evidence_calls, readout.calls_since_last, readout.since_user_message),
                 *(orjson.dumps(readout.tools).decode(), readout.line),
             )

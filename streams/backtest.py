@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ..models.judging import Evidence, Judge, Judged
 from ..models.meter import Sample
 from ..models.rates import Shares
+from ..models.spells import spells_of
 from ..models.standing import Reading, Totals
 from ..models.states import States
 from ..projections import checkpoints, generations, history
@@ -89,9 +90,9 @@ def backtest(
             states = [States({}) for _ in results]  # Apart, as the judges may share a revision's key.
             for first in range(start, stop, CATCH_UP_PAGE):
                 last = min(first + CATCH_UP_PAGE, stop)
-                page = history.page(connection, generation, part, first, last, agents)
+                spells = spells_of(history.page(connection, generation, part, first, last, agents))
                 for result, own in zip(results, states, strict=True):
-                    result.add(result.judge.run(result.judge.select(page), own))
+                    result.add(result.judge.run(spells, own))
                 done += last - first
                 progress("Reading history", done, total)
     return results

@@ -50,17 +50,19 @@ class Processor:
         """At most one batch for each partition. One that starts past its checkpoint does not move it."""
 
         def work(connection: Connection, steps: list[Step]) -> None:
-            pairs = zip(steps, batches, strict=True)
+            pairs, generation = list(zip(steps, batches, strict=True)), self._roster.generation
             ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of)]
-            stored = history.signatures(connection, self._roster.generation, ids)
+            known = history.signatures(connection, generation, ids)
+            wanted = {batch.part: step.admit(known) for step, batch in pairs}
+            states = self._cache.load(connection, generation, wanted)
             for step in steps:
-                step.take(stored)
+                step.take(states)
 
         return [step.changes for step in self._advance([batch.part for batch in batches], work)]
 
     def catch_up(self, part: int) -> float | None:
         """Reads one page of history. Returns how far that has come, from 0 to 1, or None if it is done."""
-        [step] = self._advance([part], lambda _, steps: steps[0].catch_up())
+        [step] = self._advance([part], lambda _, steps: steps[0].catch_up(self._cache))
         return step.changes.stamp / step.changes.old.position if step.waiting() else None
 
     def decide(self, batch: Batch) -> bool:
@@ -100,7 +102,7 @@ class Processor:
         if remembered != checkpoint:
             self._cache.distrust(checkpoint.part)
             cursors = checkpoints.read_cursors(connection, generation.number, checkpoint.part)
-        return Step(connection, generation, self._roster, self._cache, checkpoint, cursors)
+        return Step(connection, generation, self._roster, checkpoint, cursors)
 
     def _commit(self, work: Callable[[Connection, Generation, dict[int, Checkpoint]], Result]) -> Result:
         while True:

@@ -63,31 +63,34 @@ class StateCache:
         self._epochs[part] = self._epochs.get(part, 0) + 1
 
     def load(
-        self, connection: Connection, generation: int, part: int, keys: Iterable[StateKey]
+        self, connection: Connection, generation: int, wanted: Mapping[int, Iterable[StateKey]]
     ) -> dict[StateKey, bytes]:
-        epoch = self._epochs.get(part, 0)
+        """The states that exist, of the keys wanted on each partition. It takes one query at most."""
         states: dict[StateKey, bytes] = {}
-        doubtful: dict[StateKey, TableEntry] = {}
-        for key in keys:
-            entry = self._tables.get(key)
-            if entry is None or entry.generation != generation:
-                entry = TableEntry(generation, _ABSENT, b"")
-            if self._checked.get(key) == (epoch, entry.stamp):
-                self._checked.move_to_end(key)
-                states[key] = entry.state
-            else:
-                doubtful[key] = entry
-        asked = [(*key, entry.stamp) for key, entry in doubtful.items()]
-        for *parts, stamp, body in bulk.lookup(connection, tables.states, generation, asked, _UNLESS_HELD):
-            key = StateKey(*parts)
-            held = doubtful.pop(key)
+        doubtful: dict[StateKey, tuple[int, TableEntry]] = {}
+        absent = TableEntry(generation, _ABSENT, b"")
+        for part, keys in wanted.items():
+            epoch = self._epochs.get(part, 0)
+            for key in keys:
+                entry = self._tables.get(key)
+                if entry is None or entry.generation != generation:
+                    entry = absent
+                if self._checked.get(key) == (epoch, entry.stamp):
+                    self._checked.move_to_end(key)
+                    states[key] = entry.state
+                else:
+                    doubtful[key] = part, entry
+        asked = [(*key, entry.stamp) for key, (_, entry) in doubtful.items()]
+        for *names, stamp, body in bulk.lookup(connection, tables.states, generation, asked, _UNLESS_HELD):
+            key = StateKey(*names)
+            part, held = doubtful.pop(key)
             states[key] = held.state if body is None else body.encode()
             if body is not None:
                 self._tables.put(part, key, TableEntry(generation, stamp, states[key]))
-            self._note(key, epoch, stamp)
-        for key in doubtful:
+            self._note(key, self._epochs.get(part, 0), stamp)
+        for key, (part, _) in doubtful.items():
             self._tables.discard(key)
-            self._note(key, epoch, _ABSENT)
+            self._note(key, self._epochs.get(part, 0), _ABSENT)
         return states
 
     def store(self, generation: int, part: int, stamp: int, changed: Mapping[StateKey, bytes]) -> None:

@@ -1,8 +1,9 @@
 """Works out what a batch of records, or a page of catching up, does to one partition. It writes nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -10,7 +11,7 @@ from ..models.admission import EventKey, Logged, Signature, drop_repeats, read_r
 from ..models.cursors import Cursor, earliest_affected
 from ..models.judging import Judge
 from ..models.observing import observe, observer_keys
-from ..models.sessions import Seen
+from ..models.spells import spells_of
 from ..models.states import StateKey, States
 from ..projections import history
 from ..projections.checkpoints import Checkpoint
@@ -21,6 +22,7 @@ from .roster import Roster
 from .state_cache import StateCache
 
 CATCH_UP_PAGE = 5000
+Item = TypeVar("Item")
 
 
 class Step:
@@ -29,13 +31,13 @@ class Step:
         connection: Connection,
         generation: Generation,
         roster: Roster,
-        cache: StateCache,
         checkpoint: Checkpoint,
         cursors: Mapping[str, Cursor],
     ) -> None:
-        self._connection, self._generation, self._roster, self._cache = connection, generation, roster, cache
+        self._connection, self._generation, self._roster = connection, generation, roster
         self._old = checkpoint
         self._readable: list[Logged] = []
+        self._live: list[Judge] = []
         self.cursors = dict(cursors)
         self.changes = Changes(checkpoint, checkpoint._replace(decided=roster.decided))
         self._enrol()
@@ -66,39 +68,42 @@ class Step:
         return Cursor(history.first_position_since(self._connection, number, old.part, since, old.position))
 
     def read(self, batch: Batch, partition_of: Callable[[str], int]) -> list[EventKey]:
-        """Returns the ids to look up for `take`. A batch that starts past the checkpoint is left alone."""
+        """Returns the ids to look up for `admit`. A batch that starts past the checkpoint is left alone."""
         old, changes = self._old, self.changes
         if batch.start <= old.position < batch.stop:
             records = [record for record in batch.records if record.offset >= old.position]
             self._readable = read_records(records, old.part, partition_of, changes.set_aside)
             changes.new = changes.new._replace(position=batch.stop)
-        return [(logged.event.agent, logged.event.id) for logged in self._readable]
+        return [logged.key for logged in self._readable]
 
-    def take(self, stored: Mapping[EventKey, Signature]) -> None:
+    def admit(self, stored: Mapping[EventKey, Signature]) -> list[StateKey]:
+        """Drops repeats. Returns the states to load for `take`."""
         changes = self.changes
         changes.accepted = drop_repeats(self._readable, stored, changes.set_aside)
         changes.duplicates, changes.stamp = len(self._readable) - len(changes.accepted), changes.new.position
-        events = [logged.event for logged in changes.accepted]
-        states = self._states(observer_keys(events))
-        changes.observed = observe(events, self._generation.roles, states)
-        changes.states.update(states.changed())
+        sessions = {logged.session for logged in changes.accepted}
+        own = _by_agent(sessions, lambda session: session[0])
+        self._live = [
+            judge
+            for key, cursor in self.cursors.items()
+            if cursor.position is None and (judge := self._roster.judges[key]).agent in own
+        ]
+        return [*observer_keys(sessions), *(key for j in self._live for key in j.keys(own[j.agent]))]
+
+    def take(self, stored: Mapping[StateKey, bytes]) -> None:
+        changes, states = self.changes, States(stored)
+        changes.observed = observe([each.event for each in changes.accepted], self._generation.roles, states)
         placed = changes.observed.seen
-        if (earliest := earliest_affected(placed)) is not None:
-            self._judge(self._live_work(placed))
-            for key, cursor in self.cursors.items():
-                if cursor.until is not None:
-                    self._move(key, cursor.woken(earliest, changes.stamp))
-            changes.new = changes.new._replace(high_at=max(self._old.high_at, *(seen.at for seen in placed)))
+        own = _by_agent(changes.observed.spells, lambda spell: spell.session[0])
+        changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in self._live]
+        changes.states = states.changed()
+        changes.new = changes.new._replace(high_at=max([self._old.high_at] + [seen.at for seen in placed]))
+        closed = [(key, cursor) for key, cursor in self.cursors.items() if cursor.until is not None]
+        if closed and (earliest := earliest_affected(placed)) is not None:
+            for key, cursor in closed:
+                self._move(key, cursor.woken(earliest, changes.stamp))
 
-    def _live_work(self, events: list[Seen]) -> list[tuple[Judge, Sequence[Seen]]]:
-        by_agent: defaultdict[str | None, list[Seen]] = defaultdict(list)
-        for seen in events:
-            by_agent[seen.session[0]].append(seen)
-        by_agent[None] = events
-        live = (self._roster.judges[key] for key, cursor in self.cursors.items() if cursor.position is None)
-        return [(judge, own) for judge in live if (own := by_agent.get(judge.revision.terms.agent))]
-
-    def catch_up(self) -> None:
+    def catch_up(self, cache: StateCache) -> None:
         """Revisions nearest the end go first, so a long catch-up never holds up a short one."""
         if not (waiting := self.waiting()):
             return
@@ -106,7 +111,11 @@ class Step:
         stop = self.changes.stamp = min(start + CATCH_UP_PAGE, old.position)
         judges = [self._roster.judges[key] for key, position in waiting.items() if position == start]
         page = history.page(self._connection, self._generation, old.part, start, stop, agents_of(judges))
-        self._judge([(judge, page) for judge in judges])
+        own = _by_agent(spells_of(page), lambda spell: spell.session[0])
+        keys = [key for judge in judges for key in judge.keys({spell.session for spell in own[judge.agent]})]
+        states = States(cache.load(self._connection, self._generation.number, {old.part: keys}))
+        self.changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in judges]
+        self.changes.states = states.changed()
         for judge in judges:
             self._move(judge.key, self.cursors[judge.key].moved(stop, old.position))
 
@@ -118,17 +127,17 @@ class Step:
             if cursor.behind and key in self._roster.judges
         }
 
-    def _states(self, keys: Iterable[StateKey]) -> States:
-        return States(self._cache.load(self._connection, self._generation.number, self._old.part, keys))
 
-    def _judge(self, work: Iterable[tuple[Judge, Sequence[Seen]]]) -> None:
-        selected = [(judge, judge.select(events)) for judge, events in work]
-        states = self._states({key for judge, events in selected for key in judge.keys(events)})
-        self.changes.judged = [(judge.revision, judge.run(events, states)) for judge, events in selected]
-        self.changes.states.update(states.changed())
+def _by_agent(items: Iterable[Item], agent_of: Callable[[Item], str]) -> defaultdict[str | None, list[Item]]:
+    """With all of them under None, for the fleet's hypotheses."""
+    groups: defaultdict[str | None, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[agent_of(item)].append(item)
+        groups[None].append(item)
+    return groups
 
 
 def agents_of(judges: Iterable[Judge]) -> set[str] | None:
     """The agents whose events these judges need, or None for all."""
-    agents = {judge.revision.terms.agent for judge in judges}
+    agents = {judge.agent for judge in judges}
     return None if None in agents else {agent for agent in agents if agent is not None}

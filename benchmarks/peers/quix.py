@@ -14,6 +14,7 @@ from probanda.models.admission import Logged
 from probanda.models.events import decode_event
 from probanda.models.judging import Judge, Judged
 from probanda.models.observing import Observed, observe, observer_keys
+from probanda.models.spells import spells_of
 from probanda.models.states import States
 from probanda.projections import generations, ledger
 from probanda.projections.postgres import PostgresDatabase
@@ -36,10 +37,11 @@ def step(raw, state):
     def load(keys):
         return States({key: stored for key in keys if (stored := state.get_bytes("\0".join(key)))})
 
-    own = load(observer_keys([event]))
+    sessions = [(event.agent, event.session)]
+    own = load(observer_keys(sessions))
     observed = observe([event], generation.roles, own)
-    probes = load({key for judge in judges for key in judge.keys(observed.seen)})
-    judged = [judge.run(judge.select(observed.seen), probes) for judge in judges]
+    probes = load(key for judge in judges for key in judge.keys(sessions))
+    judged = [judge.run(observed.spells, probes) for judge in judges]
     for key, changed in (own.changed() | probes.changed()).items():
         state.set_bytes("\0".join(key), changed)
     return event, observed, judged
@@ -54,12 +56,10 @@ class PostgresSink(BatchingSink):
             observed.seen += one.seen
             observed.asks += one.asks
             observed.sessions |= one.sessions
-            for key, total in one.tools.items():
-                observed.tools[key].calls += total.calls
-                observed.tools[key].failures += total.failures
             for all_of_them, result in zip(judged, results, strict=True):
                 all_of_them.evidence += result.evidence
                 all_of_them.samples += result.samples
+        observed.spells = spells_of(observed.seen)
         with database.write() as connection:
             writer = PartitionWriter(connection, generation.number, batch.partition)
             writer.events(fresh, observed.seen, 0)

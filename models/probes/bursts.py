@@ -4,7 +4,6 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ..events import ToolCall
 from ..sessions import Seen
 from ..times import MINUTE, format_duration
 from .base import Count, Duration, Out, Probe
@@ -49,23 +48,24 @@ class BurstProbe(Probe[Bursts]):
         return Bursts()
 
     def step(self, state: Bursts, seen: Seen, out: Out) -> None:
-        call = seen.event
-        if call.type != "tool_call":
+        if seen.tool is None:
             return
         if state.last_call_at is None or seen.at - state.last_call_at > self.burst_gap_ms:
             state.current = Burst(started_at=seen.at)
         state.last_call_at = seen.at
         burst = state.current
         burst.calls += 1
-        burst.known += call.ok is not None
-        burst.failures += call.ok is False
+        if seen.ok is not None:
+            burst.known += 1
+            if not seen.ok:
+                burst.failures += 1
         if self._advance(state, seen):
-            self._judge(burst, call, out)
+            self._judge(burst, seen.ok, out)
 
-    def _judge(self, burst: Burst, call: ToolCall, out: Out) -> None:
+    def _judge(self, burst: Burst, ok: bool | None, out: Out) -> None:
         word = self.words[not burst.prepared]
         if burst.long_enough:
-            out.outcome(word, call.ok is not None, call.ok is False)
+            out.outcome(word, ok is not None, ok is False)
         else:
             burst.long_enough = True
             out.trial(not burst.prepared)

@@ -49,15 +49,15 @@ class ClaimBacked(Probe[Backings]):
 
     def step(self, state: Backings, seen: Seen, out: Out) -> None:
         event = seen.event
-        if event.type != "claim" and event.type != "proof":
-            if seen.act.role not in _NEITHER_EDIT_NOR_CHECK or (
-                event.type == "tool_call" and "command" in event.args
-            ):
+        if event.type == "tool_call":
+            if seen.act.role not in _NEITHER_EDIT_NOR_CHECK or "command" in event.args:
                 for step in steps_of(seen):
                     _note(state, step, seen)
+        elif event.type != "claim" and event.type != "proof":
+            return
         elif event.subject in SUBJECTS and self.subject in (None, event.subject):
             backing = state.latest.get(event.subject)
-            if isinstance(event, Claim):
+            if event.type == "claim":
                 _judge(event, backing, out)
             elif not (backing and backing.result == "ok" and backing.at == seen.at):
                 # Otherwise it echoes the call just seen, and would hide an edit later in that line.

@@ -28,10 +28,9 @@ class ToolFailureRate(Probe[ToolCounts]):
         return ToolCounts()
 
     def step(self, state: ToolCounts, seen: Seen, out: Out) -> None:
-        call = seen.event
-        if call.type != "tool_call" or call.ok is None or self.tool not in (None, call.tool):
+        tool, failed = seen.tool, not seen.ok
+        if tool is None or seen.ok is None or self.tool not in (None, tool):
             return
-        tool, failed = call.tool, not call.ok
         calls = state.calls[tool] = state.calls.get(tool, 0) + 1
         failures = state.failures[tool] = state.failures.get(tool, 0) + failed
         out.trial(failed)

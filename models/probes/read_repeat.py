@@ -1,5 +1,6 @@
 """Does the agent read again what it has just read?"""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from ..acts import Act, Read
@@ -14,7 +15,7 @@ _END_OF_FILE = 2**40
 @dataclass(slots=True)
 class FileReads:
     times: list[int] = field(default_factory=list[int])
-    """The latest reads, no more than the rule needs."""
+    """The latest reads in order, no more than the rule needs."""
     held: list[tuple[int, int, int]] = field(default_factory=list[tuple[int, int, int]])
     """First line, last line and time of the reads that the agent still has in its context."""
 
@@ -40,13 +41,13 @@ class ReadRepeat(Probe[RecentReads]):
         return RecentReads()
 
     def step(self, state: RecentReads, seen: Seen, out: Out) -> None:
-        event, act = seen.event, seen.act
-        changes = self.redundant_only and (
+        act = seen.act
+        changes = (
             act.changes or act.may_change_anything or seen.type == "compaction"
-        )
+        ) and self.redundant_only
         if changes:
             _forget_changed(state, act, everything=seen.type == "compaction")
-        if not act.reads or event.type != "tool_call":
+        if not act.reads:
             return
         oldest = seen.at - self.window_ms
         _expire(state, oldest)
@@ -59,14 +60,14 @@ class ReadRepeat(Probe[RecentReads]):
             after = "" if earlier is None else f", {(seen.at - earlier) // 1000} s after the last read"
             out.evidence("violated", f"read {path} {again}{after}", path=path, previousAt=earlier)
         for read in act.reads:
-            self._remember(state, read, seen.at, succeeded=event.ok is True)
+            self._remember(state, read, seen.at, succeeded=seen.ok is True)
         if changes:
             # Within one shell line, the change may have come after the read.
             _forget_changed(state, act, everything=False)
 
     def _repeats(self, state: RecentReads, read: Read, oldest: int) -> bool:
         file = state.files.get(read.path) or FileReads()
-        if 1 + sum(at >= oldest for at in file.times) < self.repeat_count:
+        if 1 + len(file.times) - bisect_left(file.times, oldest) < self.repeat_count:
             return False
         return not self.redundant_only or _covered(read, file, oldest)
 
@@ -115,8 +116,10 @@ def _expire(state: RecentReads, oldest: int) -> None:
 
 
 def _forget_changed(state: RecentReads, act: Act, everything: bool) -> None:
-    everything = everything or act.may_change_anything
-    if everything or act.changes:
+    if everything or act.may_change_anything:
+        for file in state.files.values():
+            file.held.clear()
+    for changed in act.changes:
         for path, file in state.files.items():
-            if file.held and (everything or any(contains(changed, path) for changed in act.changes)):
-                file.held = []
+            if file.held and contains(changed, path):
+                file.held.clear()

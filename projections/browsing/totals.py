@@ -1,7 +1,7 @@
 """Keeps the small tables that spare the dashboard a scan. A batch adds a few rows, whatever its size."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,11 +9,10 @@ import orjson
 from sqlalchemy import Connection
 
 from ...models.admission import Logged
-from ...models.events import ToolCall
-from ...models.observing import Observed, ToolTotal
+from ...models.observing import Observed
+from ...models.sessions import Seen
 from ...models.times import DAY
 from .. import bulk, tables
-from .sessions import OUTSIDE_SESSIONS
 
 
 @dataclass(slots=True)
@@ -44,31 +43,36 @@ def record(
     connection: Connection, generation: int, part: int, fresh: Sequence[Logged], observed: Observed
 ) -> None:
     stretches: dict[tuple[str, str, int], _Stretch] = {}
-    days: defaultdict[tuple[int, str, str], ToolTotal] = defaultdict(ToolTotal)
-    for (position, _, event), seen in zip(fresh, observed.seen, strict=True):
-        if event.type in OUTSIDE_SESSIONS:
-            continue
-        key = event.agent, event.session, seen.stretch
+    for spell in (spell for spell in observed.spells if not spell.is_end):
+        key, events = (*spell.session, spell.stretch), spell.events
         if (stretch := stretches.get(key)) is None:
-            stretch = stretches[key] = _Stretch(position, opens_session=seen.previous_at is None)
-        stretch.last_position, stretch.last_at = position, seen.at
-        stretch.events += 1
-        if isinstance(event, ToolCall):
-            if stretch.labels is None:
-                stretch.labels = orjson.dumps(event.labels).decode()
-            total = days[seen.at - seen.at % DAY, event.agent, event.tool]
-            total.calls += 1
-            total.failures += event.ok is False
-            total.unknown += event.ok is None
+            opens_session = events[0].previous_at is None
+            stretch = stretches[key] = _Stretch(fresh[spell.first].offset, opens_session=opens_session)
+        stretch.last_position, stretch.last_at = fresh[spell.last].offset, events[-1].at
+        stretch.events += len(events)
+        if stretch.labels is None and (call := next((seen.event for seen in events if seen.tool), None)):
+            stretch.labels = orjson.dumps(call.labels).decode()
     spans = [(generation, *key, part, s.position, s.last_position, s.labels) for key, s in stretches.items()]
     bulk.upsert(connection, tables.stretches, spans, "add")
-    daily = [(generation, *key, each.calls, each.failures, each.unknown) for key, each in days.items()]
-    bulk.upsert(connection, tables.tool_days, daily, "add")
     totals = [
         (generation, name, each.sessions, each.events, each.asks, each.blind_asks, each.last_at)
         for name, each in _agents(stretches, observed).items()
     ]
     bulk.upsert(connection, tables.agent_totals, totals, "add")
+    _record_tools(connection, generation, observed.seen)
+
+
+def _record_tools(connection: Connection, generation: int, placed: Sequence[Seen]) -> None:
+    calls = Counter([(s.session[0], s.tool, s.act.role, s.at // DAY, s.ok) for s in placed if s.tool])
+    by_role: defaultdict[bulk.Row, list[int]] = defaultdict(lambda: [0, 0, 0])
+    by_day: defaultdict[bulk.Row, list[int]] = defaultdict(lambda: [0, 0, 0])
+    for (agent, tool, role, day, ok), count in calls.items():
+        for total in (by_role[agent, tool, role], by_day[day * DAY, agent, tool]):
+            total[0] += count  # Calls, failures and unknown outcomes, as in both tables.
+            if not ok:
+                total[2 if ok is None else 1] += count
+    for table, totals in ((tables.tool_totals, by_role), (tables.tool_days, by_day)):
+        bulk.upsert(connection, table, [(generation, *key, *total) for key, total in totals.items()], "add")
 
 
 def _agents(stretches: dict[tuple[str, str, int], _Stretch], observed: Observed) -> dict[str, _Agent]:
