@@ -33,6 +33,11 @@ class Database(ABC):
         """All or nothing. Inside another write of this thread, it commits with that one."""
         return self._transaction(writing=True)
 
+    @property
+    def takes_writes_side_by_side(self) -> bool:
+        """Whether other threads can write for this one. They would not join a transaction that it is in."""
+        return self.engine.name != "sqlite" and getattr(self._thread, "connection", None) is None
+
     @contextmanager
     def _transaction(self, writing: bool) -> Generator[Connection]:
         if (outer := getattr(self._thread, "connection", None)) is not None:

@@ -1,6 +1,6 @@
 """Reads the logs into a generation, in this process."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,11 +11,14 @@ from ..projections import checkpoints, generations
 from ..projections.checkpoints import DECISIONS, Checkpoint
 from ..projections.database import Database
 from ..projections.generations import Generation
+from .lanes import LANES, side_by_side
 from .log import MOVE_TO_A_NEW_LOG, Log, LogDamaged
 from .processor import Processor
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much is done and how much there is."""
+
+_WORTH_LANES = 10_000
 
 
 def no_progress(what: str, done: int, total: int) -> None:
@@ -32,6 +35,10 @@ class Backend:
 
     def warnings(self) -> list[str]:
         return [*self.events.warnings(), *self.decisions.warnings()]
+
+    def ends(self) -> dict[int, int]:
+        """Of both logs, keyed like the checkpoints."""
+        return {**self.events.ends(), DECISIONS: self.decisions.ends()[0]}
 
     def logged_roles(self) -> RoleSettings:
         roles = RoleSettings()
@@ -67,7 +74,11 @@ class Builder:
     def __init__(self, backend: Backend, generation: Generation | None = None) -> None:
         self._backend = backend
         self._generation = generation
-        self._processor = Processor(backend.database, backend.events.partition_of, generation=generation)
+        self._processor = self._new_processor()
+
+    def _new_processor(self) -> Processor:
+        backend = self._backend
+        return Processor(backend.database, backend.events.partition_of, generation=self._generation)
 
     def position(self) -> Position:
         with self._backend.database.read() as connection:
@@ -107,14 +118,24 @@ class Builder:
     def drain(self, ends: Mapping[int, int], progress: Progress = no_progress) -> None:
         total = self.position().lag(ends)
         while left := (position := self.position()).lag(ends):
-            for part, end in ends.items():
-                for batch in self._backend.events.read(part, position.points[part].position, end):
-                    [changes] = self._processor.take(batch)
-                    if changes.new.position < batch.stop:  # A rebuild got in between.
-                        break
-                    left -= batch.stop - batch.start
-                    progress("Processing events", total - left, total)
+            spans = iter([(part, position.points[part].position, end) for part, end in ends.items()])
+            if left > _WORTH_LANES and self._backend.database.takes_writes_side_by_side:
+                taking = side_by_side([self._take(self._new_processor(), spans) for _ in range(LANES)])
+            else:
+                taking = self._take(self._processor, spans)
+            for taken in taking:
+                left -= taken
+                progress("Processing events", total - left, total)
         parts = sorted(self.position().to_catch_up)
         for done, part in enumerate(parts):
             while (share := self._processor.catch_up(part)) is not None:
                 progress("Reading history", int(1000 * (done + share)), 1000 * len(parts))
+
+    def _take(self, processor: Processor, spans: Iterator[tuple[int, int, int]]) -> Iterator[int]:
+        """Yields how far each commit moved its partition. Lanes share the spans."""
+        for part, start, stop in spans:
+            for batch in self._backend.events.read(part, start, stop):
+                [changes] = processor.take(batch)
+                if changes.new.position < batch.stop:  # A rebuild got in between.
+                    break
+                yield batch.stop - batch.start

@@ -10,7 +10,6 @@ from ..models.events import Event, Unreadable, encode_event
 from ..models.limits import MAX_EVENT_BYTES
 from ..models.roles import RoleSettings
 from ..projections import generations, heartbeats, ledger, standings
-from ..projections.checkpoints import DECISIONS
 from ..projections.schema import migrate
 from . import upkeep
 from .builder import Backend, Builder, Progress, no_progress
@@ -99,8 +98,7 @@ class Pipeline:
         if self.backend.has_workers:
             return
         position = self.builder.position()
-        ends = {**self.backend.events.ends(), DECISIONS: self.backend.decisions.ends()[0]}
-        if position.lag(ends) or position.to_catch_up:
+        if position.lag(self.backend.ends()) or position.to_catch_up:
             with self.database.exclusive("work", wait=False) as idle:
                 pass
             if idle:

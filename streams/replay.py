@@ -44,12 +44,12 @@ def rebuild(backend: Backend, roles: RoleSettings, progress: Progress = no_progr
 
 def _switch(backend: Backend, generation: Generation) -> bool:
     """In one transaction: stop the old generation, read as far as it did, and make the new one live."""
-    ends = {**backend.events.ends(), DECISIONS: backend.decisions.ends()[0]}
+    ends = backend.ends()
     try:
         with backend.database.write() as connection:
             reached = checkpoints.seize_all(connection, generations.live(connection).number)
             if any(position > ends.get(part, 0) for part, position in reached.items()):
-                ends = {**backend.events.ends(), DECISIONS: backend.decisions.ends()[0]}
+                ends = backend.ends()
             # A log that was cut short has less than the old generation read.
             goals = {part: min(position, ends.get(part, 0)) for part, position in reached.items()}
             builder = Builder(backend, generation)  # A new one, as this transaction may be rolled back.

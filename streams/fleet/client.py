@@ -3,9 +3,10 @@
 # pyright: reportMissingTypeStubs=false, reportUnknownMemberType=false, reportUnknownVariableType=false
 
 import asyncio
+import itertools
 import logging
 import threading
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ Outgoing = tuple[int, bytes, bytes, list[tuple[str, bytes]]]
 MAX_MESSAGE_BYTES = MAX_EVENT_BYTES + 48_000
 _TIMEOUT_SECONDS = 30
 _FETCH_RECORDS = 5000
+_FIRST_READER = "consumer"
 
 # Failures reach the caller as errors, so aiokafka's own reports must not reach a terminal too.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
@@ -36,8 +38,8 @@ class KafkaClient:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._clients: dict[str, Any] = {}
         self._connecting = asyncio.Lock()
-        self._fetching = asyncio.Lock()
-        self._next_fetch: tuple[TopicPartition, int] | None = None
+        self._reader_numbers = itertools.count(1)
+        self._idle_readers = [_FIRST_READER]
 
     def _run(self, work: Callable[[], Awaitable[Result]]) -> Result:
         with self._starting:
@@ -67,12 +69,12 @@ class KafkaClient:
                 await client.start()
             return self._clients[role]
 
-    async def _consumer(self) -> Any:
+    async def _consumer(self, role: str = _FIRST_READER) -> Any:
         options = {"isolation_level": "read_committed", "auto_offset_reset": "none", "fetch_max_wait_ms": 50}
-        return await self._client("consumer", AIOKafkaConsumer, enable_auto_commit=False, **options)
+        return await self._client(role, AIOKafkaConsumer, enable_auto_commit=False, **options)
 
     async def _disconnect(self) -> None:
-        clients, self._clients, self._next_fetch = self._clients, {}, None
+        clients, self._clients = self._clients, {}
         for role, client in clients.items():
             if role == "producer":
                 await client.client.close()  # First, or stopping would wait to flush to a dead broker.
@@ -158,23 +160,34 @@ class KafkaClient:
 
         return self._run(bounds)
 
-    def fetch(self, topic: str, partition: int, start: int, stop: int) -> tuple[list[Any], int]:
-        """Some committed records from `start` on, and the offset to go on from."""
+    def read(self, topic: str, partition: int, start: int, stop: int) -> Iterator[tuple[list[Any], int]]:
+        """Committed records from `start` on, some at a time, each with the offset that they reach.
+
+        Reads that overlap get a consumer each, as moving one to another partition drops what it has fetched.
+        """
+        part = TopicPartition(topic, partition)
+        try:
+            role = self._idle_readers.pop()
+        except IndexError:
+            role = f"consumer {next(self._reader_numbers)}"
+        placed: Any = None
 
         async def fetch() -> tuple[list[Any], int]:
-            consumer, part = await self._consumer(), TopicPartition(topic, partition)
-            async with self._fetching:
-                if self._next_fetch != (part, start):
-                    consumer.assign([part])
-                    consumer.seek(part, start)
-                records: list[Any] = []
-                while (position := await consumer.position(part)) == start:
-                    records = (await consumer.getmany(timeout_ms=100, max_records=_FETCH_RECORDS)).get(
-                        part, []
-                    )
-                self._next_fetch = (part, position) if position < stop else None
-                if position >= stop:
-                    consumer.pause(part)
-                return records, position
+            nonlocal placed
+            if (consumer := await self._consumer(role)) is not placed:
+                consumer.assign([part])
+                consumer.seek(part, start)
+                placed = consumer
+            records: list[Any] = []
+            while (position := await consumer.position(part)) == start:
+                records = (await consumer.getmany(timeout_ms=100, max_records=_FETCH_RECORDS)).get(part, [])
+            if position >= stop:
+                consumer.pause(part)
+            return records, position
 
-        return self._run(fetch)
+        try:
+            while start < stop:
+                records, start = self._run(fetch)
+                yield records, start
+        finally:
+            self._idle_readers.append(role)

@@ -14,7 +14,8 @@ from .faust_internals import BatchApp, BatchSchema, Reading
 from .tray import FULL_RECORDS
 
 
-def build_app(kafka: KafkaSettings, on_fetch: Callable[[list[Batch]], Awaitable[None]]) -> BatchApp:
+def build_app(kafka: KafkaSettings, on_fetch: Callable[[list[list[Batch]]], Awaitable[None]]) -> BatchApp:
+    """`on_fetch` is given each lane's batches."""
     app = BatchApp(
         kafka.topic("workers"),
         broker=[f"kafka://{broker}" for broker in kafka.brokers],
@@ -42,8 +43,8 @@ def build_app(kafka: KafkaSettings, on_fetch: Callable[[list[Batch]], Awaitable[
     events = app.topic(app.reading.topic, schema=BatchSchema(key_serializer="raw"), acks=False)
 
     async def judge(fetches: Any) -> None:
-        async for batches in fetches:
-            await on_fetch(batches)
+        async for fetched in fetches:
+            await on_fetch(fetched)
 
     app.agent(events)(judge)
     return app

@@ -16,6 +16,7 @@ from aiokafka.errors import ConsumerStoppedError
 from aiokafka.structs import ConsumerRecord
 from faust.transport.drivers import aiokafka as driver
 
+from ..lanes import share_out
 from ..log import Batch
 from .kafka_log import records_from
 
@@ -42,6 +43,9 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"  # Faust ties this to its own transactions.
         consumer._fetch_max_wait_ms = 100
+        consumer._fetch_max_bytes = (
+            4 * 2**20
+        )  # A reply is copied several times over, and 50 MB is the default.
         return consumer
 
     async def seek_to_committed(self) -> dict[Any, int]:
@@ -88,23 +92,38 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
             if (offset := reading.seeks.pop(tp.partition, None)) is not None:
                 consumer.seek(tp, offset)
                 reading.fetched[tp.partition] = offset
-        starts = {tp: state.position for tp, state in ours.items() if state.has_valid_position}
-        fetched = await consumer._fetcher.fetched_records(active, timeout=0, max_records=max_records)
-        batches = [
-            Batch(tp.partition, start, stop, records_from(fetched.pop(tp, ())))
-            for tp, start in starts.items()
-            if (stop := ours[tp].position) > start
+        fetcher, ready = consumer._fetcher, set(active or assignment.tps)
+        lanes = [
+            await _take_batches(fetcher, {tp: ours[tp] for tp in ready & share}, max_records)
+            for parts in share_out(tp.partition for tp in ours)
+            for share in [{TopicPartition(reading.topic, part) for part in parts}]
         ]
-        reading.fetched.update((batch.part, batch.stop) for batch in batches)
-        if batches:
+        changelogs = ready - ours.keys()
+        fetched = await fetcher.fetched_records(changelogs, 0, max_records) if changelogs else {}
+        if batches := [batch for lane in lanes for batch in lane]:
+            reading.fetched.update((batch.part, batch.stop) for batch in batches)
             tp = TopicPartition(reading.topic, batches[0].part)
-            fetched[tp] = [ConsumerRecord(*tp, batches[0].start, 0, 0, None, batches, None, 0, 0, ())]
+            fetched[tp] = [ConsumerRecord(*tp, batches[0].start, 0, 0, None, lanes, None, 0, 0, ())]
             self._small_fetch = sum(len(batch.records) for batch in batches) < max_records / 4
         return fetched
 
     async def commit_quietly(self, offsets: Mapping[Any, int]) -> None:
         consumer = self._ensure_consumer()
         await consumer.commit({tp: offset for tp, offset in offsets.items() if tp in consumer.assignment()})
+
+
+async def _take_batches(fetcher: Any, states: Mapping[Any, Any], max_records: int) -> list[Batch]:
+    starts = {tp: state.position for tp, state in states.items() if state.has_valid_position}
+    for tp in states:
+        # aiokafka would copy each record into a frozen dataclass, which costs more than reading it.
+        if unpacker := getattr(fetcher._records.get(tp), "_partition_records", None):
+            unpacker._consumer_record = lambda _tp, record: record
+    fetched = await fetcher.fetched_records(states.keys(), 0, max_records) if states else {}
+    return [
+        Batch(tp.partition, start, stop, records_from(fetched.get(tp, ())))
+        for tp, start in starts.items()
+        if (stop := states[tp].position) > start
+    ]
 
 
 class _BatchConsumer(driver.Consumer):

@@ -104,8 +104,7 @@ class KafkaLog(Log):
         )
 
     def read(self, part: int, start: int, stop: int) -> Iterator[Batch]:
-        while start < stop:
-            fetched, position = self._client.fetch(self.topic, part, start, stop)
+        for fetched, position in self._client.read(self.topic, part, start, stop):
             end = min(position, stop)
             yield Batch(part, start, end, records_from(each for each in fetched if each.offset < end))
             start = end

@@ -1,6 +1,6 @@
 """The machines' states in Faust tables, one table for each machine.
 
-An entry is written after the database has committed it, and reaches the changelog some seconds later.
+An entry is written after the database has committed it, and may reach the changelog some seconds later.
 The changelog only warms the next owner's tables, so a lost write costs one query.
 """
 
@@ -16,6 +16,8 @@ from .faust_internals import entries_of, forget
 MACHINES = ("sessions", "asks", "rates", "burst", "read-repeat", "failure-rate", "claims", "custom")
 CHANGELOG_CONFIG = {"cleanup.policy": "compact,delete", "retention.ms": "3600000", "segment.ms": "600000"}
 _LARGEST_LOGGED_BYTES = 100_000
+# A write costs as much as judging several events, so a busy worker logs only the newest entries.
+_MOST_LOGGED_AT_ONCE = 500
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +69,7 @@ class FaustTables:
         """Returns how many writes failed."""
         unlogged, self._unlogged = self._unlogged, {}
         sending: list[Any] = []
-        for key, part in list(unlogged.items()):
+        for key, part in list(unlogged.items())[-_MOST_LOGGED_AT_ONCE:]:
             table, name = self._locate(key)
             value = entries_of(table).get(name)
             if value and part in owned and len(value) <= _LARGEST_LOGGED_BYTES:

@@ -1,12 +1,10 @@
-"""One Faust worker. The event loop only moves batches; one thread steps and commits them."""
+"""One Faust worker. The event loop only moves batches; the lanes' threads step and commit them."""
 
 import asyncio
 import logging
-import math
 import signal
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 from typing import TypeVar
@@ -14,19 +12,18 @@ from typing import TypeVar
 from ...models.errors import ProbandaError, Unavailable
 from ...models.reflection.schedule import ReflectionConfig
 from ...models.roles import RoleSettings
+from ..lanes import LANES, share_out
 from ..log import Batch
 from ..pipeline import Pipeline
 from ..processor import Processor
-from ..state_cache import StateCache
 from .client import KafkaClient
 from .connection import KafkaSettings
 from .faust_app import build_app
 from .faust_internals import assigned_partitions, commit_offsets, crash_reason
 from .housekeeping import Housekeeping
+from .lane import Lane
 from .monitoring import Monitor
-from .stalls import Stalls
 from .tables import CHANGELOG_CONFIG, FaustTables
-from .tray import Tray
 
 Result = TypeVar("Result")
 
@@ -51,10 +48,8 @@ class Worker:
     ) -> None:
         self._pipeline, self._kafka, self._monitor = pipeline, kafka, monitor
         self._housekeeping = Housekeeping(pipeline, roles, monitor, reflecting)
-        self._committer = ThreadPoolExecutor(1, "commit")
         self._owned: set[int] = set()
-        self._tray, self._stalls = Tray(), Stalls()
-        self._last_batch_at = self._last_fine_at = time.monotonic()
+        self._last_fine_at = time.monotonic()
 
     async def run(self) -> None:
         """Until SIGTERM or SIGINT. Raises LogDamaged or StreamFailed if it cannot go on."""
@@ -67,18 +62,17 @@ class Worker:
 
     async def _work(self) -> None:
         await self._patiently("start", lambda: asyncio.to_thread(self._housekeeping.prepare))
-        events = self._pipeline.backend.events
-        self._app = build_app(self._kafka, self._tray.put)
-        self._tables = FaustTables(self._app, events.partitions)
-        self._cache = StateCache(self._tables)
-        self._processor = Processor(self._pipeline.database, events.partition_of, self._cache)
+        backend = self._pipeline.backend
+        self._app = build_app(self._kafka, self._hand_over)
+        self._tables = FaustTables(self._app, backend.events.partitions)
+        self._lanes = [Lane(backend, self._tables) for _ in range(LANES)]
         await self._patiently("start", lambda: asyncio.to_thread(self._create_changelogs))
-        await self._patiently("start", lambda: self._committing(self._read_position))
+        await self._patiently("start", lambda: asyncio.to_thread(self._read_position))
         logger.info("Started", extra={"fields": {"worker": self._housekeeping.worker}})
         self._last_fine_at = time.monotonic()
         duties = [
             self._stream(),
-            self._commit_batches(),
+            *(lane.serve(self._commit) for lane in self._lanes),
             self._catch_up(),
             self._keep_house(),
             self._write_behind(),
@@ -105,9 +99,9 @@ class Worker:
             raise StreamFailed(f"Faust did not start: {error!r}") from error
 
     async def _stop(self) -> None:
-        """Lets the commit under way finish, and leaves the group so that the others take over at once."""
+        """Lets the commits under way finish, and leaves the group so that the others take over at once."""
         for step, seconds in (
-            (self._committing(lambda: None), 5),
+            (asyncio.gather(*(lane.run(lambda: None) for lane in self._lanes)), 5),
             (commit_offsets(self._app), 1),
             (self._app.stop(), 5),
             (asyncio.to_thread(self._housekeeping.leave), 2),
@@ -115,9 +109,6 @@ class Worker:
             task = asyncio.ensure_future(step)
             task.add_done_callback(lambda done: done.cancelled() or done.exception())
             await asyncio.wait([task], timeout=seconds)
-
-    def _committing(self, work: Callable[[], Result]) -> Awaitable[Result]:
-        return asyncio.get_running_loop().run_in_executor(self._committer, work)
 
     async def _patiently(self, task: str, work: Callable[[], Awaitable[Result]]) -> Result:
         pause = 0.1
@@ -131,26 +122,26 @@ class Worker:
                 self._monitor.working(task)
                 return result
 
-    async def _commit_batches(self) -> None:
-        while True:
-            batches = await self._tray.take()
-            self._last_batch_at = math.inf
-            await self._patiently("commit", partial(self._committing, partial(self._take, batches)))
-            self._last_batch_at = time.monotonic()
-            self._stalls.commits += 1
+    async def _hand_over(self, fetched: list[list[Batch]]) -> None:
+        shares = zip(self._lanes, fetched, strict=True)
+        await asyncio.gather(*(lane.tray.put(batches) for lane, batches in shares if batches))
 
-    def _take(self, batches: list[Batch]) -> None:
+    async def _commit(self, lane: Lane, batches: list[Batch]) -> None:
+        take = partial(self._take, lane.processor, batches)
+        await self._patiently(f"commit {self._lanes.index(lane)}", partial(lane.run, take))
+
+    def _take(self, processor: Processor, batches: list[Batch]) -> None:
         owned = assigned_partitions(self._app)
         batches = [batch for batch in batches if batch.part in owned]
-        started, fenced = time.monotonic(), self._processor.fenced
-        steps = self._processor.take(*batches)
+        started, fenced = time.monotonic(), processor.fenced
+        steps = processor.take(*batches)
         for batch, changes in zip(batches, steps, strict=True):
             if changes.new.position < batch.stop:
                 self._app.reading.seeks[batch.part] = changes.new.position
             else:
                 self._last_fine_at = time.monotonic()
         self._monitor.committed(steps, time.monotonic() - started)
-        self._monitor.fenced.inc(self._processor.fenced - fenced)
+        self._monitor.fenced.inc(processor.fenced - fenced)
 
     def _read_position(self) -> set[int]:
         position = self._pipeline.builder.position()
@@ -160,18 +151,20 @@ class Worker:
     async def _catch_up(self) -> None:
         """A page at a time, so that live batches get their turn in between."""
         while True:
-            behind = await self._patiently("catch-up", lambda: self._committing(self._read_position))
-            self._rewind_lost_batches()
+            behind = await self._patiently("catch-up", lambda: asyncio.to_thread(self._read_position))
+            shares = list(zip(self._lanes, share_out(self._owned), strict=True))
+            for lane, parts in shares:
+                self._rewind_lost_batches(lane, parts)
             busy = False
-            for part in sorted(behind & self._owned):
-                step = partial(self._processor.catch_up, part)
-                busy |= (await self._patiently("catch-up", partial(self._committing, step))) is not None
+            for lane, parts in shares:
+                for part in sorted(behind.intersection(parts)):
+                    page = partial(lane.run, partial(lane.processor.catch_up, part))
+                    busy |= (await self._patiently("catch-up", page)) is not None
             await asyncio.sleep(0 if busy else 0.2)
 
-    def _rewind_lost_batches(self) -> None:
+    def _rewind_lost_batches(self, lane: Lane, parts: list[int]) -> None:
         reading = self._app.reading
-        idle = not self._tray and time.monotonic() - self._last_batch_at > 1
-        for part in self._stalls.find(self._owned, reading.fetched, reading.committed, idle=idle):
+        for part in lane.stalls.find(parts, reading.fetched, reading.committed, idle=lane.is_idle):
             reading.seeks[part] = reading.committed[part]
 
     async def _keep_house(self) -> None:
@@ -194,7 +187,8 @@ class Worker:
     async def _evict(self) -> None:
         while True:
             await asyncio.sleep(_EVICT_SECONDS)
-            await self._committing(lambda: self._tables.keep_only(self._cache.used_lately()))
+            used = {key for lane in self._lanes for key in await lane.run(lane.cache.used_lately)}
+            await asyncio.to_thread(self._tables.keep_only, used)
 
     async def _watch(self) -> None:
         while True:
