@@ -5,11 +5,14 @@ import os
 import platform
 from pathlib import Path
 
-from . import fleet, laptop
+from . import capacity, fleet, laptop
 
 FLEET = {
     each.__name__: each
-    for each in (fleet.throughput, fleet.scale_out, fleet.hypotheses, fleet.long_session, fleet.failover)
+    for each in (
+        *(fleet.throughput, fleet.scale_out, fleet.hypotheses, fleet.long_session),
+        *(fleet.failover, capacity.capacity),
+    )
 }
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)

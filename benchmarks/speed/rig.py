@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class Cost:
     megabytes: float = 0
     shares: tuple = ()
     """Each worker's part of the CPU time."""
+    database_cpu: float = 0
 
     @property
     def per_second(self):
@@ -100,13 +101,25 @@ def work(store, count, workers=1):
 
         while not (first := committed(connection)):
             time.sleep(0.01)
-        started, before, memory = time.perf_counter(), cpu(), 0
+        started, before, database_before, memory = time.perf_counter(), cpu(), database_cpu(connection), 0
         while committed(connection) < count:
             memory = max(memory, *(process.memory_info().rss for process in processes))
             time.sleep(0.05)
         seconds, used = time.perf_counter() - started, [b - a for a, b in zip(before, cpu(), strict=True)]
+        database = database_cpu(connection) - database_before
     store.stop_workers()
-    return Cost(count - first, seconds, sum(used), memory / 2**20, tuple(each / sum(used) for each in used))
+    shares = tuple(each / sum(used) for each in used)
+    return Cost(count - first, seconds, sum(used), memory / 2**20, shares, database)
+
+
+def database_cpu(connection):
+    """Of all the server's processes, past and present. It must run on this host."""
+    server = psutil.Process(connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()).parent()
+    total = sum(server.cpu_times()[:4])
+    for child in server.children():
+        with suppress(psutil.NoSuchProcess):
+            total += sum(child.cpu_times()[:2])
+    return total
 
 
 def peer(store, name, count, python=sys.executable):
