@@ -1,6 +1,7 @@
 """Reads what is new in files and folders into the log."""
 
 import socket
+from collections import defaultdict
 from collections.abc import Container, Generator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
@@ -10,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..models.errors import BadInput, Refused
-from ..projections import bookmarks, queries
+from ..projections import bookmarks, history, queries
 from ..sources.finding import Candidate, find_files
 from ..sources.importing import Bookmark, Import
 from ..sources.logfile import EMPTY
@@ -62,6 +63,7 @@ def ingest_files(
         if named:
             _refuse_if_none_is_a_log(source)
         _refuse_renamed_sessions(app, source.sessions)
+        _refuse_renamed_telemetry(app, source.traced)
         moving.bring(app, source.belongings, moved)
         for number, batch in enumerate(source.batches(_BATCH)):
             publication.send(batch)
@@ -120,7 +122,27 @@ def _refuse_renamed_sessions(app: Probanda, sessions: set[tuple[str, str]]) -> N
         stored = set(queries.owners(*snapshot, sorted(importing)))
     for agent, session in sorted(stored):
         if (importing[session], session) not in stored:
-            raise Refused(
-                f"session {session} is already stored under the agent {agent}. Importing it as "
-                f"{importing[session]} would count its calls twice; use --agent {agent}. Nothing was imported"
-            )
+            raise _counted_twice(session, agent, importing[session])
+
+
+def _refuse_renamed_telemetry(app: Probanda, traced: dict[tuple[str, str], str]) -> None:
+    """Several services may take part in one trace, so only a call that another agent has tells."""
+    with app.reading() as snapshot:
+        owners = defaultdict[str, list[str]](list)
+        for agent, session in queries.owners(*snapshot, sorted({session for _, session in traced})):
+            owners[session].append(agent)
+        suspects = {
+            (owner, event): (session, owner, agent)
+            for (agent, session), event in traced.items()
+            if agent not in owners[session]
+            for owner in owners[session]
+        }
+        if stored := history.signatures(*snapshot, suspects):
+            raise _counted_twice(*suspects[min(stored)])
+
+
+def _counted_twice(session: str, owner: str, agent: str) -> Refused:
+    return Refused(
+        f"session {session} is already stored under the agent {owner}. Importing it as "
+        f"{agent} would count its calls twice; use --agent {owner}. Nothing was imported"
+    )

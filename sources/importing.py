@@ -16,6 +16,7 @@ from .dsh_plugins.base import Belonging
 from .finding import Candidate, cause_of, find_files
 from .formats import READERS
 from .logfile import LogFile
+from .otel.reader import OtelReader
 from .reader import Found, Rank, Reader
 from .reading_ahead import ReadAhead, read_ahead
 from .spool import Spool
@@ -66,6 +67,8 @@ class Import:
         """What the files hold beside events. It too must be durable before the bookmarks are saved."""
         self.sessions: set[tuple[str, str]] = set()
         """The (agent, session) of events from formats that do not name agents."""
+        self.traced: dict[tuple[str, str], str] = {}
+        """One event's id for each (agent, session) of telemetry, where agents may share a session."""
         self.count = 0
         """How many events `batches` gives, those for bad lines included."""
         self.twins = 0
@@ -147,5 +150,7 @@ class Import:
                 if not READERS[log.bookmark.format or ""].names_agents:
                     identity = f"{event.agent}\n{event.id}"
                     self.sessions.add((event.agent, event.session))
+                elif log.bookmark.format == OtelReader.format:
+                    self.traced.setdefault((event.agent, event.session), event.id)
             self._spool.add(event, latest, identity, rank)
         return events, bad_lines, untimed
