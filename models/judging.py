@@ -12,6 +12,8 @@ from .sessions import Seen
 from .spells import Spell
 from .states import StateKey, States
 
+VERDICTS = ("violated", "survived", "skipped")
+"""In the order of the tallies' columns."""
 Split = Callable[[Seen], str]
 """Names the group that an event's trials count for."""
 

@@ -1,16 +1,19 @@
 """The accepted events in log order, for deduplication, catch-up and backtests."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
 from ..models.admission import EventKey, Signature
 from ..models.events import stored_event
 from ..models.observing import act_of
+from ..models.roles import Roles
 from ..models.sessions import Seen
 from . import bulk, tables
 from .generations import Generation
+
+StoredEvent = Row[int, int | None, int, str]
 
 _table = tables.events
 
@@ -39,21 +42,25 @@ def first_position_since(connection: Connection, generation: int, part: int, sin
 
 
 def page(
-    connection: Connection, generation: Generation, part: int, start: int, stop: int, agents: set[str] | None
-) -> list[Seen]:
+    connection: Connection, generation: int, part: int, start: int, stop: int, agents: set[str] | None
+) -> Sequence[StoredEvent]:
     """The events at the offsets from `start` up to `stop`, of these agents or of all."""
     query = select(_table.c.at, _table.c.previous_at, _table.c.stretch, _table.c.body).where(
         _table.c.part == part,
-        _table.c.generation == generation.number,
+        _table.c.generation == generation,
         _table.c.position >= start,
         _table.c.position < stop,
     )
     if agents is not None:
         # The `|| ''` keeps the planner off the index of ids, which would read all of an agent's events.
         query = query.where((_table.c.agent + "").in_(sorted(agents)))
+    return connection.execute(query.order_by(_table.c.position)).all()
+
+
+def as_seen(stored: Iterable[StoredEvent], roles: Roles) -> list[Seen]:
     return [
-        Seen(event, at, act_of(event, generation.roles), previous_at, stretch)
-        for at, previous_at, stretch, body in connection.execute(query.order_by(_table.c.position))
+        Seen(event, at, act_of(event, roles), previous_at, stretch)
+        for at, previous_at, stretch, body in stored
         for event in [stored_event(body)]
     ]
 

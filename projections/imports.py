@@ -6,17 +6,28 @@ Their rows have the decisions log's part, so that no partition ever takes them b
 from collections.abc import Sequence
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, delete, func, select, update
 
 from ..models.decisions import EvidenceImported, HypothesisDecision, ReadoutImported
 from ..models.events import ToolCall
 from ..models.hypotheses import Hypothesis
 from ..models.imports import PREFIX, SESSION, counts_for, imported_revision, is_same_ask
+from ..models.judging import VERDICTS
 from ..models.sessions import Seen
 from . import bulk, queries, tables
 from .checkpoints import DECISIONS
 
-_VERDICTS = ("violated", "survived", "skipped")
+# A range of the primary key. Only an imported readout lacks the count since the user's message.
+_IS_IMPORTED = and_(
+    tables.asks.c.event >= PREFIX,
+    tables.asks.c.event <= f"{PREFIX}g",
+    tables.asks.c.since_user_message.is_(None),
+)
+_IMPORTED_ASKS = select(tables.asks).where(
+    tables.asks.c.generation == bindparam("generation"),
+    tables.asks.c.agent.in_(bindparam("agents", expanding=True)),
+    _IS_IMPORTED,
+)
 
 
 def _imported(table: Table, generation: int, revision: str) -> list[ColumnElement[bool]]:
@@ -42,7 +53,7 @@ def fold_evidence(
         detail = orjson.dumps({**piece.detail, "imported": True, "assumed": piece.assumed}).decode()
         key = generation, revision.key, piece.at, revision.terms.agent, decision.id, 0
         bulk.insert(connection, tables.evidence, [(*key, DECISIONS, 0, SESSION, verdict, detail)])
-        tally = generation, revision.key, DECISIONS, *(int(verdict == each) for each in _VERDICTS), 0
+        tally = generation, revision.key, DECISIONS, *(int(verdict == each) for each in VERDICTS), 0
         bulk.upsert(connection, tables.tallies, [tally], "add")
     elif decision.type == "hypothesis_imported" and decision.opening == "continues":
         before, after = imported_revision(old).key, imported_revision(new).key
@@ -56,7 +67,7 @@ def fold_readout(connection: Connection, generation: int, decision: ReadoutImpor
     """An ask that a session's log tells of too has one readout, Probanda's own, whichever came first."""
     table, agent, readout = tables.asks, decision.agent, decision.readout
     mine = table.c.generation == generation, table.c.agent == agent, table.c.session == readout.session
-    ids = connection.scalars(select(table.c.event).where(*mine, ~_is_imported()))
+    ids = connection.scalars(select(table.c.event).where(*mine, ~_IS_IMPORTED))
     calls = queries.events(connection, generation, [(agent, event) for event in ids]).values()
     is_new = not any(
         isinstance(call, ToolCall) and is_same_ask(readout.at, call.at, call.duration_ms) for call in calls
@@ -74,28 +85,16 @@ def supersede_readouts(connection: Connection, generation: int, asks: Sequence[S
     calls = [seen.event for seen in asks if isinstance(seen.event, ToolCall)]
     if not calls:
         return
-    table = tables.asks
-    theirs = (
-        table.c.generation == generation,
-        table.c.agent.in_({call.agent for call in calls}),
-        _is_imported(),
-    )
-    for row in connection.execute(select(table).where(*theirs)).all():
+    table, agents = tables.asks, sorted({call.agent for call in calls})
+    for row in connection.execute(_IMPORTED_ASKS, {"generation": generation, "agents": agents}).all():
         if any(
             (call.agent, call.session) == (row.agent, row.session)
             and is_same_ask(row.at, call.at, call.duration_ms)
             for call in calls
         ):
-            connection.execute(
-                delete(table).where(*theirs, table.c.agent == row.agent, table.c.event == row.event)
-            )
+            key = table.c.generation == generation, table.c.agent == row.agent, table.c.event == row.event
+            connection.execute(delete(table).where(*key))
             _count_asks(connection, generation, row.agent, -1, row.evidence_calls, row.at)
-
-
-def _is_imported() -> ColumnElement[bool]:
-    """A range of the primary key. Only an imported readout lacks the count since the user's message."""
-    table = tables.asks
-    return (table.c.event >= PREFIX) & (table.c.event <= f"{PREFIX}g") & table.c.since_user_message.is_(None)
 
 
 def _count_asks(

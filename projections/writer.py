@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, ins
 from ..models.admission import Logged, SetAside
 from ..models.cursors import Cursor
 from ..models.hypotheses import Revision
-from ..models.judging import Judged
+from ..models.judging import VERDICTS, Judged
 from ..models.observing import Observed
 from ..models.rates import share_of
 from ..models.sessions import Seen
@@ -17,7 +17,6 @@ from ..models.states import StateKey
 from . import bulk, experiments, tables
 from .browsing import totals as browsing_totals
 
-_VERDICTS = ("violated", "survived", "skipped")
 _FLAGS = {None: None, False: 0, True: 1}
 
 
@@ -44,18 +43,9 @@ class PartitionWriter:
     def observed(self, observed: Observed, fresh: Sequence[Logged]) -> None:
         generation = self._generation
         sessions = [
-            (
-                generation,
-                *key,
-                self._part,
-                clock.first_at,
-                clock.last_at,
-                clock.events,
-                clock.depth,
-                int(clock.ended),
-            )
-            for key, clock in observed.sessions.items()
-            if clock.events
+            (generation, *key, self._part, c.first_at, c.last_at, c.events, c.depth, int(c.ended))
+            for key, c in observed.sessions.items()
+            if c.events
         ]
         bulk.upsert(self._connection, tables.sessions, sessions, "replace")
         positions = {logged.key: logged.offset for logged in fresh} if observed.asks else {}
@@ -73,17 +63,7 @@ class PartitionWriter:
 
     def set_aside(self, records: Iterable[SetAside]) -> None:
         rows = [
-            (
-                self._generation,
-                each.key,
-                self._part,
-                each.offset,
-                each.at,
-                each.agent,
-                each.place,
-                each.reason,
-            )
-            for each in records
+            (self._generation, r.key, self._part, r.offset, r.at, r.agent, r.place, r.reason) for r in records
         ]
         bulk.upsert(self._connection, tables.set_aside, rows, "keep")
 
@@ -95,7 +75,7 @@ class PartitionWriter:
         rows: list[bulk.Row] = []
         tallies: list[bulk.Row] = []
         for revision, judged in results:
-            key, counts, hindsights = revision.key, dict.fromkeys(_VERDICTS, 0), 0
+            key, counts, hindsights = revision.key, dict.fromkeys(VERDICTS, 0), 0
             for seen, number, verdict, detail in judged.evidence:
                 hindsight = int(seen.at < revision.created_at and verdict != "skipped")
                 counts[verdict] += 1
@@ -151,7 +131,7 @@ class PartitionWriter:
     def retract(self, revision: str, until: int) -> None:
         """Takes back what was counted past a revision's end before this partition heard of that end."""
         evidence, samples = tables.evidence, tables.samples
-        counts = [func.sum(case((evidence.c.verdict == verdict, 1), else_=0)) for verdict in _VERDICTS]
+        counts = [func.sum(case((evidence.c.verdict == verdict, 1), else_=0)) for verdict in VERDICTS]
         for rows, at, tally, sums in (
             (evidence, evidence.c.at, tables.tallies, [*counts, func.sum(evidence.c.hindsight)]),
             (

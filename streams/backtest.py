@@ -3,7 +3,12 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+from sqlalchemy import Connection
 
 from ..models.judging import Evidence, Judge, Judged
 from ..models.meter import Sample
@@ -13,10 +18,19 @@ from ..models.standing import Reading, Totals
 from ..models.states import States
 from ..projections import checkpoints, generations, history
 from ..projections.database import Database
+from ..projections.generations import Generation
 from .builder import Progress, no_progress
-from .step import CATCH_UP_PAGE, agents_of
+from .lanes import side_by_side
+from .step import agents_of
 
 _EXAMPLES = 20
+_PAGE = 2000
+
+
+class _Page(NamedTuple):
+    part: int
+    start: int
+    stop: int
 
 
 @dataclass
@@ -75,24 +89,31 @@ def backtest(
     since, agents = min(judge.revision.terms.since or 0 for judge in judges), agents_of(judges)
     with database.read() as connection:
         generation = generations.live(connection)
-        parts = history.partitions_of(connection, generation, agents)
-        spans = [
-            (
-                part,
-                history.first_position_since(connection, generation.number, part, since, point.position),
-                point.position,
-            )
-            for part, point in sorted(checkpoints.read_all(connection, generation.number).items())
-            if part in parts
-        ]
-        done, total = 0, sum(stop - start for _, start, stop in spans)
-        for part, start, stop in spans:
-            states = [States({}) for _ in results]  # Apart, as the judges may share a revision's key.
-            for first in range(start, stop, CATCH_UP_PAGE):
-                last = min(first + CATCH_UP_PAGE, stop)
-                spells = spells_of(history.page(connection, generation, part, first, last, agents))
-                for result, own in zip(results, states, strict=True):
-                    result.add(result.judge.run(spells, own))
-                done += last - first
-                progress("Reading history", done, total)
+        pages = _pages(connection, generation, since, agents)
+        # A thread fetches the next page while this one is judged.
+        fetched = side_by_side(
+            [(history.page(connection, generation.number, *page, agents) for page in pages)]
+        )
+        done, total = 0, sum(page.stop - page.start for page in pages)
+        with closing(fetched):
+            for _, own in groupby(zip(pages, fetched, strict=True), lambda each: each[0].part):
+                states = [States({}) for _ in results]  # Apart, as the judges may share a revision's key.
+                for page, stored in own:
+                    spells = spells_of(history.as_seen(stored, generation.roles))
+                    for result, held in zip(results, states, strict=True):
+                        result.add(result.judge.run(spells, held))
+                    done += page.stop - page.start
+                    progress("Reading history", done, total)
     return results
+
+
+def _pages(
+    connection: Connection, generation: Generation, since: int, agents: set[str] | None
+) -> list[_Page]:
+    parts, pages = history.partitions_of(connection, generation, agents), list[_Page]()
+    for part, point in sorted(checkpoints.read_all(connection, generation.number).items()):
+        if part in parts:
+            stop = point.position
+            start = history.first_position_since(connection, generation.number, part, since, stop)
+            pages += [_Page(part, at, min(at + _PAGE, stop)) for at in range(start, stop, _PAGE)]
+    return pages

@@ -1,7 +1,7 @@
 """Reads the logs into a generation, in this process."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from ..models.decisions import RolesSet, decode_decision
@@ -123,15 +123,16 @@ class Builder:
                 taking = side_by_side([self._take(self._new_processor(), spans) for _ in range(LANES)])
             else:
                 taking = self._take(self._processor, spans)
-            for taken in taking:
-                left -= taken
-                progress("Processing events", total - left, total)
+            with closing(taking):
+                for taken in taking:
+                    left -= taken
+                    progress("Processing events", total - left, total)
         parts = sorted(self.position().to_catch_up)
         for done, part in enumerate(parts):
             while (share := self._processor.catch_up(part)) is not None:
                 progress("Reading history", int(1000 * (done + share)), 1000 * len(parts))
 
-    def _take(self, processor: Processor, spans: Iterator[tuple[int, int, int]]) -> Iterator[int]:
+    def _take(self, processor: Processor, spans: Iterator[tuple[int, int, int]]) -> Generator[int]:
         """Yields how far each commit moved its partition. Lanes share the spans."""
         for part, start, stop in spans:
             for batch in self._backend.events.read(part, start, stop):

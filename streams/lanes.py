@@ -1,6 +1,6 @@
 """Partitions are shared out to two threads, so that one steps a batch while Postgres stores the other's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ def share_out(parts: Iterable[int]) -> list[list[int]]:
     return [ordered[lane::LANES] for lane in range(LANES)]
 
 
-def side_by_side(lanes: Sequence[Iterator[Item]]) -> Iterator[Item]:
+def side_by_side(lanes: Sequence[Iterator[Item]]) -> Generator[Item]:
     """Advances each in a thread, one item ahead. When one fails, the others stop after their current item.
 
     No item may be None.

@@ -110,10 +110,11 @@ class Step:
         start, old = max(waiting.values()), self._old
         stop = self.changes.stamp = min(start + CATCH_UP_PAGE, old.position)
         judges = [self._roster.judges[key] for key, position in waiting.items() if position == start]
-        page = history.page(self._connection, self._generation, old.part, start, stop, agents_of(judges))
-        own = _by_agent(spells_of(page), lambda spell: spell.session[0])
+        number, roles = self._generation.number, self._generation.roles
+        page = history.page(self._connection, number, old.part, start, stop, agents_of(judges))
+        own = _by_agent(spells_of(history.as_seen(page, roles)), lambda spell: spell.session[0])
         keys = [key for judge in judges for key in judge.keys({spell.session for spell in own[judge.agent]})]
-        states = States(cache.load(self._connection, self._generation.number, {old.part: keys}))
+        states = States(cache.load(self._connection, number, {old.part: keys}))
         self.changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in judges]
         self.changes.states = states.changed()
         for judge in judges:

@@ -5,6 +5,8 @@ import os
 import platform
 from pathlib import Path
 
+import psutil
+
 from . import capacity, fleet, laptop
 
 FLEET = {
@@ -31,9 +33,15 @@ options = parser.parse_args()
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
 print("| Work | Result | Target | | Figures |\n|---|---|---|---|---|")
 for name in options.only:
+    before = psutil.cpu_times()
     if name == "reports":
         laptop.reports(options.transcripts)
     elif name == "growth":
         fleet.growth(options.growth_from)
     else:
         FLEET[name](options.events)
+    spent = {
+        kind: now - then for kind, now, then in zip(before._fields, psutil.cpu_times(), before, strict=True)
+    }
+    if (stolen := spent.get("steal", 0) / sum(spent.values())) > 0.02:
+        print(f"| {name}: the host gave {stolen:.0%} of the cores' time to other guests | | | | |")

@@ -55,6 +55,7 @@ class FaustTables:
     def put(self, part: int, key: StateKey, entry: TableEntry) -> None:
         table, name = self._locate(key)
         entries_of(table)[name] = b"%d %d %s" % entry
+        self._unlogged.pop(key, None)  # So that the newest come last.
         self._unlogged[key] = part
 
     def discard(self, key: StateKey) -> None:
