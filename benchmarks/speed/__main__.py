@@ -29,6 +29,9 @@ parser.add_argument(
     "--transcripts", type=Path, help="Claude Code transcripts to repeat; by default, the synthetic example"
 )
 options = parser.parse_args()
+# The rig has noted the servers. Left here, they would turn the laptop's commands into a fleet's.
+for name in [name for name in os.environ if name.startswith("PROBANDA_")]:
+    del os.environ[name]
 
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
 print("| Work | Result | Target | | Figures |\n|---|---|---|---|---|")
