@@ -6,7 +6,7 @@ WORKERS ?= 2
 override LOGS := $(value LOGS)
 export LOGS
 
-.PHONY: bench fuzz help run test lint faults dev harnesses services services-down services-clean
+.PHONY: bench fuzz help run test test-3.13 lint faults dev harnesses services services-down services-clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-15s %s\n", $$1, $$2}'
@@ -17,6 +17,10 @@ run: ## Report on the synthetic example, or on your transcripts with LOGS=path
 
 test: lint harnesses ## Run every check and test, on real Kafka and Postgres where they can start
 	$(BIN)/python -m scripts.local_services run $(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+test-3.13: harnesses ## Run the tests, or those in ARGS, on Python 3.13, in .venv-3.13
+	@VENV=.venv-3.13 PYTHON=$(or $(PYTHON),python3.13) PYENV_VERSION=3.13 sh scripts/venv.sh dev
+	$(BIN)/python -m scripts.local_services run .venv-3.13/bin/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: dev ## Check style, types and layers
 	$(BIN)/ruff check .

@@ -1,23 +1,23 @@
 #!/bin/sh
-# Usage: venv.sh run|dev. Creates .venv if it is missing and installs the pinned versions into it.
+# Usage: venv.sh run|dev. Creates $VENV (.venv) if it is missing and installs the pinned versions into it.
 # Does nothing when neither pyproject.toml nor constraints.txt has changed since the last time.
 set -eu
 cd "$(dirname "$0")/.."
-flavour=$1
+flavour=$1 venv=${VENV:-.venv}
 
 wanted=$(cat pyproject.toml constraints.txt | cksum)
-for stamp in .venv/.installed-dev ".venv/.installed-$flavour"; do
+for stamp in "$venv/.installed-dev" "$venv/.installed-$flavour"; do
     if [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$wanted" ]; then exit 0; fi
 done
 
-if [ ! -x .venv/bin/python ]; then
+if [ ! -x "$venv/bin/python" ]; then
     python=$(sh scripts/python.sh)
-    echo "Creating .venv with $python..." >&2
-    "$python" -m venv .venv
+    echo "Creating $venv with $python..." >&2
+    "$python" -m venv "$venv"
 fi
-.venv/bin/python -m pip --version >/dev/null 2>&1 || .venv/bin/python -m ensurepip >&2
+"$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$venv/bin/python" -m ensurepip >&2
 
 if [ "$flavour" = dev ]; then target='.[dev]'; else target=.; fi
-echo "Installing Probanda and its dependencies into .venv (a minute or two the first time)..." >&2
-.venv/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e "$target" >&2
-echo "$wanted" >".venv/.installed-$flavour"
+echo "Installing Probanda and its dependencies into $venv (a minute or two the first time)..." >&2
+"$venv/bin/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt -e "$target" >&2
+echo "$wanted" >"$venv/.installed-$flavour"
