@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..models.errors import BadInput, Refused
+from ..models.wording import counted
 from ..projections import bookmarks, history, queries
 from ..sources.finding import Candidate, find_files
 from ..sources.importing import Bookmark, Import
@@ -92,10 +93,11 @@ def _untimed_notes(calls_by_file: dict[str, int]) -> list[str]:
     paths = sorted(path for path, calls in calls_by_file.items() if calls)
     if not paths:
         return []
-    which = f"{paths[0]} has" if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more file(s) have"
+    others = len(paths) - 1
+    which = f"{paths[0]} and {counted(others, 'more file')} have" if others else f"{paths[0]} has"
     return [
-        f"{which} no per-call times for {sum(calls_by_file.values()):,} calls. They count for failure rates, "
-        "but time-based probes cannot use them."
+        f"{which} no per-call times for {counted(sum(calls_by_file.values()), 'call')}. "
+        "Such calls count for failure rates, but time-based probes cannot use them."
     ]
 
 

@@ -11,6 +11,7 @@ from ..models.hypotheses import Hypothesis
 from ..models.import_plans import Foreign
 from ..models.imports import ImportedReadout, counts_for, imported_revision, reviewed_here
 from ..models.reflection import reminders as reflection_rules
+from ..models.wording import counted
 from ..projections import imports, ledger
 from ..projections import reflection as reflections
 from ..sources.dsh_plugins.base import Belonging, ReflectionState
@@ -84,8 +85,8 @@ def find_old_rules(app: Probanda, files: list[FileReport]) -> Moved:
             if lines is not None:
                 files[index] = replace(file, format=OLD_RULES, skipped=None)
                 moved.notes.append(
-                    f"{file.path}: the plugin's {len(lines):,} line(s) of rules stay where they are, "
-                    "and none will be written again."
+                    f"{file.path}: the plugin's block, with {counted(len(lines), 'line')} of rules, "
+                    "stays where it is, and none of it will be written again."
                 )
     return moved
 
@@ -161,7 +162,7 @@ def _bring_hypothesis(
         )
         moved.notes.append(
             f"{name} has been reviewed here, so it keeps its terms and status. "
-            f"{late:,} piece(s) from after its import are stored and not counted."
+            f"Stored and not counted: {counted(late, 'piece')} from after its import."
         )
     return hypothesis
 

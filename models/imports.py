@@ -55,6 +55,7 @@ class ImportedReadout(Frozen):
 
     @property
     def line(self) -> str:
+        """Stored in the projection, so other words would make a replay differ from an older store."""
         if not self.evidence_calls:
             return Readout(0, None, 0, []).line
         named = f" ({', '.join(' '.join(tool.split()) for tool in self.tools[:8])})" if self.tools else ""

@@ -117,10 +117,7 @@ def load_log(
     """Append an export to this store's log, in either mode."""
     with opened() as app:
         reply = transfer.load_log(app, file)
-    emit(
-        as_json,
-        reply,
-        lambda _: say(
-            f"Loaded {counted(reply['events'], 'event')} and {counted(reply['decisions'], 'decision')}."
-        ),
-    )
+    text = f"Loaded {counted(reply['events'], 'event')} and {counted(reply['decisions'], 'decision')}."
+    if reply["duplicates"]:
+        text += f" Skipped {counted(reply['duplicates'], 'duplicate')} among them, which the log already had."
+    emit(as_json, reply, lambda _: say(text))

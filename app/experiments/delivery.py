@@ -8,6 +8,7 @@ from contextlib import suppress
 from ...models.errors import BadInput, ProbandaError, Refused, Unavailable
 from ...models.events import Event, decode_event
 from ...models.experiments.steps import result_event, start_event
+from ...models.wording import counted
 from ...workspace.study import append_line, read_lines
 from .bench import Bench
 from .stores import destination, send
@@ -51,7 +52,7 @@ def deliver(bench: Bench, *, everything: bool = False) -> int:
     except (ProbandaError, OSError) as error:
         cause = error
     if cause:
-        bench.warn(f"{waiting} event(s) {WAITING} and go with a later command: {cause}")
+        bench.warn(f"{counted(waiting, 'event')} will {WAITING} and go with a later command: {cause}")
     return waiting
 
 

@@ -16,13 +16,15 @@ from ...models.experiments.records import Run
 from ...models.experiments.requests import Log, Loop, Measure, Request
 from ...models.experiments.summary import summarise
 from ...models.experiments.verdicts import best_of, reading_to_log
+from ...models.json_object import Json
 from ...models.limits import MAX_PROSE_CHARS
 from ...models.shell.secrets import MASK, mask
+from ...models.wording import counted
 from ...workspace.running import execute, shell_words
 from ...workspace.study import read_model, read_text, write_model
 from . import runs, steps
 from .actions import checked
-from .bench import Bench, Json, new_id
+from .bench import Bench, new_id
 from .delivery import deliver
 
 _USUAL_ROUNDS = 20
@@ -58,7 +60,7 @@ class _Loop:
         self._state = saved or _State(request=self._request, results_before=len(results))
         self._state.request = self._request
         if saved:
-            tell(f"Resuming the loop after {len(results) - saved.results_before} round(s).")
+            tell(f"Resuming the loop after {counted(len(results) - saved.results_before, 'round')}.")
         self._origin = time.monotonic() - self._state.seconds
 
     def run(self) -> Json:
@@ -80,7 +82,7 @@ class _Loop:
             "losses": "too many in a row were lost",
             "proposer": "the proposer keeps failing",
         }[why]
-        text = f"Stopped after {rounds} round(s): {reason}.\n{summary['line']}"
+        text = f"Stopped after {counted(rounds, 'round')}: {reason}.\n{summary['line']}"
         return summary | {"rounds": rounds, "stopped": why, "text": text, "unsent": deliver(self._bench)}
 
     def _prepare(self) -> None:

@@ -43,6 +43,7 @@ def test_loading_again_appends_only_what_the_log_lacks(mode, source, export, req
     first = store("log", "load", export)
     assert (first["duplicates"], lengths(store)) == (0, lengths(source))
     assert store("log", "load", export) == first | {"duplicates": sum(lengths(source))}
+    assert f"Skipped {sum(lengths(source))} duplicates" in store.run("log", "load", export).out
     assert lengths(store) == lengths(source)
     source.ingest([native(4)])
     source("log", "export", export)

@@ -123,7 +123,7 @@ def test_a_folder_of_everything_is_sorted_out_and_reading_it_again_adds_nothing(
     assert (receipt["accepted"], receipt["rejected"]) == (5, 0)
     assert {each["agent"] for each in embedded("list") + embedded("asks")} == {"helper"}
     assert embedded("ingest", embedded.folder, "--agent", "helper")["accepted"] == 0
-    assert "3 line(s) of rules stay" in embedded("ingest", embedded.folder / "AGENTS.md")["moved"]["notes"][0]
+    assert "3 lines of rules" in embedded("ingest", embedded.folder / "AGENTS.md")["moved"]["notes"][0]
 
 
 def test_the_dashboard_shows_imported_evidence_and_asks_without_a_link_to_a_call(embedded):

@@ -167,7 +167,7 @@ def test_a_verdict_given_here_outlasts_a_newer_copy(embedded):
     move(embedded, 600, hypothesis(evidence=[piece(1)]))
     embedded("review", "h-old-1", "refute")
     newer = hypothesis(evidence=[piece(1), piece(700)], status="confirmed", updated=700)
-    assert "1 piece(s) from after its import" in move(embedded, 800, newer)["moved"]["notes"][-1]
+    assert "1 piece from after its import" in move(embedded, 800, newer)["moved"]["notes"][-1]
     assert (embedded("show", "h-old-1")["status"], counts(embedded)) == ("refuted", (1, 0))
 
 
