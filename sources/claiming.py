@@ -4,11 +4,11 @@ from functools import lru_cache
 from typing import Any
 
 from ..models import limits
-from ..models.claims import check_outcome, checks_in, claims_in
+from ..models.claims import check_outcome, checks_in, claims_in, output_verdict
 from ..models.events import BaseEvent, Claim, Event, Proof, ToolCall
 from ..models.masking import mask, redact
 from .fields import derived_id
-from .outcomes import Result
+from .outcomes import Result, finished
 
 _checks_in = lru_cache(maxsize=256)(checks_in)  # A call is asked about twice, and commands repeat.
 
@@ -18,6 +18,15 @@ def claims_from(reply: BaseEvent, text: str) -> list[Event]:
         redact(Claim(**_beside(reply, "claim", stated.subject), text=mask(stated.sentence)))
         for stated in claims_in(text)
     ]
+
+
+def concluded(call: ToolCall, result: Result, output: str | None = None) -> list[Event]:
+    """The finished call, then its proofs. Without the `output`, the result has its verdict already."""
+    call = finished(call, result)
+    if hides_a_check(call):
+        verdict = result.output_ok if output is None else output_verdict(output)
+        call = call if verdict is None else call.model_copy(update={"output_ok": verdict})
+    return [call, *proofs_from(call, result)]
 
 
 def hides_a_check(call: ToolCall) -> bool:

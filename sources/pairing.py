@@ -10,8 +10,8 @@ from ..models import limits
 from ..models.claims import output_verdict
 from ..models.events import Event, ToolCall
 from ..models.masking import redact
-from .claiming import hides_a_check, proofs_from
-from .outcomes import Result, finished
+from .claiming import concluded
+from .outcomes import Result
 from .reader import Found, Rank
 
 _Value = TypeVar("_Value")
@@ -99,18 +99,13 @@ class Pairing:
         return Unpaired(calls=calls, results=self._early)
 
     def _close(self, call_id: str, result: Result | None, output: str | None = None) -> None:
-        """Without the `output`, the result has its verdict already."""
         turn = self._open.pop(call_id)
         call, turn.open_call = turn.open_call, None
         assert call is not None
         if result is None:
             turn.events, turn.rank = [call], Rank.UNANSWERED
         else:
-            call = finished(call, result)
-            if hides_a_check(call):
-                verdict = result.output_ok if output is None else output_verdict(output)
-                call = call if verdict is None else call.model_copy(update={"output_ok": verdict})
-            turn.events = [call, *proofs_from(call, result)]
+            turn.events = concluded(call, result, output)
         if not turn.queued:
             turn.queued = True
             self._queue.append(turn)

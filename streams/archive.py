@@ -11,13 +11,14 @@ A record that is no event of its partition is written as an `unreadable` one, wi
 import base64
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, BinaryIO, cast
+from typing import BinaryIO, cast
 
 import orjson
 
 from ..models.admission import Record, place_of, read_record
 from ..models.errors import BadInput
 from ..models.events import Unreadable, decode_event
+from ..models.json_object import Json
 from ..models.jsontext import all_storable, parse_values
 from ..models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING, MAX_PROSE_CHARS
 from ..models.purging import Purge
@@ -26,8 +27,6 @@ from .log import Entry, Log
 
 VERSION = 1
 MAX_LINE_BYTES = 16 * MAX_EVENT_BYTES
-
-Json = dict[str, Any]
 
 
 def write_archive(backend: Backend, out: BinaryIO, purge: Purge, progress: Progress) -> int:

@@ -1,7 +1,5 @@
 """The files that a command is given to read or write."""
 
-import os
-import secrets
 import sys
 from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from ...models.errors import BadInput
-from ...workspace.atomic import explained, real_path
+from ...workspace.atomic import explained, replacing
 
 
 class _StandardInput:
@@ -34,19 +32,6 @@ def or_standard_input(path: Path) -> Path:
 @contextmanager
 def whole_or_not_at_all(path: Path) -> Generator[BinaryIO]:
     with explained(f"cannot write {path}"):
-        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-            with path.open("wb") as out:
-                yield out
-            return
-        target = real_path(path)
-        draft = target.with_name(f".probanda-{secrets.token_hex(8)}.tmp")
-        try:
-            with draft.open("xb") as out:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                yield out
-                out.flush()
-                os.fsync(out.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        special = path.exists() and not path.is_file()  # A pipe or a device cannot be replaced.
+        with path.open("wb") if special else replacing(path) as out:
+            yield out

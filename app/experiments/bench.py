@@ -26,8 +26,6 @@ from ..settings import Settings
 if TYPE_CHECKING:
     from ..instance import Probanda
 
-Json = dict[str, Any]
-
 
 def new_id() -> str:
     return secrets.token_hex(6)

@@ -10,9 +10,10 @@ from ...models.experiments.records import Direction, Result, Study
 from ...models.experiments.steps import from_events, result_event, start_event
 from ...models.experiments.summary import history, summarise
 from ...models.experiments.verdicts import figure, ranked
+from ...models.json_object import Json
 from ...sources.experiment_logs import read_studies
 from ...workspace.study import StudyFolder
-from .bench import Bench, Json, login
+from .bench import Bench, login
 from .delivery import by_agent
 from .stores import send
 

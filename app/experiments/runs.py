@@ -8,11 +8,12 @@ from ...models.experiments.measuring import Execution, is_time, measure
 from ...models.experiments.output import Output
 from ...models.experiments.requests import Executed, Measure, Report, Request
 from ...models.experiments.verdicts import best_of, check_comparable, figure
+from ...models.json_object import Json
 from ...models.jsontext import storable
 from ...models.shell.secrets import mask
 from ...workspace.running import execute, shell_words
 from ...workspace.study import write_model
-from .bench import Bench, Json, new_id
+from .bench import Bench, new_id
 
 Progress = Callable[[str, int, int], None]
 

@@ -9,6 +9,7 @@ from ...models.experiments.records import Result, Study
 from ...models.experiments.requests import Init, Log, Request
 from ...models.experiments.summary import summarise
 from ...models.experiments.verdicts import best_of, figure, judge, mismatches, reading_to_log
+from ...models.json_object import Json
 from ...models.jsontext import all_storable, storable
 from ...models.times import format_time
 from ...workspace.atomic import explained
@@ -16,7 +17,7 @@ from ...workspace.git.commit import commit_folder
 from ...workspace.git.repository import GitFailed
 from ...workspace.git.revert import changes_since, revert_to
 from ...workspace.study import append_line
-from .bench import Bench, Json, login, new_id
+from .bench import Bench, login, new_id
 
 
 def _slug(text: str, most: int) -> str:

@@ -7,9 +7,9 @@ from ...models.errors import BadInput, describe
 from ...models.events import Event, ToolCall, Unreadable, event_from
 from ...models.json_object import Json
 from ...models.masking import redact
-from ...sources.claiming import hides_a_check, proofs_from
+from ...sources.claiming import concluded
 from ...sources.fields import as_record, derived_id, project_of
-from ...sources.outcomes import Result, finished
+from ...sources.outcomes import Result
 from ...sources.pairing import keep_recent
 from .twins import Transcript
 
@@ -104,10 +104,7 @@ def _as_seen_live(twins: list[Event], fields: Json) -> list[Event]:
 def _finished_call(fields: Json) -> list[Event]:
     result, call = Result.model_validate(fields["result"]), event_from(fields)
     assert isinstance(call, ToolCall)
-    call = finished(call, result)
-    if result.output_ok is not None and hides_a_check(call):
-        call = call.model_copy(update={"output_ok": result.output_ok})
-    return [call, *proofs_from(call, result)]
+    return concluded(call, result)
 
 
 def _with_claims(fields: Json) -> list[Event]:
