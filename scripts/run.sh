@@ -5,7 +5,10 @@ set -eu
 if [ -n "${LOGS:-}" ]; then
     # Not every shell expands the tilde in `make run LOGS=~/logs`.
     case $LOGS in "~" | "~/"*) LOGS=$HOME${LOGS#"~"} ;; esac
-    exec .venv/bin/probanda report -- "$LOGS"
+    .venv/bin/probanda report -- "$LOGS"
+    echo
+    echo "To put probanda on your PATH: . .venv/bin/activate"
+    exit
 fi
 
 unset PROBANDA_BROKER PROBANDA_DATABASE PROBANDA_NAMESPACE PROBANDA_AGENT
