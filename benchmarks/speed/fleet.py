@@ -13,7 +13,7 @@ from probanda.models.starters import STARTERS
 from support.faults.chaos import Chaos
 from support.faults.publisher import Publisher
 
-from .rig import PEER_PYTHON, backlog, fleet_of, namespace, peer, publish, row, timed, work
+from .rig import PEER_PYTHON, backlog, fleet_of, namespace, peer, produce, publish, row, timed, work
 
 
 def throughput(size):
@@ -90,9 +90,23 @@ def _cost_of(fleet):
 
 
 def growth(size):
-    _against(
-        f"{10 * size:,} events against {size:,}", _cost_of(fleet_of(10 * size)), _cost_of(fleet_of(size))
-    )
+    """One simulated stream is sent over and over with new ids and sessions, as simulating is slow."""
+    stream = list(events(fleet_of(size // 5)))
+    run = stream[0].id.partition("-")[0].encode()
+    records = [(event.agent, encode_event(event)) for event in stream]
+
+    def cost(copies):
+        with namespace() as store:
+            renamed = (
+                (agent, value.replace(run, b"%08x" % copy))
+                for copy in range(copies)
+                for agent, value in records
+            )
+            return work(store, produce(store, renamed))
+
+    small, large = cost(5), cost(50)
+    _against(f"{50 * len(records):,} events against {5 * len(records):,}", large, small)
+    row("The worker's memory, in MB", large.megabytes, "<= 500", "")
 
 
 def long_session(_size):

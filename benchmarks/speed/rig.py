@@ -63,11 +63,15 @@ def namespace(starters=True):
 
 
 def publish(store, stream):
+    return produce(store, ((event.agent, encode_event(event)) for event in stream))
+
+
+def produce(store, records):
     producer, count = store.producer(**{"compression.type": "lz4", "linger.ms": 200}), 0
-    for count, event in enumerate(stream, 1):
+    for count, (agent, value) in enumerate(records, 1):
         if count % 20_000 == 0:
             producer.flush()
-        producer.produce(store.topic, encode_event(event), event.agent)
+        producer.produce(store.topic, value, agent)
     producer.flush()
     return count
 
