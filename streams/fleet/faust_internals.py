@@ -23,6 +23,7 @@ from .kafka_log import records_from
 # Tables are only a cache of the database, so recovery reads no more than this much of each changelog.
 RECOVERY_TAIL = 200
 _GATHER_SECONDS = 0.02
+_FETCH_BYTES = 4 * 2**20  # A reply is copied several times over, and the default is 50 MB.
 
 
 class Reading:
@@ -43,9 +44,7 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"  # Faust ties this to its own transactions.
         consumer._fetch_max_wait_ms = 100
-        consumer._fetch_max_bytes = (
-            4 * 2**20
-        )  # A reply is copied several times over, and 50 MB is the default.
+        consumer._fetch_max_bytes = _FETCH_BYTES
         return consumer
 
     async def seek_to_committed(self) -> dict[Any, int]:
