@@ -9,7 +9,7 @@ from sqlalchemy import Connection, case, delete, select, update
 from ..models.roles import Roles, RoleSettings
 from . import bulk, tables
 from .checkpoints import DECISIONS
-from .database import SchemaGone
+from .database import SchemaGone, is_sqlite
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,13 @@ def create(connection: Connection, partitions: int, roles: RoleSettings, *, is_l
     parts = [DECISIONS, *range(partitions)]
     bulk.insert(connection, tables.checkpoints, [(number, part, 0, 0, 0, 0) for part in parts])
     return Generation(number, partitions, _roles(settings))
+
+
+def tell_planner(connection: Connection) -> None:
+    """Until Postgres has sampled a new generation's rows, it plans each query as if there were none."""
+    if not is_sqlite(connection):
+        names = ", ".join(table.name for table in tables.projections())
+        connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {names}")
 
 
 def make_live(connection: Connection, generation: Generation) -> None:

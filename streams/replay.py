@@ -36,6 +36,8 @@ def rebuild(backend: Backend, roles: RoleSettings, progress: Progress = no_progr
             builder.drain(builder.check(), progress)
             if builder.position().lag(backend.events.ends()) <= _SHORT_TAIL:
                 break
+        with backend.database.write() as connection:
+            generations.tell_planner(connection)
         while not _switch(backend, generation):
             pass
         points = builder.position().points
