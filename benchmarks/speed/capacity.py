@@ -1,14 +1,22 @@
 """What an event costs in a wide fleet, and what that comes to for a billion events a day."""
 
 import uuid
+from itertools import islice
 from random import Random
 
 from probanda.models.simulation import events
 from support.services import ROOT
 
+from .live import steadily
 from .rig import fleet_of, namespace, publish, work
 
 AGENTS, EVENTS_A_DAY = 10_000, 10**9
+_LIVE_PER_SECOND, _LIVE_SECONDS = 1000, 30
+_WAL_BYTES = "SELECT pg_current_wal_lsn() - '0/0'"
+_TABLE_BYTES = (
+    "SELECT sum(pg_total_relation_size(oid)) FROM pg_class "
+    "WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"
+)
 
 
 def varied(stream):
@@ -24,37 +32,40 @@ def varied(stream):
 
 
 def capacity(size):
-    """Every agent is in a session at once, so a commit holds few events of each."""
+    """Every agent is in a session at once. Most of the stream is a backlog, and the next part comes live.
+
+    Live, a commit holds about one event of a session, so each event pays for writing that session's states.
+    """
+    stream = varied(events(fleet_of(size, AGENTS, calls=40)))
     with namespace() as store, store.analyst() as connection:
 
-        def ask(query, *parameters):
-            return connection.exec_driver_sql(query, parameters).scalar()
+        def ask(query):
+            return int(connection.exec_driver_sql(query).scalar())
 
-        count = publish(store, varied(events(fleet_of(size, AGENTS, calls=40))))
-        log = ROOT.glob(f".services/**/{store.topic}-*/*.log")
-        wal_start = ask("SELECT pg_current_wal_lsn()::text")
-        cost = work(store, count)
-        stored = {
-            "Kafka, lz4, one copy": sum(file.stat().st_size for file in log),
-            "Postgres tables and indexes": ask(
-                "SELECT sum(pg_total_relation_size(oid)) FROM pg_class "
-                "WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"
-            ),
-            "Postgres WAL": ask("SELECT pg_current_wal_lsn() - %s::pg_lsn", wal_start),
-        }
-    wide = f"{AGENTS:,} agents"
-    _note(f"{wide}: one worker", f"{cost.per_second:,.0f}/s", f"{cost.megabytes:.0f} MB; {count:,} events")
+        count, wal = publish(store, islice(stream, int(0.8 * size))), [ask(_WAL_BYTES)]
+        backlog = work(store, count)
+        wal.append(ask(_WAL_BYTES))
+        log = sum(file.stat().st_size for file in ROOT.glob(f".services/**/{store.topic}-*/*.log"))
+        _stored("Kafka, lz4, one copy", log / count)
+        _stored("Postgres tables and indexes", ask(_TABLE_BYTES) / count)
+        _costs("backlog", backlog, (wal[1] - wal[0]) / count)
+        live = steadily(store, islice(stream, _LIVE_SECONDS * _LIVE_PER_SECOND), _LIVE_PER_SECOND)
+        _costs("live", live.cost, (ask(_WAL_BYTES) - wal[1]) / live.cost.events)
+        _note("live, publish to visible", f"p99 {live.p99:.0f} ms", f"median {live.median:.0f} ms")
+
+
+def _costs(when, cost, wal_bytes):
+    _note(f"{when}, one worker", f"{cost.per_second:,.0f}/s", f"{cost.megabytes:.0f} MB")
     for name, seconds in (("worker", cost.cpu), ("Postgres", cost.database_cpu)):
         each = seconds / cost.events
-        _note(
-            f"{wide}: {name} CPU per event",
-            f"{1e6 * each:.0f} µs",
-            f"{each * EVENTS_A_DAY / 86400:.2f} cores",
-        )
-    for name, total in stored.items():
-        each = int(total) / count
-        _note(f"{wide}: {name}", f"{each:.0f} B", f"{each * EVENTS_A_DAY / 1e9:,.0f} GB a day")
+        cores = each * EVENTS_A_DAY / 86400
+        _note(f"{when}, {name} CPU per event", f"{1e6 * each:.0f} µs", f"{cores:.2f} cores")
+    _stored(f"{when}, Postgres WAL", wal_bytes)
+
+
+def _stored(name, each):
+    _note(name, f"{each:.0f} B", f"{each * EVENTS_A_DAY / 1e9:,.0f} GB a day")
 
 
 def _note(what, result, figures):
-    print(f"| {what} | {result} | | | {figures} |", flush=True)
+    print(f"| {AGENTS:,} agents: {what} | {result} | | | {figures} |", flush=True)

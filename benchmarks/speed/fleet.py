@@ -1,8 +1,6 @@
 """The worker's speed, on real Kafka and Postgres."""
 
 import statistics
-import threading
-import time
 from functools import partial
 from itertools import islice
 from random import Random
@@ -13,6 +11,7 @@ from probanda.models.starters import STARTERS
 from support.faults.chaos import Chaos
 from support.faults.publisher import Publisher
 
+from .live import steadily
 from .rig import PEER_PYTHON, backlog, fleet_of, namespace, peer, produce, publish, row, timed, work
 
 
@@ -135,41 +134,7 @@ def failover(_size, deaths=6):
 
 
 def latency(per_second, seconds=20):
-    """A steady stream. Every 50 ms one of its events is followed until its transaction can be read."""
-    stream = [
-        (e.agent, e.id, encode_event(e))
-        for e in islice(events(fleet_of(2 * per_second * seconds)), int(per_second * seconds))
-    ]
-    waiting, delays, tick = {}, [], int(per_second / 100)
-    with namespace() as store, store.analyst() as connection:
-        store.start_worker()
-        time.sleep(3)
-        producer = store.producer(**{"linger.ms": 5})
-
-        def send():
-            started = time.perf_counter()
-            for number, first in enumerate(range(0, len(stream), tick)):
-                time.sleep(max(0, started + number / 100 - time.perf_counter()))
-                if number % 5 == 0 and number >= 200:  # The first two seconds warm it up.
-                    waiting[stream[first][:2]] = time.perf_counter()
-                for agent, _, value in stream[first : first + tick]:
-                    producer.produce(store.topic, value, agent)
-                producer.poll(0)
-            producer.flush()
-
-        sender = threading.Thread(target=send)
-        sender.start()
-        generation = connection.exec_driver_sql("SELECT generation FROM generations").scalar()
-        visible = (
-            "SELECT k.* FROM unnest(%s::text[], %s::text[]) k (a, i), LATERAL (SELECT FROM "
-            "event_rows WHERE (generation, agent, id) = (%s, a, i) LIMIT 1) e"
-        )
-        while sender.is_alive() or waiting:
-            time.sleep(0.01)
-            if keys := list(waiting):
-                found = connection.exec_driver_sql(
-                    visible, (*map(list, zip(*keys, strict=True)), generation)
-                ).all()
-                delays += [1000 * (time.perf_counter() - waiting.pop(tuple(key))) for key in found]
-    figures = f"median {statistics.median(delays):.0f} ms at {per_second:,.0f}/s"
-    row("Publish to visible, p99 in ms", statistics.quantiles(delays, n=100)[-1], "<= 250", figures)
+    stream = islice(events(fleet_of(2 * per_second * seconds)), int(per_second * seconds))
+    with namespace() as store:
+        live = steadily(store, stream, per_second)
+    row("Publish to visible, p99 in ms", live.p99, "<= 250", f"median {live.median:.0f} ms at {live.cost}")
