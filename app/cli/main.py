@@ -13,8 +13,6 @@ def main() -> None:
         hook(sys.argv[2:])
     # Imports and batches make many objects and few cycles, so the default collects far too often.
     gc.set_threshold(100_000, 20, 100)
-    # A thread that Postgres has answered waits this long for one that is stepping: by default 5 ms.
-    sys.setswitchinterval(0.0005)
     from .commands import run
 
     try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..log import Batch
 
-FULL_RECORDS = 2500
+FULL_RECORDS = 5000
 
 
 class Tray:
