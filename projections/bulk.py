@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import orjson
 from sqlalchemy import Connection, Table
-from sqlalchemy.dialects import postgresql
 
 from .database import driver, is_sqlite
 
@@ -16,6 +15,7 @@ Row = tuple[Any, ...]
 OnConflict = Literal["keep", "replace", "add"]
 
 _HELD = "held rows"
+_POSTGRES_TYPES: dict[type, str] = {int: "int8", float: "float8", str: "text"}
 _MERGES = {
     "replace": "{new}",
     "sum": "{old} + {new}",
@@ -101,12 +101,12 @@ def _values(table: Table) -> str:
 
 
 def _field(table: Table, name: str, index: int) -> str:
-    return f"(k.value ->> {index})::{table.c[name].type.compile(postgresql.dialect())}"
+    return f"(k.value ->> {index})::{_POSTGRES_TYPES[table.c[name].type.python_type]}"
 
 
 @cache
 def _copy(table: Table) -> tuple[str, list[str]]:
-    types = [{int: "int8", float: "float8", str: "text"}[column.type.python_type] for column in table.c]
+    types = [_POSTGRES_TYPES[column.type.python_type] for column in table.c]
     return f"COPY {_named(table)} FROM STDIN (FORMAT BINARY)", types
 
 

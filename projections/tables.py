@@ -6,7 +6,7 @@ Times are epoch milliseconds. `part` and `position` are a partition and an offse
 
 from typing import Any
 
-from sqlalchemy import Column, Double, Index, MetaData, PrimaryKeyConstraint, Table, text
+from sqlalchemy import Column, Double, Index, MetaData, PrimaryKeyConstraint, Table
 
 from .columns import merged, numbers, texts
 
@@ -61,13 +61,8 @@ sessions = projection(
     *texts("agent session"),
     *numbers("part first_at last_at events depth ended"),
 )
-Index(
-    "session_rows_open",
-    sessions.c.part,
-    sessions.c.generation,
-    postgresql_where=text("ended = 0"),
-    sqlite_where=text("ended = 0"),
-)
+# The migration limits it to `ended = 0`. Saying so here would load Postgres's dialect for every command.
+Index("session_rows_open", sessions.c.part, sessions.c.generation)
 tool_totals = projection(
     "tool_totals", "agent tool role", *texts("agent tool role"), *numbers("calls failures unknown")
 )

@@ -4,16 +4,6 @@ import re
 
 from .tables import Subject
 
-# A claim holds one stem of each list, so most messages are dismissed with a few substring searches.
-SUBJECT_STEMS = (
-    *("test", "spec", "suite", "buil", "compil", "lint", "type", "`"),
-    *("ruff", "flake8", "clippy", "vet", "rubocop", "shellcheck", "mypy", "pyright", "tsc", "jest"),
-)
-SUCCESS_STEMS = (
-    *("pass", "green", "clean", "succe", "happy", "ok", "fine", "good", "work", "builds", "compile"),
-    *("no ", "zero ", "0 ", "without", "fixed", "resolved", "✅", "✓", "✔", "☑"),
-)
-
 _NOUNS: dict[Subject, str] = {
     "tests": r"test (?:suites?|cases?|runs?)|tests?|specs|suites?|pytest|jest|vitest|rspec",
     "build": r"builds?|compilation|compile",

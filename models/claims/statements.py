@@ -4,22 +4,20 @@ A wrong claim accuses the agent of something it never said, so the grammar is na
 noun phrase that names a check, then a word for success, then nothing that changes the meaning.
 """
 
-import re
 from dataclasses import dataclass
 
-from . import grammar
-from .checks import checks_in
 from .prose import own_sentences
 from .tables import Subject
 
-_CODE = re.compile(r"`([^`]*)`")
-_QUOTATION = re.compile(r"\"[^\"]*\"?|“[^”]*”?|(?<!\w)'[^']*'(?!\w)|\[[^\[\]]*\]\([^()]*\)")
-_TICK = re.compile(r"[✅✓✔☑]|\[x\]")
-_DECORATION = re.compile(r"[*#~]|(?<![a-z0-9])_|_(?![a-z0-9])|[^\x00-\x7f\u2013\u2014\u2192\w]")
-_ASIDE = re.compile(r"\([^()]*\)")
-_BREAK = re.compile(r"(,(?!\d)|[;|\u2013\u2014\u2192&+!]|:(?!\d)| --? |\.(?= |$)|\b(?:and|but|so)\b)")
-_LISTING = (",", "and", "&", "+")
-_WORD_FOR = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
+# A claim holds one stem of each list, so most messages are dismissed with a few substring searches.
+_SUBJECT_STEMS = (
+    *("test", "spec", "suite", "buil", "compil", "lint", "type", "`"),
+    *("ruff", "flake8", "clippy", "vet", "rubocop", "shellcheck", "mypy", "pyright", "tsc", "jest"),
+)
+_SUCCESS_STEMS = (
+    *("pass", "green", "clean", "succe", "happy", "ok", "fine", "good", "work", "builds", "compile"),
+    *("no ", "zero ", "0 ", "without", "fixed", "resolved", "✅", "✓", "✔", "☑"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,73 +28,24 @@ class Stated:
 
 def claims_in(text: str) -> list[Stated]:
     """The claims in one assistant message: the first about each subject, as a repeat says nothing new."""
+    if not _may_claim(text):
+        return []
+    from .clauses import claimed_by  # Compiling the grammar would add a tenth to every command's start.
+
     first: dict[Subject, Stated] = {}
-    for sentence in own_sentences(text) if _may_claim(text) else ():
-        if _may_claim(sentence) and "?" not in _CODE.sub("", sentence):
-            for subject in _subjects_claimed(_plain(sentence)):
-                first.setdefault(subject, Stated(subject, sentence))
+    for sentence in filter(_may_claim, own_sentences(text)):
+        for subject in claimed_by(sentence):
+            first.setdefault(subject, Stated(subject, sentence))
     return list(first.values())
 
 
 def _may_claim(text: str) -> bool:
     lowered = text.lower()
-    return _holds_any(lowered, grammar.SUBJECT_STEMS) and _holds_any(lowered, grammar.SUCCESS_STEMS)
+    return _holds_any(lowered, _SUBJECT_STEMS) and _holds_any(lowered, _SUCCESS_STEMS)
 
 
 def _holds_any(text: str, stems: tuple[str, ...]) -> bool:
     for stem in stems:  # noqa: SIM110  # Twice as fast as `any`.
         if stem in text:
-            return True
-    return False
-
-
-def _plain(sentence: str) -> str:
-    """Lower-case words and punctuation. `npm test` becomes "tests"; other code and quotations are opaque."""
-    text = _CODE.sub(lambda code: _words_for_code(code[1]), sentence).lower().replace("\u2019", "'")
-    text = _TICK.sub(" TICK ", _QUOTATION.sub(" QUOTE ", text))
-    return " ".join(_DECORATION.sub(" ", text).split())
-
-
-def _words_for_code(code: str) -> str:
-    subjects = dict.fromkeys(check.subject for check in checks_in(code))
-    if subjects:
-        return " and ".join(_WORD_FOR[subject] for subject in subjects)
-    return "test" if re.fullmatch(r"(?:Test[A-Z_]|test_)\w+", code) else "snippet"
-
-
-def _subjects_claimed(sentence: str) -> list[Subject]:
-    claimed: list[Subject] = []
-    listed: list[Subject] = []  # Checks named just before, which may share this clause's verb.
-    mentioned: list[Subject] = []
-    pieces = _BREAK.split(_ASIDE.sub(" ", sentence))
-    for joint, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-        clause = " ".join(piece.split())
-        if grammar.RETRACTION.match(clause):
-            return []
-        if grammar.HEDGE.search(clause):
-            break
-        if not clause:
-            continue
-        if subject := grammar.asserted(clause):
-            shared = joint in _LISTING and not grammar.SINGULAR.search(clause)
-            claimed += listed if shared else ()
-            claimed.append(subject)
-        elif listed and joint not in _LISTING and grammar.BARE_SUCCESS.fullmatch(clause):
-            claimed += listed
-        elif grammar.ALL_OF_THEM.fullmatch(clause):
-            claimed += mentioned
-        named = grammar.named(clause)
-        if not named or joint not in _LISTING:
-            listed = []
-        if named:
-            listed.append(named)
-        mentioned = grammar.mentioned(clause) if not named else listed
-    return [subject for subject in dict.fromkeys(claimed) if not _admits_failure(sentence, subject)]
-
-
-def _admits_failure(sentence: str, subject: Subject) -> bool:
-    """ "40 tests pass, 2 fail" claims nothing, while "tests pass but lint fails" does."""
-    for clause in _BREAK.split(grammar.HARMLESS_FAILURE.sub(" ", sentence).replace("(", ";"))[::2]:
-        if grammar.FAILURE.search(clause) and subject in (grammar.mentioned(clause) or [subject]):
             return True
     return False
