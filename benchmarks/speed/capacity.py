@@ -1,5 +1,6 @@
 """What an event costs in a wide fleet, and what that comes to for a billion events a day."""
 
+import time
 import uuid
 from itertools import islice
 from random import Random
@@ -20,10 +21,13 @@ _TABLE_BYTES = (
 
 
 def varied(stream):
-    """The simulator's ids are in order, and it has few commands and paths. Real ones defeat the caches."""
-    random = Random(1)
+    """The simulator's ids are in order, and it has few commands and paths. Real ones defeat the caches.
+
+    The stream is moved to end now, or the worker would end every session as idle.
+    """
+    random, shift = Random(1), int(1000 * time.time()) - stream[-1].at
     for event in stream:
-        changed = {"id": uuid.UUID(int=random.getrandbits(128)).hex}
+        changed = {"id": uuid.UUID(int=random.getrandbits(128)).hex, "at": event.at + shift}
         if event.type == "tool_call":
             changed["cwd"] = f"/srv/{event.session}"
             if command := event.args.get("command"):
@@ -36,20 +40,21 @@ def capacity(size):
 
     Live, a commit holds about one event of a session, so each event pays for writing that session's states.
     """
-    stream = varied(events(fleet_of(size, AGENTS, calls=40)))
+    waiting, live_count = int(0.8 * size), _LIVE_SECONDS * _LIVE_PER_SECOND
+    stream = varied(list(islice(events(fleet_of(size, AGENTS, calls=40)), waiting + live_count)))
     with namespace() as store, store.analyst() as connection:
 
         def ask(query):
             return int(connection.exec_driver_sql(query).scalar())
 
-        count, wal = publish(store, islice(stream, int(0.8 * size))), [ask(_WAL_BYTES)]
+        count, wal = publish(store, islice(stream, waiting)), [ask(_WAL_BYTES)]
         backlog = work(store, count)
         wal.append(ask(_WAL_BYTES))
         log = sum(file.stat().st_size for file in ROOT.glob(f".services/**/{store.topic}-*/*.log"))
         _stored("Kafka, lz4, one copy", log / count)
         _stored("Postgres tables and indexes", ask(_TABLE_BYTES) / count)
         _costs("backlog", backlog, (wal[1] - wal[0]) / count)
-        live = steadily(store, islice(stream, _LIVE_SECONDS * _LIVE_PER_SECOND), _LIVE_PER_SECOND)
+        live = steadily(store, stream, _LIVE_PER_SECOND)
         _costs("live", live.cost, (ask(_WAL_BYTES) - wal[1]) / live.cost.events)
         _note("live, publish to visible", f"p99 {live.p99:.0f} ms", f"median {live.median:.0f} ms")
 
