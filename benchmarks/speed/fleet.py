@@ -1,6 +1,7 @@
 """The worker's speed, on real Kafka and Postgres."""
 
 import statistics
+from collections import defaultdict
 from functools import partial
 from itertools import islice
 from random import Random
@@ -38,18 +39,20 @@ def throughput(size):
 
 
 def scale_out(size):
-    costs = {}
-    for workers in (1, 2, 4):
-        with backlog(fleet_of(size)) as (store, count):
-            costs[workers] = work(store, count, workers)
+    """Each count runs twice, in mirrored order, so that a drift in the host's speed cancels out."""
+    records = [(event.agent, encode_event(event)) for event in events(fleet_of(size))]
+    costs = defaultdict(list)
+    for workers in (1, 2, 4, 4, 2, 1):
+        with namespace() as store:
+            costs[workers].append(work(store, produce(store, records), workers))
+    micros = {workers: statistics.mean(cost.micros for cost in both) for workers, both in costs.items()}
     for workers in (2, 4):
-        cost = costs[workers]
-        shares = ", ".join(f"{share:.0%}" for share in cost.shares)
+        shares = ", ".join(f"{parts} with {share:.0%}" for parts, share in costs[workers][0].shares)
         row(
             f"CPU per event, {workers} workers against 1",
-            cost.micros / costs[1].micros,
+            micros[workers] / micros[1],
             "<= 1.15",
-            f"{cost}; shares {shares}",
+            f"{micros[workers]:.1f} µs; {micros[1]:.1f} µs; partitions and their events: {shares}",
         )
 
 

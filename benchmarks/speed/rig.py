@@ -27,7 +27,7 @@ class Cost:
     cpu: float
     megabytes: float = 0
     shares: tuple = ()
-    """Each worker's part of the CPU time."""
+    """Each worker's number of partitions, and its part of the events."""
     database_cpu: float = 0
 
     @property
@@ -111,9 +111,15 @@ def work(store, count, workers=1):
             time.sleep(0.05)
         seconds, used = time.perf_counter() - started, [b - a for a, b in zip(before, cpu(), strict=True)]
         database = database_cpu(connection) - database_before
+        shares = _shares(connection, count)
     store.stop_workers()
-    shares = tuple(each / sum(used) for each in used)
     return Cost(count - first, seconds, sum(used), memory / 2**20, shares, database)
+
+
+def _shares(connection, count):
+    read = dict(connection.exec_driver_sql("SELECT part, position FROM checkpoints").all())
+    owned = map(json.loads, connection.exec_driver_sql("SELECT partitions FROM workers").scalars())
+    return tuple((len(parts), sum(read[part] for part in parts) / count) for parts in owned)
 
 
 def database_cpu(connection):
