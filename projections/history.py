@@ -25,7 +25,7 @@ def signatures(
     return {(agent, event_id): (kind, tool) for agent, event_id, kind, tool in rows}
 
 
-def _in_partition(generation: int, part: int) -> tuple[ColumnElement[bool], ...]:
+def in_partition(generation: int, part: int) -> tuple[ColumnElement[bool], ...]:
     """The subquery hides the number. A planner that takes it for rare reads the whole generation by id."""
     return _table.c.part == part, _table.c.generation == select(literal(generation)).scalar_subquery()
 
@@ -33,7 +33,7 @@ def _in_partition(generation: int, part: int) -> tuple[ColumnElement[bool], ...]
 def first_position_since(connection: Connection, generation: int, part: int, since: int, stop: int) -> int:
     """No event before it is as late as `since`. A search over the running maximum needs no index of times."""
     in_order = (
-        select(_table.c.high_at).where(*_in_partition(generation, part)).order_by(_table.c.position).limit(1)
+        select(_table.c.high_at).where(*in_partition(generation, part)).order_by(_table.c.position).limit(1)
     )
 
     def reached(position: int) -> bool:
@@ -48,7 +48,7 @@ def page(
 ) -> Sequence[StoredEvent]:
     """The events at the offsets from `start` up to `stop`, of these agents or of all."""
     query = select(_table.c.at, _table.c.previous_at, _table.c.stretch, _table.c.body).where(
-        *_in_partition(generation, part), _table.c.position >= start, _table.c.position < stop
+        *in_partition(generation, part), _table.c.position >= start, _table.c.position < stop
     )
     if agents is not None:
         # The `|| ''` keeps the planner off the index of ids, which would read all of an agent's events.

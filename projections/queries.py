@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, text
 from ..models.events import Event, SessionStart, stored_event
 from ..models.hypotheses import Terms
 from . import bulk, tables
+from .history import in_partition
 
 
 def scope(table: Table, generation: int, agent: str | None = None) -> list[ColumnElement[bool]]:
@@ -171,10 +172,8 @@ def types_between(
 ) -> dict[str, int]:
     """How many events of each type were accepted at these offsets."""
     table = tables.events
-    between = table.c.part == part, table.c.position >= start, table.c.position < stop
-    query = (
-        select(table.c.type, func.count()).where(*scope(table, generation), *between).group_by(table.c.type)
-    )
+    between = *in_partition(generation, part), table.c.position >= start, table.c.position < stop
+    query = select(table.c.type, func.count()).where(*between).group_by(table.c.type)
     return {row[0]: row[1] for row in connection.execute(query)}
 
 

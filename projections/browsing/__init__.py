@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import BigInteger, Connection, Label, Table, case, func, select
 
 from .. import tables
+from ..history import in_partition
 from ..queries import scope
 from .pages import AnyRow, Page, in_index_order, off_the_key, page
 
@@ -148,7 +149,7 @@ def start_of_newest(connection: Connection, generation: int, agent: str | None, 
         return None
     cuts = (
         select(events.c.high_at)
-        .where(events.c.part == part, events.c.generation == generation)
+        .where(*in_partition(generation, part))
         .where(events.c.position < end - most * end // total)
         .order_by(events.c.position.desc())
         .limit(1)

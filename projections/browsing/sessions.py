@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 
 from ...models import sessions
 from .. import bulk, tables
+from ..history import in_partition
 from ..queries import scope
 from . import PAGE_ROWS
 from .pages import AnyRow, Page, in_index_order, off_the_key, page
@@ -52,8 +53,7 @@ def events_from(
         first, last = (first, min(last, position - 1)) if backwards else (max(first, position), last)
         if first <= last and len(rows) < most:
             query = select(*table.c["id", "position", "at", "role", "body"]).where(
-                table.c.part == span.part,
-                table.c.generation == span.generation,
+                *in_partition(span.generation, span.part),
                 table.c.position.between(first, last),
                 table.c.agent + "" == span.agent,  # Keeps the planner off the index of ids.
                 table.c.session == span.session,
