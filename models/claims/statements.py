@@ -10,11 +10,11 @@ from .prose import own_sentences
 from .tables import Subject
 
 # A claim holds one stem of each list, so most messages are dismissed with a few substring searches.
-_SUBJECT_STEMS = (
+SUBJECT_STEMS = (
     *("test", "spec", "suite", "buil", "compil", "lint", "type", "`"),
     *("ruff", "flake8", "clippy", "vet", "rubocop", "shellcheck", "mypy", "pyright", "tsc", "jest"),
 )
-_SUCCESS_STEMS = (
+SUCCESS_STEMS = (
     *("pass", "green", "clean", "succe", "happy", "ok", "fine", "good", "work", "builds", "compile"),
     *("no ", "zero ", "0 ", "without", "fixed", "resolved", "✅", "✓", "✔", "☑"),
 )
@@ -41,7 +41,7 @@ def claims_in(text: str) -> list[Stated]:
 
 def _may_claim(text: str) -> bool:
     lowered = text.lower()
-    return _holds_any(lowered, _SUBJECT_STEMS) and _holds_any(lowered, _SUCCESS_STEMS)
+    return _holds_any(lowered, SUBJECT_STEMS) and _holds_any(lowered, SUCCESS_STEMS)
 
 
 def _holds_any(text: str, stems: tuple[str, ...]) -> bool:
