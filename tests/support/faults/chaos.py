@@ -48,7 +48,9 @@ class Chaos:
 
     def check_workers(self):
         for worker in self.running:
-            assert worker.poll() is None, f"a worker ended by itself:\n{worker.log.read_text()[-3000:]}"
+            assert worker.poll() is None, (
+                f"a worker ended by itself, with {worker.returncode}:\n{worker.log.read_text()[-3000:]}"
+            )
 
     def _until(self, condition, what):
         return eventually(lambda: self.check_workers() or condition(), LIMIT, what)
