@@ -1,12 +1,14 @@
 """What an event costs in a wide fleet, and what that comes to for a billion events a day."""
 
-import time
 import uuid
 from itertools import islice
+from pathlib import Path
 from random import Random
 
+import psutil
+
+from probanda.app.instance import wall_clock
 from probanda.models.simulation import events
-from support.services import ROOT
 
 from .live import steadily
 from .rig import fleet_of, namespace, publish, work
@@ -25,7 +27,7 @@ def varied(stream):
 
     The stream is moved to end now, or the worker would end every session as idle.
     """
-    random, shift = Random(1), int(1000 * time.time()) - stream[-1].at
+    random, shift = Random(1), wall_clock() - stream[-1].at
     for event in stream:
         changed = {"id": uuid.UUID(int=random.getrandbits(128)).hex, "at": event.at + shift}
         if event.type == "tool_call":
@@ -47,16 +49,27 @@ def capacity(size):
         def ask(query):
             return int(connection.exec_driver_sql(query).scalar())
 
-        count, wal = publish(store, islice(stream, waiting)), [ask(_WAL_BYTES)]
+        count, wal_at_start = publish(store, islice(stream, waiting)), ask(_WAL_BYTES)
         backlog = work(store, count)
-        wal.append(ask(_WAL_BYTES))
-        log = sum(file.stat().st_size for file in ROOT.glob(f".services/**/{store.topic}-*/*.log"))
-        _stored("Kafka, lz4, one copy", log / count)
+        wal_after_backlog = ask(_WAL_BYTES)
+        _stored("Kafka, lz4, one copy", _topic_bytes(store) / count)
         _stored("Postgres tables and indexes", ask(_TABLE_BYTES) / count)
-        _costs("backlog", backlog, (wal[1] - wal[0]) / count)
+        _costs("backlog", backlog, (wal_after_backlog - wal_at_start) / count)
         live = steadily(store, stream, _LIVE_PER_SECOND)
-        _costs("live", live.cost, (ask(_WAL_BYTES) - wal[1]) / live.cost.events)
+        _costs("live", live.cost, (ask(_WAL_BYTES) - wal_after_backlog) / live.cost.events)
         _note("live, publish to visible", f"p99 {live.p99:.0f} ms", f"median {live.median:.0f} ms")
+
+
+def _topic_bytes(store):
+    """The broker must run on this host. It names its folder relative to its own, so its open files tell."""
+    port = int(store.services.broker.rpartition(":")[2])
+    pid = next(
+        each.pid for each in psutil.net_connections() if each.status == "LISTEN" and each.laddr.port == port
+    )
+    files = [Path(each.path) for each in psutil.Process(pid).open_files()]
+    if not (own := [file for file in files if file.match(f"{store.topic}-*/*.log")]):
+        raise SystemExit("The broker's files are not on this host.")
+    return sum(file.stat().st_size for file in own)
 
 
 def _costs(when, cost, wal_bytes):

@@ -6,14 +6,13 @@ from functools import partial
 from itertools import islice
 from random import Random
 
-from probanda.models.events import encode_event
 from probanda.models.simulation import Fleet, agent_names, events
 from probanda.models.starters import STARTERS
 from support.faults.chaos import Chaos
 from support.faults.publisher import Publisher
 
 from .live import steadily
-from .rig import PEER_PYTHON, backlog, fleet_of, namespace, peer, produce, publish, row, timed, work
+from .rig import PEER_PYTHON, backlog, fleet_of, keyed, namespace, peer, produce, publish, row, timed, work
 
 
 def throughput(size):
@@ -40,7 +39,7 @@ def throughput(size):
 
 def scale_out(size):
     """Each count runs twice, in mirrored order, so that a drift in the host's speed cancels out."""
-    records = [(event.agent, encode_event(event)) for event in events(fleet_of(size))]
+    records = list(keyed(events(fleet_of(size))))
     costs = defaultdict(list)
     for workers in (1, 2, 4, 4, 2, 1):
         with namespace() as store:
@@ -95,7 +94,7 @@ def growth(size):
     """One simulated stream is sent over and over with new ids and sessions, as simulating is slow."""
     stream = list(events(fleet_of(size // 5)))
     run = stream[0].id.partition("-")[0].encode()
-    records = [(event.agent, encode_event(event)) for event in stream]
+    records = list(keyed(stream))
 
     def cost(copies):
         with namespace() as store:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import psutil
 
 from probanda.models.events import encode_event
+from probanda.projections import generations
 
 from .rig import Cost, database_cpu
 
@@ -30,7 +31,7 @@ def steadily(store, stream, per_second):
     records = [(event.agent, event.id, encode_event(event)) for event in stream]
     waiting, delays = {}, []
     with store.analyst() as connection:
-        generation = connection.exec_driver_sql("SELECT generation FROM generations").scalar()
+        generation = generations.live(connection).number
         worker = psutil.Process(store.start_worker().pid)
         time.sleep(3)
 
@@ -50,7 +51,7 @@ def steadily(store, stream, per_second):
         seconds, cpu, database = (now - then for now, then in zip(used(), before, strict=True))
         cost = Cost(len(records), seconds, cpu, worker.memory_info().rss / 2**20, database_cpu=database)
     store.stop_workers()
-    return Live(cost, statistics.median(delays), statistics.quantiles(delays, n=100, method="inclusive")[-1])
+    return Live(cost, statistics.median(delays), statistics.quantiles(delays, n=100)[-1])
 
 
 def _send(store, records, per_second, waiting):

@@ -13,6 +13,7 @@ import psutil
 
 from probanda.models.events import encode_event
 from probanda.models.simulation import Fleet, events
+from probanda.projections import heartbeats
 from support.services import ROOT, find_services
 from support.stores import FleetStore
 
@@ -62,8 +63,12 @@ def namespace(starters=True):
         yield store
 
 
+def keyed(stream):
+    return ((event.agent, encode_event(event)) for event in stream)
+
+
 def publish(store, stream):
-    return produce(store, ((event.agent, encode_event(event)) for event in stream))
+    return produce(store, keyed(stream))
 
 
 def produce(store, records):
@@ -118,7 +123,7 @@ def work(store, count, workers=1):
 
 def _shares(connection, count):
     read = dict(connection.exec_driver_sql("SELECT part, position FROM checkpoints").all())
-    owned = map(json.loads, connection.exec_driver_sql("SELECT partitions FROM workers").scalars())
+    owned = heartbeats.alive(connection).values()
     return tuple((len(parts), sum(read[part] for part in parts) / count) for parts in owned)
 
 
