@@ -4,7 +4,9 @@ from functools import lru_cache
 from typing import Any
 
 from ..models import limits
-from ..models.claims import check_outcome, checks_in, claims_in, output_verdict
+from ..models.check_output import output_verdict
+from ..models.claims.checks import check_outcome, checks_in
+from ..models.claims.statements import claims_in
 from ..models.events import BaseEvent, Claim, Event, Proof, ToolCall
 from ..models.masking import mask, redact
 from .fields import derived_id

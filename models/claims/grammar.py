@@ -2,8 +2,6 @@
 
 import re
 
-from .statements import SUBJECT_STEMS as SUBJECT_STEMS  # Both were released under this module.
-from .statements import SUCCESS_STEMS as SUCCESS_STEMS
 from .tables import Subject
 
 _NOUNS: dict[Subject, str] = {

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..claims import SUBJECTS, Subject
 from ..claims.steps import Step, steps_of
+from ..claims.tables import SUBJECTS, Subject
 from ..events import Claim
 from ..sessions import Seen
 from .base import Out, Probe

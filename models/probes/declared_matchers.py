@@ -6,8 +6,8 @@ from pydantic import BeforeValidator, Field
 
 from .. import limits
 from ..acts import Role
-from ..claims import Subject
 from ..claims.steps import Outcome, Step
+from ..claims.tables import Subject
 from ..patterns import Glob, matches_command, matches_name, matches_path
 from .base import Parameters
 

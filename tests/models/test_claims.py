@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probanda.models.claims import SUBJECTS, Stated, claims_in
+from probanda.models.claims.statements import Stated, claims_in
+from probanda.models.claims.tables import SUBJECTS
 
 
 def subjects(text):
