@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..models.comparing import (
+from ..models.engine.judge import Judge
+from ..models.engine.meter import Sample
+from ..models.errors import BadInput, Refused
+from ..models.hypotheses.hypothesis import Revision, Terms
+from ..models.hypotheses.proposals import Proposal, moment, new_terms, refined_terms
+from ..models.limits import MAX_SWEEP_VALUES
+from ..models.stats.comparison import (
     NO_VALUE,
     LabelMix,
     comparison_in_words,
@@ -11,17 +17,11 @@ from ..models.comparing import (
     effect_verdict,
     split_by,
 )
-from ..models.differences import difference_of
-from ..models.errors import BadInput, Refused
-from ..models.hypotheses import Revision, Terms
-from ..models.json_object import Json
-from ..models.judging import Judge
-from ..models.limits import MAX_SWEEP_VALUES
-from ..models.meter import Sample
-from ..models.proposals import Proposal, moment, new_terms, refined_terms
-from ..models.rates import Shares, rate_in_words, rate_of
-from ..models.rule_effect import Exposure
-from ..models.times import format_time, parse_duration
+from ..models.stats.differences import difference_of
+from ..models.stats.effect import Exposure
+from ..models.stats.rates import Shares, rate_in_words, rate_of
+from ..models.text.json_object import Json
+from ..models.text.times import format_time, parse_duration
 from ..projections import queries
 from ..streams.backtest import Backtested, backtest
 from .caveats import notes_on, roles_if_needed

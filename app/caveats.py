@@ -4,12 +4,12 @@ import difflib
 from collections.abc import Mapping, Sequence
 
 from ..models.errors import BadInput
-from ..models.hypotheses import ImportedCounts, Terms
+from ..models.hypotheses.hypothesis import ImportedCounts, Terms
+from ..models.hypotheses.proposals import Proposal
+from ..models.hypotheses.standing import Reading, Standing
 from ..models.probes.registry import KINDS, build_probe
-from ..models.proposals import Proposal
-from ..models.standing import Reading, Standing
-from ..models.times import format_time
-from ..models.wording import counted
+from ..models.text.times import format_time
+from ..models.text.wording import counted
 from ..projections import queries
 from ..projections.reflection_history import is_known
 from .instance import Snapshot

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from pydantic import Field, ValidationError
 
+from ..models.claims.heartbeats import LIFE_CYCLE, Heartbeat
 from ..models.errors import BadInput, describe
 from ..models.experiments.requests import ExperimentConfig
-from ..models.heartbeats import LIFE_CYCLE, Heartbeat
+from ..models.hypotheses.proposals import Defaults
 from ..models.probes.base import Parameters
-from ..models.proposals import Defaults
 from ..models.reflection.schedule import ReflectionConfig
-from ..models.roles import RoleSettings
+from ..models.roles.classify import RoleSettings
 from .live.config import LiveConfig
 from .settings import Settings
 from .textfiles import parse_toml, read_text

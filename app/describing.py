@@ -7,12 +7,12 @@ from pydantic_core import to_jsonable_python
 
 from ..models.errors import NotFound
 from ..models.events import ToolCall
-from ..models.hypotheses import Revision
-from ..models.json_object import Json
+from ..models.hypotheses.hypothesis import Revision
+from ..models.hypotheses.standing import Reading, Standing
 from ..models.probes.registry import KINDS
-from ..models.rates import rate_in_words
-from ..models.standing import Reading, Standing
-from ..models.times import format_time
+from ..models.stats.rates import rate_in_words
+from ..models.text.json_object import Json
+from ..models.text.times import format_time
 from ..projections import queries, standings
 from .caveats import notes_on, roles_if_needed, why_no_evidence
 from .instance import Snapshot

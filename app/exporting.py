@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, Literal
 import orjson
 
 from ..models.errors import BadInput, ProbandaError, Refused
-from ..models.json_object import Json
+from ..models.text.json_object import Json
 from ..projections import analysts, analysts_role
 from ..projections.analysts import SHAPES, Shape
 from ..projections.views import VERSION, VIEWS

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..models.errors import Unavailable
-from ..models.times import MINUTE
+from ..models.text.times import MINUTE
 from ..sources.bookmark import stamp_of
 from ..sources.finding import Candidate, find_files, walk
 from ..sources.piping import Pipe

@@ -10,14 +10,14 @@ from pydantic import ValidationError
 
 from ..models.decisions import HypothesisAdded, HypothesisReviewed
 from ..models.errors import BadInput, Refused, describe
-from ..models.hypotheses import Action, Terms
-from ..models.json_object import Json
-from ..models.jsontext import storable
-from ..models.proposals import Proposal, new_terms, refined_terms
-from ..models.reviews import disagreement, draft_rule, polarity_warning, refine_hint, review_of
-from ..models.rule_block import clean_rule
-from ..models.standing import Standing
-from ..models.starters import STARTERS
+from ..models.hypotheses.hypothesis import Action, Terms
+from ..models.hypotheses.proposals import Proposal, new_terms, refined_terms
+from ..models.hypotheses.reviews import disagreement, draft_rule, polarity_warning, refine_hint, review_of
+from ..models.hypotheses.standing import Standing
+from ..models.hypotheses.starters import STARTERS
+from ..models.rules.block import clean_rule
+from ..models.text.json import storable
+from ..models.text.json_object import Json
 from ..projections import ledger
 from ..streams.pipeline import new_id
 from . import rules

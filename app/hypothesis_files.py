@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..models.errors import BadInput
-from ..models.jsontext import parse_values
+from ..models.hypotheses.proposals import Defaults, Proposal, new_terms, proposal_from
 from ..models.limits import MAX_EVENT_NESTING
-from ..models.proposals import Defaults, Proposal, new_terms, proposal_from
+from ..models.text.json import parse_values
 from .textfiles import parse_toml, read_text
 
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*[{\]])")

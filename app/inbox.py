@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable
 
 from ..models.decisions import NoticeDelivered
-from ..models.json_object import Json
-from ..models.notices import FINDING
-from ..models.times import format_time
+from ..models.hypotheses.notices import FINDING
+from ..models.text.json_object import Json
+from ..models.text.times import format_time
 from ..projections import queries
 from .instance import Probanda
 

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..models.errors import BadInput, Refused
-from ..models.wording import counted
+from ..models.text.wording import counted
 from ..projections import bookmarks, history, queries
 from ..sources.finding import Candidate, find_files
 from ..sources.importing import Bookmark, Import

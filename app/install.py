@@ -9,10 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..models.encodings import Encoding
 from ..models.errors import BadInput
-from ..models.json_object import Json
 from ..models.limits import MAX_HARNESS_SETTINGS_BYTES
+from ..models.text.encodings import Encoding
+from ..models.text.json_object import Json
 from ..workspace.atomic import read_file
 from ..workspace.backups import Backups
 from ..workspace.harness_hooks import set_hooks

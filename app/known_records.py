@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from ..models.admission import Record
+from ..models.engine.admission import Record
 from ..sources.scratch import needing_room, scratch_database
 from ..streams.builder import Progress
 from ..streams.log import Entry, Log

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import Literal
 
 from ..models.errors import BadInput, NotFound
-from ..models.hypotheses import Hypothesis, Status
-from ..models.standing import Standing
+from ..models.hypotheses.hypothesis import Hypothesis, Status
+from ..models.hypotheses.standing import Standing
 from ..projections import ledger, standings
 from .instance import Snapshot
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from ..models import import_plans as plans
 from ..models.decisions import Decision, EvidenceImported
 from ..models.errors import ProbandaError
-from ..models.hypotheses import Hypothesis
-from ..models.import_plans import Foreign
-from ..models.imports import ImportedReadout, counts_for, imported_revision, reviewed_here
+from ..models.hypotheses import import_plans as plans
+from ..models.hypotheses.hypothesis import Hypothesis
+from ..models.hypotheses.import_plans import Foreign
+from ..models.hypotheses.imports import ImportedReadout, counts_for, imported_revision, reviewed_here
 from ..models.reflection import reminders as reflection_rules
-from ..models.wording import counted
+from ..models.text.wording import counted
 from ..projections import imports, ledger
 from ..projections import reflection as reflections
 from ..sources.dsh_plugins.base import Belonging, ReflectionState

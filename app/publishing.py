@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..models.admission import clash, signature_of
+from ..models.engine.admission import clash, signature_of
 from ..models.events import Event, Unreadable
 from ..projections import history, queries
 from ..streams.log import Place

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 from sqlalchemy import select
 
-from ..models.asks import Looking
-from ..models.json_object import Json
-from ..models.observing import ASKS
-from ..models.states import StateKey, States
+from ..models.engine.observer import ASKS
+from ..models.engine.states import StateKey, States
+from ..models.probes.asks import Looking
+from ..models.text.json_object import Json
 from ..projections import checkpoints, tables
 from .instance import Probanda
 

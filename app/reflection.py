@@ -11,10 +11,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..models.errors import BadInput, NotFound, Refused, describe
 from ..models.events import Name
-from ..models.json_object import Json
-from ..models.jsontext import storable
 from ..models.reflection import reminders as rules
 from ..models.reflection.schedule import Schedule
+from ..models.text.json import storable
+from ..models.text.json_object import Json
 from ..projections import reflection as stored
 from ..projections.reflection_history import is_known
 from ..streams import reflection as reminders

@@ -1,6 +1,6 @@
 """Rebuilds or checks the projections, with the tool roles that are wanted now."""
 
-from ..models.json_object import Json
+from ..models.text.json_object import Json
 from ..projections import bookmarks
 from ..streams import replay as rebuilding
 from ..streams.log import LogDamaged

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..models.errors import BadInput
-from ..models.reviews import draft_rule
-from ..models.standing import Standing
+from ..models.hypotheses.reviews import draft_rule
+from ..models.hypotheses.standing import Standing
 from ..projections import queries
 from ..sources.piping import STANDARD_INPUT
 from .describing import Json, listing

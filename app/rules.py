@@ -6,12 +6,12 @@ from typing import Literal
 
 from ..models.decisions import RuleChanged
 from ..models.errors import ProbandaError, Refused
-from ..models.hypotheses import Hypothesis, Terms
-from ..models.json_object import Json
-from ..models.jsontext import storable
-from ..models.old_rule_block import holds
-from ..models.rule_block import Rule, clean_rule
-from ..models.times import format_time
+from ..models.hypotheses.hypothesis import Hypothesis, Terms
+from ..models.rules.block import Rule, clean_rule
+from ..models.rules.legacy import holds
+from ..models.text.json import storable
+from ..models.text.json_object import Json
+from ..models.text.times import format_time
 from ..projections import ledger, queries
 from ..streams.pipeline import new_id
 from ..workspace.rules_file import Change, RulesFile

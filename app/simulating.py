@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from ..models.errors import BadInput, describe
 from ..models.events import Event
-from ..models.json_object import Json
 from ..models.simulation import Fleet, change_moment, duration_ms, events
-from ..models.times import DAY, format_time
+from ..models.text.json_object import Json
+from ..models.text.times import DAY, format_time
 from ..streams.builder import Progress
 from .describing import time_or_null
 

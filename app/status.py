@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ..models.errors import ProbandaError
-from ..models.json_object import Json
-from ..models.standing import Standing
-from ..models.times import format_time
+from ..models.hypotheses.standing import Standing
+from ..models.text.json_object import Json
+from ..models.text.times import format_time
 from ..projections import heartbeats, queries
 from ..streams.builder import Position
 from .instance import Probanda

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ..models.errors import BadInput
-from ..models.jsontext import all_storable
 from ..models.limits import MAX_SETTINGS_BYTES
+from ..models.text.json import all_storable
 from ..sources.text import whole_text
 
 

@@ -8,10 +8,10 @@ from collections.abc import Collection
 from typing import Literal, get_args
 
 from ..models.errors import BadInput, NotFound
-from ..models.json_object import Json
-from ..models.jsontext import storable
 from ..models.limits import MAX_NAME_CHARS
-from ..models.times import DAY, format_time
+from ..models.text.json import storable
+from ..models.text.json_object import Json
+from ..models.text.times import DAY, format_time
 from ..projections import tokens
 from ..projections.tokens import Token
 from .describing import time_or_null

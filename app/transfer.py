@@ -5,8 +5,8 @@ from contextlib import closing
 from itertools import groupby, islice
 from pathlib import Path
 
+from ..models.engine.purge import Purge
 from ..models.errors import BadInput, Refused
-from ..models.purging import Purge
 from ..sources.content import Content
 from ..sources.layouts import split_lines
 from ..streams import replay

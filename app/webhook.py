@@ -9,8 +9,8 @@ import orjson
 
 from ..models.decisions import NoticeDelivered
 from ..models.errors import BadInput, Unavailable
-from ..models.json_object import Json
-from ..models.times import MINUTE, SECOND
+from ..models.text.json_object import Json
+from ..models.text.times import MINUTE, SECOND
 from . import inbox
 from .http.guard import is_loopback
 from .instance import Probanda

@@ -32,8 +32,8 @@ from probanda.app.dashboard.rendering import url
 from probanda.app.instance import Probanda, wall_clock
 from probanda.app.settings import Settings
 from probanda.models.events import Experiment, ToolCall
+from probanda.models.hypotheses.starters import STARTERS
 from probanda.models.simulation import Fleet, agent_names, duration_ms, events
-from probanda.models.starters import STARTERS
 from probanda.projections import tables
 from probanda.streams.log import ends_of
 

@@ -16,14 +16,14 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.progress import track
 
-from probanda.models.differences import difference_of, shift_of
 from probanda.models.events import SessionEnd, ToolCall
 from probanda.models.probes.base import Verdict
 from probanda.models.probes.failure_rate import ToolFailureRate
-from probanda.models.rates import Shares, call_of
 from probanda.models.sessions import Seen
 from probanda.models.simulation import Fleet, events
 from probanda.models.simulation.fleet import session_chance
+from probanda.models.stats.differences import difference_of, shift_of
+from probanda.models.stats.rates import Shares, call_of
 
 BOUND = 0.3
 CALLS = 20

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from random import Random
 
-from probanda.models.differences import difference_of, shift_of
-from probanda.models.rates import Shares, call_of, rate_of
 from probanda.models.simulation import Fleet, events
+from probanda.models.stats.differences import difference_of, shift_of
+from probanda.models.stats.rates import Shares, call_of, rate_of
 
 
 def spread_shares(sessions: int, seed: int) -> Shares:

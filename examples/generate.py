@@ -9,7 +9,7 @@ import sys
 import uuid
 from pathlib import Path
 
-from probanda.models.times import HOUR, MINUTE, SECOND
+from probanda.models.text.times import HOUR, MINUTE, SECOND
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.transcripts import REFUSAL, START, Transcript

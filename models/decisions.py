@@ -7,10 +7,20 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from .errors import BadInput, Refused, describe
 from .events import Id, Name
-from .hypotheses import Action, AdoptedRule, Frozen, Hypothesis, Prose, Review, Revision, Stage, Terms
-from .imports import Copy, ImportedReadout, Piece, with_copy, with_piece
+from .hypotheses.hypothesis import (
+    Action,
+    AdoptedRule,
+    Frozen,
+    Hypothesis,
+    Prose,
+    Review,
+    Revision,
+    Stage,
+    Terms,
+)
+from .hypotheses.imports import Copy, ImportedReadout, Piece, with_copy, with_piece
 from .reflection.schedule import Schedule
-from .roles import RoleSettings
+from .roles.classify import RoleSettings
 
 
 class BaseDecision(Frozen):

@@ -18,8 +18,8 @@ from typing_extensions import TypedDict
 
 from . import limits
 from .errors import BadInput, describe
-from .jsontext import all_storable, check_nesting, parse_values
-from .times import parse_time
+from .text.json import all_storable, check_nesting, parse_values
+from .text.times import parse_time
 
 
 def _first_line(text: str) -> str:

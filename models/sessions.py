@@ -3,9 +3,9 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from .acts import NO_ACT, Act
 from .events import Event, SessionEnd
-from .times import MINUTE
+from .roles.acts import NO_ACT, Act
+from .text.times import MINUTE
 
 PAUSE_MS = 30 * MINUTE
 OUTSIDE_SESSIONS = ("unreadable", "experiment")

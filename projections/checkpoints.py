@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, text
 
-from ..models.cursors import Cursor
+from ..models.engine.cursors import Cursor
 from . import tables
 from .database import driver, is_sqlite
 

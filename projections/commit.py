@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from ..models.admission import Logged, SetAside
-from ..models.cursors import Cursor
-from ..models.hypotheses import Revision
-from ..models.judging import Judged
-from ..models.observing import Observed
-from ..models.states import StateKey
+from ..models.engine.admission import Logged, SetAside
+from ..models.engine.cursors import Cursor
+from ..models.engine.judge import Judged
+from ..models.engine.observer import Observed
+from ..models.engine.states import StateKey
+from ..models.hypotheses.hypothesis import Revision
 from . import bulk, checkpoints, imports
 from .checkpoints import Checkpoint
 from .writer import PartitionWriter

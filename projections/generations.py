@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sqlalchemy import Connection, case, delete, select, update
 
-from ..models.roles import Roles, RoleSettings
+from ..models.roles.classify import Roles, RoleSettings
 from . import bulk, tables
 from .checkpoints import DECISIONS
 from .database import SchemaGone, is_sqlite

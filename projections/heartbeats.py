@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import orjson
 from sqlalchemy import BigInteger, Connection, cast, delete, extract, func, select
 
-from ..models.times import DAY, SECOND
+from ..models.text.times import DAY, SECOND
 from . import bulk, tables
 
 _SILENT_AFTER_MS = 6 * SECOND

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import ColumnElement, Connection, Row, literal, select
 
-from ..models.admission import EventKey, Signature
+from ..models.engine.admission import EventKey, Signature
+from ..models.engine.observer import act_of
 from ..models.events import stored_event
-from ..models.observing import act_of
-from ..models.roles import Roles
+from ..models.roles.classify import Roles
 from ..models.sessions import Seen
 from . import bulk, tables
 from .generations import Generation

@@ -9,10 +9,10 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, delete, func, select, update
 
 from ..models.decisions import EvidenceImported, HypothesisDecision, ReadoutImported
+from ..models.engine.judge import VERDICTS
 from ..models.events import ToolCall
-from ..models.hypotheses import Hypothesis
-from ..models.imports import PREFIX, SESSION, counts_for, imported_revision, is_same_ask
-from ..models.judging import VERDICTS
+from ..models.hypotheses.hypothesis import Hypothesis
+from ..models.hypotheses.imports import PREFIX, SESSION, counts_for, imported_revision, is_same_ask
 from ..models.sessions import Seen
 from . import bulk, queries, tables
 from .checkpoints import DECISIONS

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import orjson
 from sqlalchemy import Connection, select, update
 
-from ..models.admission import Record
 from ..models.decisions import (
     Decision,
     HypothesisDecision,
@@ -16,9 +15,10 @@ from ..models.decisions import (
     decode_decision,
     evolve,
 )
+from ..models.engine.admission import Record
 from ..models.errors import BadInput, Refused
-from ..models.hypotheses import Hypothesis
-from ..models.jsontext import storable
+from ..models.hypotheses.hypothesis import Hypothesis
+from ..models.text.json import storable
 from . import bulk, imports, reflection, tables
 from .checkpoints import DECISIONS
 

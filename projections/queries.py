@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, text
 
 from ..models.events import Event, SessionStart, stored_event
-from ..models.hypotheses import Terms
+from ..models.hypotheses.hypothesis import Terms
 from . import bulk, tables
 from .history import in_partition
 

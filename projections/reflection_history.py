@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sqlalchemy import Connection, func, select
 
+from ..models.engine.observer import act_of
 from ..models.events import stored_event
-from ..models.observing import act_of
 from ..models.sessions import Seen
 from . import generations, history, tables
 

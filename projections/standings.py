@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Table, func, select
 
-from ..models.hypotheses import Hypothesis
-from ..models.rates import Shares
-from ..models.standing import Standing, Totals
+from ..models.hypotheses.hypothesis import Hypothesis
+from ..models.hypotheses.standing import Standing, Totals
+from ..models.stats.rates import Shares
 from . import checkpoints, tables
 
 _MOST_NAMED = 500

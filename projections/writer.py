@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 import orjson
 from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, insert, select
 
-from ..models.admission import Logged, SetAside
-from ..models.cursors import Cursor
-from ..models.hypotheses import Revision
-from ..models.judging import VERDICTS, Judged
-from ..models.observing import Observed
-from ..models.rates import share_of
+from ..models.engine.admission import Logged, SetAside
+from ..models.engine.cursors import Cursor
+from ..models.engine.judge import VERDICTS, Judged
+from ..models.engine.observer import Observed
+from ..models.engine.states import StateKey
+from ..models.hypotheses.hypothesis import Revision
 from ..models.sessions import Seen
-from ..models.states import StateKey
+from ..models.stats.rates import share_of
 from . import bulk, experiments, tables
 from .browsing import totals as browsing_totals
 

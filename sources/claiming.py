@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..models import limits
-from ..models.check_output import output_verdict
+from ..models.claims.check_output import output_verdict
 from ..models.claims.checks import check_outcome, checks_in
 from ..models.claims.statements import claims_in
 from ..models.events import BaseEvent, Claim, Event, Proof, ToolCall

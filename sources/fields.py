@@ -8,8 +8,8 @@ import orjson
 
 from ..models import limits
 from ..models.errors import BadInput
-from ..models.jsontext import all_storable, parse_values
-from ..models.paths import is_absolute, resolve
+from ..models.roles.paths import is_absolute, resolve
+from ..models.text.json import all_storable, parse_values
 from .reader import Record
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from ..models.errors import BadInput
-from ..models.jsontext import storable
+from ..models.text.json import storable
 from .piping import Pipe
 
 

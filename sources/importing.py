@@ -10,7 +10,7 @@ from typing import Self
 from ..models import limits
 from ..models.errors import BadInput
 from ..models.events import Event
-from ..models.jsontext import storable
+from ..models.text.json import storable
 from .bookmark import Bookmark
 from .dsh_plugins.base import Belonging
 from .finding import Candidate, cause_of, find_files

@@ -11,7 +11,7 @@ from ..models import limits
 from ..models.errors import BadInput
 from ..models.events import Unreadable
 from ..models.masking import redact
-from ..models.times import DAY
+from ..models.text.times import DAY
 from .bookmark import Bookmark, stamp_of
 from .content import FINGERPRINT_END_BYTES, Content
 from .dsh_plugins.base import Belonging, PluginReader

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from ..models import limits
-from ..models.check_output import output_verdict
+from ..models.claims.check_output import output_verdict
 from ..models.events import Event, ToolCall
 from ..models.masking import redact
 from .claiming import concluded

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..models.errors import BadInput, Unavailable
-from ..models.jsontext import storable
+from ..models.text.json import storable
 from .bookmark import Bookmark
 from .content import CHUNK_BYTES
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol
 from ..models import limits
 from ..models.errors import BadInput
 from ..models.events import Event
-from ..models.times import format_duration, format_time, parse_time
+from ..models.text.times import format_duration, format_time, parse_time
 
 Record = dict[str, Any]
 

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from ..models.errors import BadInput
-from ..models.jsontext import all_storable, check_nesting
+from ..models.text.json import all_storable, check_nesting
 from .fields import digest
 from .reader import Record
 

@@ -3,8 +3,8 @@
 import re
 
 from ..models import limits
-from ..models.lazy_pattern import lazy_pattern
 from ..models.shell.secrets import mask
+from ..models.text.lazy_pattern import lazy_pattern
 
 _SCANNED_CHARS = 20_000
 _MASKED_CHARS = 4000  # Masked before it is shortened, so that no secret is cut past recognition.

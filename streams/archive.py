@@ -15,13 +15,13 @@ from typing import BinaryIO, cast
 
 import orjson
 
-from ..models.admission import Record, place_of, read_record
+from ..models.engine.admission import Record, place_of, read_record
+from ..models.engine.purge import Purge
 from ..models.errors import BadInput
 from ..models.events import Unreadable, decode_event
-from ..models.json_object import Json
-from ..models.jsontext import all_storable, parse_values
 from ..models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING, MAX_PROSE_CHARS
-from ..models.purging import Purge
+from ..models.text.json import all_storable, parse_values
+from ..models.text.json_object import Json
 from .builder import Backend, Progress
 from .log import Entry, Log
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from ..models.judging import Evidence, Judge, Judged
-from ..models.meter import Sample
-from ..models.rates import Shares
-from ..models.spells import spells_of
-from ..models.standing import Reading, Totals
-from ..models.states import States
+from ..models.engine.judge import Evidence, Judge, Judged
+from ..models.engine.meter import Sample
+from ..models.engine.segments import spells_of
+from ..models.engine.states import States
+from ..models.hypotheses.standing import Reading, Totals
+from ..models.stats.rates import Shares
 from ..projections import checkpoints, generations, history
 from ..projections.database import Database
 from ..projections.generations import Generation

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..models.decisions import RolesSet, decode_decision
 from ..models.errors import BadInput
-from ..models.roles import RoleSettings
+from ..models.roles.classify import RoleSettings
 from ..projections import checkpoints, generations
 from ..projections.checkpoints import DECISIONS, Checkpoint
 from ..projections.database import Database

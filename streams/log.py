@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..models.admission import Record
+from ..models.engine.admission import Record
 from ..models.errors import ProbandaError
 
 MOVE_TO_A_NEW_LOG = "`probanda log export`, then `probanda log load` under a new PROBANDA_NAMESPACE"

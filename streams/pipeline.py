@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from ..models.decisions import Decision, RolesSet, encode_decision
 from ..models.events import Event, Unreadable, encode_event
 from ..models.limits import MAX_EVENT_BYTES
-from ..models.roles import RoleSettings
+from ..models.roles.classify import RoleSettings
 from ..projections import generations, heartbeats, ledger, standings
 from ..projections.schema import migrate
 from . import upkeep

@@ -13,8 +13,8 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from ..models.cursors import Cursor
-from ..models.states import UnstorableState
+from ..models.engine.cursors import Cursor
+from ..models.engine.states import UnstorableState
 from ..projections import checkpoints, generations, history, ledger
 from ..projections.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
 from ..projections.commit import Changes, commit

@@ -18,7 +18,7 @@ from ..models.reflection.reminders import Reflection, decide, due_at, reminder
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.reflection.text import message
 from ..models.sessions import Seen
-from ..models.times import DAY
+from ..models.text.times import DAY
 from ..projections import generations, ledger, queries, reflection, standings
 from ..projections.reflection_history import events_since
 from .pipeline import Pipeline

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..models.errors import Refused
-from ..models.roles import RoleSettings
+from ..models.roles.classify import RoleSettings
 from ..projections import checkpoints, generations, standings
 from ..projections.checkpoints import DECISIONS, Blocked
 from ..projections.fingerprint import Mismatch, fingerprint, mismatches

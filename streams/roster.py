@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 
+from ..models.engine.judge import Judge
 from ..models.errors import BadInput
-from ..models.hypotheses import Revision
-from ..models.judging import Judge
+from ..models.hypotheses.hypothesis import Revision
 from ..projections import ledger
 
 logger = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ..models.admission import Record
+from ..models.engine.admission import Record
 from ..models.errors import ProbandaError
 from ..projections.database import driver
 from ..projections.sqlite import SqliteDatabase

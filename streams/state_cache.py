@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from sqlalchemy import Connection
 
-from ..models.states import StateKey
+from ..models.engine.states import StateKey
 from ..projections import bulk, tables
 
 _ABSENT = -1

@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from ..models.admission import EventKey, Logged, Signature, drop_repeats, read_records
-from ..models.cursors import Cursor, earliest_affected
-from ..models.judging import Judge
-from ..models.observing import observe, observer_keys
-from ..models.spells import spells_of
-from ..models.states import StateKey, States
+from ..models.engine.admission import EventKey, Logged, Signature, drop_repeats, read_records
+from ..models.engine.cursors import Cursor, earliest_affected
+from ..models.engine.judge import Judge
+from ..models.engine.observer import observe, observer_keys
+from ..models.engine.segments import spells_of
+from ..models.engine.states import StateKey, States
 from ..projections import history
 from ..projections.checkpoints import Checkpoint
 from ..projections.commit import Changes

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select, text
 
 from ..models.decisions import NoticeRaised
 from ..models.events import SessionEnd
-from ..models.notices import FINDING, WORSE, finding_notice, notice_id, worse_notice
+from ..models.hypotheses.notices import FINDING, WORSE, finding_notice, notice_id, worse_notice
 from ..models.sessions import PAUSE_MS, end_of
 from ..projections import generations, ledger, standings, tables
 

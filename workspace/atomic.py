@@ -9,8 +9,8 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import BinaryIO
 
-from ..models.encodings import Encoding
 from ..models.errors import BadInput, Unavailable
+from ..models.text.encodings import Encoding
 
 
 def real_path(path: Path) -> Path:

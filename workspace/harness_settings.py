@@ -11,9 +11,9 @@ from typing import Any, cast
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ..models.encodings import Encoding
 from ..models.errors import BadInput, Refused
 from ..models.limits import MAX_HARNESS_SETTINGS_BYTES
+from ..models.text.encodings import Encoding
 from .atomic import explained, read_file, replace_file
 from .backups import Backups
 

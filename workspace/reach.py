@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from ..models.encodings import Encoding
 from ..models.errors import ProbandaError
 from ..models.limits import MAX_RULES_FILE_BYTES
-from ..models.markdown import find_fences, split_lines
+from ..models.rules.markdown import find_fences, split_lines
+from ..models.text.encodings import Encoding
 from .atomic import read_file, real_path
 
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")

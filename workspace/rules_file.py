@@ -8,10 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..models.encodings import Encoding
 from ..models.errors import BadInput, Refused, Unavailable
 from ..models.limits import MAX_RULES_FILE_BYTES
-from ..models.rule_block import DamagedBlock, Rule, edit_rules, read_old_rules, read_rules
+from ..models.rules.block import DamagedBlock, Rule, edit_rules, read_old_rules, read_rules
+from ..models.text.encodings import Encoding
 from .atomic import explained, make_ignored_folder, read_file, real_path, replace_file, text_of
 from .backups import Backups
 from .reach import claude_code_warning

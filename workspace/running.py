@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 from ..models.errors import Unavailable
-from ..models.experiments.measuring import Execution
+from ..models.experiments.measurement import Execution
 from ..models.experiments.output import Output
 
 _GUARD = Path(__file__).with_name("running_guard.py")

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ..models.encodings import Encoding
 from ..models.errors import BadInput, describe
 from ..models.experiments.records import Result, Study, read_results
 from ..models.limits import MAX_EXPERIMENT_LOG_BYTES
+from ..models.text.encodings import Encoding
 from .atomic import explained, make_ignored_folder, read_file, replace_file, text_of
 
 Model = TypeVar("Model", bound=BaseModel)

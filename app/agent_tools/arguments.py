@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict
 
-from ...models.hypotheses import Action, Status
-from ...models.json_object import Json
+from ...models.hypotheses.hypothesis import Action, Status
 from ...models.probes.base import Parameters, Polarity
 from ...models.probes.registry import KINDS
+from ...models.text.json_object import Json
 
 
 class Arguments(Parameters):

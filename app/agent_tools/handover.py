@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...models.errors import ProbandaError
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from ..experiments.bench import Bench
 from ..experiments.delivery import WAITING, events_in
 

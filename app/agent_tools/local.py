@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from ...models.hypotheses import Action, Status
-from ...models.json_object import Json
-from ...models.proposals import Proposal
+from ...models.hypotheses.hypothesis import Action, Status
+from ...models.hypotheses.proposals import Proposal
+from ...models.text.json_object import Json
 from .. import describing, hypotheses, reflection
 from ..instance import Probanda
 from ..lookup import standings_of

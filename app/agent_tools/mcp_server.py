@@ -13,9 +13,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from ...models.errors import ProbandaError
-from ...models.json_object import Json
-from ...models.jsontext import all_storable, storable
 from ...models.limits import MAX_NAME_CHARS
+from ...models.text.json import all_storable, storable
+from ...models.text.json_object import Json
 from .arguments import definitions
 
 Call = Callable[[str, str, Mapping[str, Any]], Json]

@@ -9,11 +9,11 @@ from urllib.parse import quote
 import httpx
 
 from ...models.errors import BadInput, ProbandaError, Refused, Unavailable
-from ...models.hypotheses import Action
-from ...models.json_object import Json
+from ...models.hypotheses.hypothesis import Action
+from ...models.hypotheses.proposals import Proposal
 from ...models.limits import MAX_PROSE_CHARS
-from ...models.proposals import Proposal
-from ...models.rule_block import Rule, clean_rule
+from ...models.rules.block import Rule, clean_rule
+from ...models.text.json_object import Json
 from ...workspace.rules_file import RulesFile
 from ..rules import described, not_written
 

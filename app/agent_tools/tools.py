@@ -9,10 +9,10 @@ from typing import Any, Protocol
 from pydantic import ValidationError
 
 from ...models.errors import BadInput, NotFound, Refused, describe
-from ...models.hypotheses import Action
-from ...models.json_object import Json
-from ...models.jsontext import all_storable
-from ...models.proposals import Proposal, proposal_from
+from ...models.hypotheses.hypothesis import Action
+from ...models.hypotheses.proposals import Proposal, proposal_from
+from ...models.text.json import all_storable
+from ...models.text.json_object import Json
 from .. import experiments
 from ..rules import not_written
 from .arguments import TOOLS, Add, Arguments, Autoresearch, Listing, ReflectionConfig, Review

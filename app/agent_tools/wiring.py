@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from ...workspace.atomic import real_path
 from ...workspace.backups import Backups
 from ...workspace.rules_file import RulesFile

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from ...models.errors import BadInput
-from ...models.json_object import Json
-from ...models.proposals import Proposal, moment
+from ...models.hypotheses.proposals import Proposal, moment
+from ...models.text.json_object import Json
 from .. import analysis
 from ..instance import wall_clock
 from . import completion, showing

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from ...models.errors import Unavailable
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from . import options as o
 from .experiments import Direction, Workspace, commands, group, perform, show
 from .output import caution, emit, opened, say, table

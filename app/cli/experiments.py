@@ -10,8 +10,8 @@ import typer
 from typer import Argument, Option
 
 from ...models.errors import BadInput, ProbandaError
-from ...models.json_object import Json
-from ...models.times import parse_duration
+from ...models.text.json_object import Json
+from ...models.text.times import parse_duration
 from . import options as o
 from .output import caution, emit, progress_bar, say, text, wants_json
 

@@ -10,8 +10,8 @@ from typing import Annotated, BinaryIO, Literal
 import typer
 
 from ...models.errors import BadInput
-from ...models.json_object import Json
-from ...models.wording import counted
+from ...models.text.json_object import Json
+from ...models.text.wording import counted
 from ...projections.analysts import SHAPES
 from .. import exporting
 from . import options as o

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from ...models.errors import BadInput
-from ...models.json_object import Json
 from ...models.limits import MAX_NAME_CHARS
+from ...models.text.json_object import Json
 from ...workspace.rules_file import RulesFile
 from ..config import load_config
 from ..settings import Settings

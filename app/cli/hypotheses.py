@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from ...models.errors import BadInput
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from .. import hypotheses
 from ..hypothesis_files import read_proposals
 from . import options as o

@@ -7,9 +7,9 @@ import orjson
 import typer
 
 from ...models.events import event_schema
-from ...models.json_object import Json
-from ...models.rates import percent
-from ...models.wording import counted
+from ...models.stats.rates import percent
+from ...models.text.json_object import Json
+from ...models.text.wording import counted
 from ...projections import queries
 from .. import describing, ingest, report
 from ..status import roles_warning

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...models.json_object import Json
-from ...models.times import format_time
-from ...models.wording import counted
+from ...models.text.json_object import Json
+from ...models.text.times import format_time
+from ...models.text.wording import counted
 from ..following import follow
 from ..instance import Probanda
 from .output import complain, say, text, warn

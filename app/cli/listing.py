@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...models.json_object import Json
 from ...models.probes.registry import KINDS
+from ...models.text.json_object import Json
 from .. import describing
 from ..lookup import standings_of
 from ..plugins import load_probes

@@ -8,8 +8,8 @@ from typing import Annotated, Any, cast
 import typer
 
 from ...models.errors import BadInput
-from ...models.jsontext import parse_values, storable
 from ...models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING
+from ...models.text.json import parse_values, storable
 from ..instance import wall_clock
 from ..plugins import load_probes
 from ..settings import Settings

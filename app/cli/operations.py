@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from ...models.engine.purge import Purge
 from ...models.errors import ProbandaError
-from ...models.json_object import Json
-from ...models.jsontext import storable
-from ...models.purging import Purge
-from ...models.wording import counted
+from ...models.text.json import storable
+from ...models.text.json_object import Json
+from ...models.text.wording import counted
 from .. import replaying, transfer
 from ..status import status
 from ..textfiles import read_text

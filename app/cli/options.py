@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ...models.errors import BadInput
-from ...models.jsontext import storable
+from ...models.text.json import storable
 from . import completion
 
 

@@ -16,7 +16,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from ...models.jsontext import all_storable, storable
+from ...models.text.json import all_storable, storable
 from ...streams import builder
 from ..hook.catching_up import catch_up, hand_over_notices
 from ..instance import Probanda

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ...models.errors import BadInput
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from ...projections import queries
 from .. import reflection
 from ..instance import Probanda

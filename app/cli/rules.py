@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ...models.errors import ProbandaError
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from ...projections import ledger
 from .. import rules
 from . import completion

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from ...models.errors import BadInput
-from ...models.json_object import Json
-from ...models.times import parse_duration
+from ...models.text.json_object import Json
+from ...models.text.times import parse_duration
 from .. import tokens
 from ..instance import Probanda
 from ..settings import Settings

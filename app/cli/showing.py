@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import orjson
 from rich.text import Text
 
-from ...models.json_object import Json
-from ...models.rates import percent
-from ...models.wording import counted
+from ...models.stats.rates import percent
+from ...models.text.json_object import Json
+from ...models.text.wording import counted
 from .output import say, table, text, warn
 
 _STATUS_STYLES = {"finding": "bold yellow", "confirmed": "green", "refuted": "red", "archived": "dim"}

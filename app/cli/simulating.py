@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from ...models.events import encode_event
-from ...models.json_object import Json
-from ...models.proposals import moment
-from ...models.wording import counted
+from ...models.hypotheses.proposals import moment
+from ...models.text.json_object import Json
+from ...models.text.wording import counted
 from .. import simulating
 from ..instance import wall_clock
 from ..publishing import Publication

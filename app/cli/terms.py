@@ -10,9 +10,9 @@ import orjson
 from typer import Option
 
 from ...models.errors import BadInput
-from ...models.hypotheses import Decide
+from ...models.hypotheses.hypothesis import Decide
+from ...models.hypotheses.proposals import Proposal, proposal_from
 from ...models.probes.base import Polarity
-from ...models.proposals import Proposal, proposal_from
 from . import completion
 from .options import pairs
 

@@ -1,8 +1,8 @@
 """Tools, ask readouts, reflections and experiments."""
 
 from ...models.errors import NotFound
-from ...models.json_object import Json
-from ...models.times import DAY
+from ...models.text.json_object import Json
+from ...models.text.times import DAY
 from ...projections import browsing, reflection
 from .viewing import Viewing
 

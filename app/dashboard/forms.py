@@ -6,10 +6,10 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 from ...models.errors import BadInput, Refused
-from ...models.hypotheses import Action
-from ...models.json_object import Json
-from ...models.proposals import Proposal, moment
-from ...models.times import format_time
+from ...models.hypotheses.hypothesis import Action
+from ...models.hypotheses.proposals import Proposal, moment
+from ...models.text.json_object import Json
+from ...models.text.times import format_time
 from ...projections import browsing
 from .. import analysis, hypotheses
 from ..http.access import Caller, Reader, Reviewer

@@ -3,10 +3,10 @@
 import orjson
 
 from ...models.errors import NotFound
-from ...models.json_object import Json
+from ...models.hypotheses.reviews import disagreement, draft_rule, polarity_warning
+from ...models.hypotheses.standing import Reading, Standing
 from ...models.probes.registry import KINDS, build_probe
-from ...models.reviews import disagreement, draft_rule, polarity_warning
-from ...models.standing import Reading, Standing
+from ...models.text.json_object import Json
 from ...projections import browsing, queries, standings
 from ..caveats import why_no_evidence
 from ..describing import listing, reading_json

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...models.json_object import Json
-from ...models.standing import Standing
+from ...models.hypotheses.standing import Standing
+from ...models.text.json_object import Json
 from ...projections import browsing, ledger, standings
 from ..describing import listing
 from .viewing import Viewing

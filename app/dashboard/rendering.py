@@ -10,9 +10,9 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ...models.rates import percent
-from ...models.times import DAY, HOUR, MINUTE, SECOND, format_time, parse_time
-from ...models.wording import counted
+from ...models.stats.rates import percent
+from ...models.text.times import DAY, HOUR, MINUTE, SECOND, format_time, parse_time
+from ...models.text.wording import counted
 from .terms import spelled
 
 STATIC = Path(__file__).parent / "static"

@@ -10,9 +10,9 @@ from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 
 from ...models.errors import BadInput, ProbandaError
-from ...models.json_object import Json
-from ...models.jsontext import storable
 from ...models.limits import MAX_JSON_BODY_BYTES
+from ...models.text.json import storable
+from ...models.text.json_object import Json
 from ...projections import browsing
 from ..http.access import TOKEN_COOKIE, Caller
 from ..http.bodies import read_body

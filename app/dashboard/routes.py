@@ -6,7 +6,7 @@ from fastapi import Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 
 from ...models.errors import NotFound
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from ..http.access import Reader
 from ..http.bodies import Text
 from ..http.errors import Forbidden

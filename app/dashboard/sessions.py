@@ -8,8 +8,8 @@ import orjson
 
 from ...models.errors import NotFound
 from ...models.events import ToolCall, stored_event
-from ...models.json_object import Json
-from ...models.probes.bursts import PlanBeforeAction
+from ...models.probes.burst import PlanBeforeAction
+from ...models.text.json_object import Json
 from ...projections import browsing, ledger
 from ...projections.browsing import sessions as browsing_sessions
 from ...projections.browsing.pages import AnyRow

@@ -6,11 +6,11 @@ from typing import Any
 import orjson
 
 from ...models.errors import BadInput
-from ...models.hypotheses import Terms
-from ...models.json_object import Json
+from ...models.hypotheses.hypothesis import Terms
+from ...models.hypotheses.proposals import Proposal, proposal_from
 from ...models.probes.registry import KINDS
-from ...models.proposals import Proposal, proposal_from
-from ...models.times import format_duration
+from ...models.text.json_object import Json
+from ...models.text.times import format_duration
 from ..describing import parameter_defaults
 
 _PLAIN = ("statement", "prediction", "threshold", "decide", "agent", "since")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import orjson
 
-from ...models.comparing import NO_VALUE
-from ...models.hypotheses import Hypothesis, Revision
-from ...models.json_object import Json
+from ...models.hypotheses.hypothesis import Hypothesis, Revision
 from ...models.limits import MAX_LABELS
-from ...models.rates import Shares, rate_of
-from ...models.times import DAY, HOUR
+from ...models.stats.comparison import NO_VALUE
+from ...models.stats.rates import Shares, rate_of
+from ...models.text.json_object import Json
+from ...models.text.times import DAY, HOUR
 from ...projections import browsing
 from .viewing import Viewing
 

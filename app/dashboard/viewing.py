@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from ...models.errors import BadInput, NotFound, describe
-from ...models.hypotheses import Hypothesis, Status, Terms
-from ...models.jsontext import storable
+from ...models.hypotheses.hypothesis import Hypothesis, Status, Terms
+from ...models.text.json import storable
 from ...projections import ledger
 from ..instance import Snapshot
 

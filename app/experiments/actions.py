@@ -12,7 +12,7 @@ from ...models.errors import BadInput, ProbandaError, describe
 from ...models.experiments.display import as_text
 from ...models.experiments.requests import Init, Log, Measure, Report, Request, Show
 from ...models.experiments.summary import history, summarise
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from ...workspace.study import read_text
 from . import runs, steps
 from .bench import Bench

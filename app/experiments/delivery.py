@@ -8,7 +8,7 @@ from contextlib import suppress
 from ...models.errors import BadInput, ProbandaError, Refused, Unavailable
 from ...models.events import Event, decode_event
 from ...models.experiments.steps import result_event, start_event
-from ...models.wording import counted
+from ...models.text.wording import counted
 from ...workspace.study import append_line, read_lines
 from .bench import Bench
 from .stores import destination, send

@@ -10,7 +10,7 @@ from ...models.experiments.records import Direction, Result, Study
 from ...models.experiments.steps import from_events, result_event, start_event
 from ...models.experiments.summary import history, summarise
 from ...models.experiments.verdicts import figure, ranked
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from ...sources.experiment_logs import read_studies
 from ...workspace.study import StudyFolder
 from .bench import Bench, login

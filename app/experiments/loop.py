@@ -16,10 +16,10 @@ from ...models.experiments.records import Run
 from ...models.experiments.requests import Log, Loop, Measure, Request
 from ...models.experiments.summary import summarise
 from ...models.experiments.verdicts import best_of, reading_to_log
-from ...models.json_object import Json
 from ...models.limits import MAX_PROSE_CHARS
 from ...models.shell.secrets import MASK, mask
-from ...models.wording import counted
+from ...models.text.json_object import Json
+from ...models.text.wording import counted
 from ...workspace.running import execute, shell_words
 from ...workspace.study import read_model, read_text, write_model
 from . import runs, steps

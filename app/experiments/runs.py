@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from statistics import stdev
 
 from ...models.errors import BadInput
-from ...models.experiments.measuring import Execution, is_time, measure
+from ...models.experiments.measurement import Execution, is_time, measure
 from ...models.experiments.output import Output
 from ...models.experiments.requests import Executed, Measure, Report, Request
 from ...models.experiments.verdicts import best_of, check_comparable, figure
-from ...models.json_object import Json
-from ...models.jsontext import storable
 from ...models.shell.secrets import mask
+from ...models.text.json import storable
+from ...models.text.json_object import Json
 from ...workspace.running import execute, shell_words
 from ...workspace.study import write_model
 from .bench import Bench, new_id

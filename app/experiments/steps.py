@@ -9,9 +9,9 @@ from ...models.experiments.records import Result, Study
 from ...models.experiments.requests import Init, Log, Request
 from ...models.experiments.summary import summarise
 from ...models.experiments.verdicts import best_of, figure, judge, mismatches, reading_to_log
-from ...models.json_object import Json
-from ...models.jsontext import all_storable, storable
-from ...models.times import format_time
+from ...models.text.json import all_storable, storable
+from ...models.text.json_object import Json
+from ...models.text.times import format_time
 from ...workspace.atomic import explained
 from ...workspace.git.commit import commit_folder
 from ...workspace.git.repository import GitFailed

@@ -3,8 +3,8 @@
 import json
 
 from ...models import limits
-from ...models.json_object import Json
 from ...models.light_typing import Any
+from ...models.text.json_object import Json
 from ...sources.claude_code.calls import args_of, outcome_of
 from ...sources.telling import telling_line
 from .folder import sha256
@@ -71,12 +71,12 @@ def _call(call_id: object, tool: object, given: Json, result: Json, output: str)
     if hasattr(paths, "append"):
         args["paths"] = [path for path in paths[:200] if _is_path(path)]
     if command := text(given.get("command")):
-        from ...models.shell.condensing import condense
+        from ...models.shell.logged_form import condense
 
         args["command"] = command = condense(command)
         # The output counts only where the exit code may not be the check's own.
         if output.strip() and (result["ok"] is None or any(mark in command for mark in "|;&(!")):
-            from ...models.check_output import output_verdict
+            from ...models.claims.check_output import output_verdict
 
             result["output_ok"] = output_verdict(output)
     names = {"id": text(call_id)[: limits.MAX_ID_CHARS + 1], "tool": text(tool)[: limits.MAX_NAME_CHARS + 1]}

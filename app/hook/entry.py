@@ -7,7 +7,7 @@ import sys
 import time
 
 from ...models import limits
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from . import mailbox, spool
 from .calls import record, text
 from .folder import Folder, setting

@@ -5,8 +5,8 @@ from pydantic import ValidationError
 from ...models import limits
 from ...models.errors import BadInput, describe
 from ...models.events import Event, ToolCall, Unreadable, event_from
-from ...models.json_object import Json
 from ...models.masking import redact
+from ...models.text.json_object import Json
 from ...sources.claiming import concluded
 from ...sources.fields import as_record, derived_id, project_of
 from ...sources.outcomes import Result

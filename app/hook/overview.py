@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...models.errors import NotFound, Unavailable
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from ..live.destination import open_destination
 from . import spool
 from .folder import Folder, home

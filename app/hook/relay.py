@@ -8,8 +8,8 @@ from pathlib import Path
 from ...models import limits
 from ...models.errors import BadInput
 from ...models.events import Event, decode_event, encode_event
-from ...models.json_object import Json
-from ...models.jsontext import all_storable
+from ...models.text.json import all_storable
+from ...models.text.json_object import Json
 from ..live.config import LiveConfig
 from ..live.destination import Destination
 from . import mailbox, spool

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ...models import limits
 from ...models.errors import ProbandaError
-from ...models.rule_block import Rule
-from ...models.rule_effect import digest_of
+from ...models.rules.block import Rule
+from ...models.stats.effect import digest_of
 from ...workspace.rules_file import RulesFile
 
 

@@ -1,7 +1,7 @@
 """What a hook saw, as metadata. A sighting is an event that may still lack its id, agent and outcome."""
 
 from ...models import limits
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from .calls import claude_code_call, codex_call, native_call, record, text
 from .switches import Switches
 

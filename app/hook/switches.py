@@ -6,9 +6,9 @@ Nothing is checked here. The background process does that, and publishes nothing
 import json
 import os
 
-from ...models.json_object import Json
 from ...models.limits import MAX_SETTINGS_BYTES
-from ...models.tool_tables import COMMON_TOOLS, HARNESS_TOOLS
+from ...models.roles.tools import COMMON_TOOLS, HARNESS_TOOLS
+from ...models.text.json_object import Json
 from .calls import record, text
 from .folder import Folder, home, setting
 

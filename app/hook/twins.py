@@ -6,8 +6,8 @@ from pathlib import Path
 from ...models import limits
 from ...models.errors import BadInput
 from ...models.events import Compaction, Event, Message, ToolCall
-from ...models.jsontext import all_storable, parse_values
-from ...models.times import MINUTE
+from ...models.text.json import all_storable, parse_values
+from ...models.text.times import MINUTE
 from ...sources.fields import as_record
 from ...sources.formats import READERS
 

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Depends, Query
 
 from ...models.errors import Unavailable
 from ...models.events import Id, Name
-from ...models.json_object import Json
 from ...models.limits import MAX_ID_CHARS
 from ...models.probes.base import Parameters
+from ...models.text.json_object import Json
 from .. import inbox, reflection
 from ..readouts import live_readout
 from .access import Publisher, Reader, Reviewer

@@ -11,7 +11,7 @@ from typing import Any, cast
 from ...models import limits
 from ...models.errors import BadInput
 from ...models.events import Event, Unreadable, event_from
-from ...models.jsontext import check_nesting, parse_values, storable
+from ...models.text.json import check_nesting, parse_values, storable
 from ...sources.logfile import NO_AGENT
 from ...sources.reader import refuse_future
 from .bodies import as_utf8

@@ -12,9 +12,9 @@ from pydantic import AfterValidator, TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 
 from ...models import limits
-from ...models.encodings import Encoding
 from ...models.errors import BadInput, describe
-from ...models.jsontext import all_storable, parse_values, storable
+from ...models.text.encodings import Encoding
+from ...models.text.json import all_storable, parse_values, storable
 from .errors import TooLarge, TooSlow, Unsupported
 
 Value = TypeVar("Value")

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from ...models.errors import BadInput, NotFound, ProbandaError, Refused
-from ...models.jsontext import storable
+from ...models.text.json import storable
 
 
 class Unauthenticated(ProbandaError):

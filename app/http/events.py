@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from ...models.events import Event
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from .access import Publisher
 from .batches import events_in
 from .bodies import AgentQuery, read_body

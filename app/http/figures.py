@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 
 from ...models.events import Name
-from ...models.json_object import Json
-from ...models.proposals import Proposal, moment
+from ...models.hypotheses.proposals import Proposal, moment
+from ...models.text.json_object import Json
 from ...projections import queries
 from .. import analysis, describing
 from ..lookup import hypothesis_named

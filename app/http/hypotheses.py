@@ -6,11 +6,11 @@ from fastapi import APIRouter, Depends, Path, Query, Request
 
 from ...models.decisions import RuleChanged
 from ...models.errors import BadInput, NotFound
-from ...models.hypotheses import Action, Prose, Status
-from ...models.json_object import Json
+from ...models.hypotheses.hypothesis import Action, Prose, Status
+from ...models.hypotheses.proposals import Proposal, proposal_from
 from ...models.limits import MAX_BATCH_HYPOTHESES
 from ...models.probes.base import Parameters
-from ...models.proposals import Proposal, proposal_from
+from ...models.text.json_object import Json
 from ...projections import ledger
 from ...streams.pipeline import new_id
 from .. import hypotheses

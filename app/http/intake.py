@@ -3,11 +3,11 @@
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
-from ...models.admission import Logged, SetAside, drop_repeats, too_early
+from ...models.engine.admission import Logged, SetAside, drop_repeats, too_early
 from ...models.events import Event, Unreadable
-from ...models.json_object import Json
 from ...models.limits import MAX_PUBLISHERS
 from ...models.masking import redact
+from ...models.text.json_object import Json
 from ...projections import history
 from ..publishing import Publication, Receipt
 from .access import Caller

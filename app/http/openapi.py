@@ -5,9 +5,9 @@ from typing import Any, Literal
 from fastapi import FastAPI
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from ...models.hypotheses import Status
-from ...models.json_object import Json
-from ...models.standing import Direction, Lean
+from ...models.hypotheses.hypothesis import Status
+from ...models.hypotheses.standing import Direction, Lean
+from ...models.text.json_object import Json
 
 
 class Reply(BaseModel):

@@ -5,8 +5,8 @@ A caller bound to an agent sees that agent's, and the fleet's terms and totals w
 
 from typing import Literal
 
-from ...models.hypotheses import Hypothesis, Status
-from ...models.json_object import Json
+from ...models.hypotheses.hypothesis import Hypothesis, Status
+from ...models.text.json_object import Json
 from .. import describing
 from ..lookup import hypothesis_named, standings_of
 from .access import Caller

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...models.events import Event
-from ...models.json_object import Json
+from ...models.text.json_object import Json
 from .. import inbox, reflection
 from ..instance import Probanda
 from ..publishing import Publication

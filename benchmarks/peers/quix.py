@@ -10,12 +10,12 @@ from metering import BROKER, TOPIC, Meter
 from quixstreams import Application
 from quixstreams.sinks import BatchingSink
 
-from probanda.models.admission import Logged
+from probanda.models.engine.admission import Logged
+from probanda.models.engine.judge import Judge, Judged
+from probanda.models.engine.observer import Observed, observe, observer_keys
+from probanda.models.engine.segments import spells_of
+from probanda.models.engine.states import States
 from probanda.models.events import decode_event
-from probanda.models.judging import Judge, Judged
-from probanda.models.observing import Observed, observe, observer_keys
-from probanda.models.spells import spells_of
-from probanda.models.states import States
 from probanda.projections import generations, ledger
 from probanda.projections.postgres import PostgresDatabase
 from probanda.projections.writer import PartitionWriter

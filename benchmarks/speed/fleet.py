@@ -6,13 +6,25 @@ from functools import partial
 from itertools import islice
 from random import Random
 
+from probanda.models.hypotheses.starters import STARTERS
 from probanda.models.simulation import Fleet, agent_names, events
-from probanda.models.starters import STARTERS
 from support.faults.chaos import Chaos
 from support.faults.publisher import Publisher
 
 from .live import steadily
-from .rig import PEER_PYTHON, backlog, fleet_of, keyed, namespace, peer, produce, publish, row, timed, work
+from .rig import (
+    PEER_PYTHON,
+    backlog,
+    fleet_of,
+    keyed,
+    namespace,
+    peer,
+    produce,
+    publish,
+    row,
+    timed,
+    work,
+)
 
 
 def throughput(size):

@@ -6,8 +6,8 @@ Committing, making a folder, formatting, saving a log or updating the README doe
 import re
 from functools import lru_cache
 
-from ..acts import Act
-from ..paths import contains
+from ..roles.acts import Act
+from ..roles.paths import contains
 from ..shell import Part
 from .tables import names
 

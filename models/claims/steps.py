@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import Literal
 
 from .. import limits
-from ..acts import Act
 from ..events import Message, ToolCall
-from ..paths import resolve
-from ..roles import Roles
+from ..roles.acts import Act
+from ..roles.classify import Roles
+from ..roles.paths import resolve
 from ..sessions import Seen
 from ..shell import Part, classify_command, condense, parse
 from .checks import Check, check_outcome, checks_among, run_by

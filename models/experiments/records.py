@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from .. import limits
 from ..errors import describe
 from ..events import Id, Measure, Name, Time
-from ..jsontext import storable
+from ..text.json import storable
 
 Direction = Literal["lower", "higher"]
 Failure = Literal["crashed", "timed_out", "checks_failed"]

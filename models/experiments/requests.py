@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from .. import limits
 from ..events import Name
-from ..jsontext import all_storable
+from ..text.json import all_storable
 from .records import Direction
 
 _WEEK_SECONDS = 7 * 24 * 3600

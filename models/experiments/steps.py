@@ -7,7 +7,7 @@ from typing import Any
 from ..events import Experiment
 from ..limits import MAX_ID_CHARS, MAX_PROSE_CHARS
 from ..shell.secrets import mask
-from ..times import format_time, parse_time
+from ..text.times import format_time, parse_time
 from .records import Result, Study
 
 _SHARED = {

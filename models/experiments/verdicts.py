@@ -5,7 +5,7 @@ from math import isclose
 from typing import NamedTuple
 
 from ..errors import Refused
-from .measuring import is_time, no_metric
+from .measurement import is_time, no_metric
 from .noise import margin
 from .records import Reading, Result, Run, Status, Study
 

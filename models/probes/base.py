@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ..sessions import Seen
-from ..times import DAY, parse_duration
+from ..text.times import DAY, parse_duration
 
 Verdict = Literal["violated", "survived"]
 Polarity = Literal["violation-refutes", "violation-supports"]

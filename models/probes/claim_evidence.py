@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..events import Claim, Name, Proof, ToolCall
 from ..sessions import Seen
-from ..times import HOUR, MINUTE, format_duration
+from ..text.times import HOUR, MINUTE, format_duration
 from .base import Count, Duration, Out, Probe
 
 _SAMPLES = 3

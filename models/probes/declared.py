@@ -7,9 +7,9 @@ from .. import limits
 from ..claims.steps import Step, steps_of
 from ..events import ToolCall
 from ..sessions import Seen
-from ..times import MINUTE, format_duration
+from ..text.times import MINUTE, format_duration
 from .base import Count, Duration, Out, Probe
-from .declared_matchers import Matchers, any_match, in_words
+from .matchers import Matchers, any_match, in_words
 
 
 @dataclass(slots=True)

@@ -3,10 +3,10 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from ..acts import Act, Read
-from ..paths import contains
+from ..roles.acts import Act, Read
+from ..roles.paths import contains
 from ..sessions import Seen
-from ..times import MINUTE, format_duration
+from ..text.times import MINUTE, format_duration
 from .base import Count, Duration, Out, Probe
 
 _END_OF_FILE = 2**40

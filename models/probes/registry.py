@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from ..errors import BadInput, describe
 from .base import Probe
-from .bursts import PlanBeforeAction, ProbeBeforeAction
+from .burst import PlanBeforeAction, ProbeBeforeAction
 from .claim_backed import ClaimBacked
 from .claim_evidence import ClaimVsEvidence
 from .declared import FollowedBy, OnlyAfter, Share

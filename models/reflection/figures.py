@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..acts import Act
 from ..events import Event, Experiment, Message, ToolCall
+from ..roles.acts import Act
 
 
 def is_talk(event: Event, act: Act) -> bool:

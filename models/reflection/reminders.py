@@ -4,7 +4,7 @@ import hashlib
 from datetime import date, tzinfo
 
 from ..decisions import NoticeRaised, ReflectionDecision, ReflectionRecorded, ReflectionSet
-from ..hypotheses import Frozen
+from ..hypotheses.hypothesis import Frozen
 from .schedule import Schedule, end_of, local_day, next_slot, start_of
 
 REFLECTION = "reflection"

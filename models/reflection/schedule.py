@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from ..events import Name
-from ..hypotheses import Frozen
+from ..hypotheses.hypothesis import Frozen
 from ..probes.base import Duration, Parameters
-from ..times import MINUTE, SECOND
+from ..text.times import MINUTE, SECOND
 
 Hour = Annotated[int, Field(ge=0, le=23)]
 Minute = Annotated[int, Field(ge=0, le=59)]

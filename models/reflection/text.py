@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from datetime import date
 
-from ..rates import percent
-from ..standing import Standing
+from ..hypotheses.standing import Standing
+from ..stats.rates import percent
 from .figures import Figures
 
 _MOST_TOOLS = 8

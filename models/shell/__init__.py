@@ -6,18 +6,18 @@ Each name loads its module when first asked for, as a hook needs `condense` alon
 from ..light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .classifying import CommandJudge, classify_command
-    from .condensing import condense
+    from .command_judge import CommandJudge, classify_command
     from .exits import exit_is_failure
+    from .logged_form import condense
     from .parts import Part, parse
     from .tree import Redirect
 
 __all__ = ["CommandJudge", "Part", "Redirect", "classify_command", "condense", "exit_is_failure", "parse"]
 
 _MODULES = {
-    "CommandJudge": "classifying",
-    "classify_command": "classifying",
-    "condense": "condensing",
+    "CommandJudge": "command_judge",
+    "classify_command": "command_judge",
+    "condense": "logged_form",
     "exit_is_failure": "exits",
     "Part": "parts",
     "parse": "parts",

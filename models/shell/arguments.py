@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..lazy_pattern import lazy_pattern
 from ..light_typing import NamedTuple
+from ..text.lazy_pattern import lazy_pattern
 from .programs import CHANGE_FOLDER, PRINTERS, names
 from .tree import Word
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .. import limits
-from ..acts import Role
+from ..roles.acts import Role
 from .arguments import CHANGE_OPERANDS, Arguments, files, split
 from .programs import CMDLET_VERBS, FILTERS, INERT, LEAVE_FILES, PRINTERS, PROGRAM_ROLES, RUNNERS
 from .reads import Lines, lines_shown

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..acts import Act, Read, Role
-from ..paths import is_absolute, resolve
+from ..roles.acts import Act, Read, Role
+from ..roles.paths import is_absolute, resolve
 from .arguments import files, split
 from .effects import NOTHING, Effect, effect_of, is_device
 from .programs import CHANGE_FOLDER

@@ -3,7 +3,7 @@
 import re
 
 from .. import limits
-from ..lazy_pattern import lazy_pattern
+from ..text.lazy_pattern import lazy_pattern
 from .arguments import files, split, takes_files
 from .programs import names
 from .secrets import MASK, mask, names_a_secret

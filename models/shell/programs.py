@@ -5,7 +5,7 @@ import re
 from ..light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..role_names import Role
+    from ..roles.names import Role
 
 _LABELLED = re.compile(r"[^:]*\w: ")
 

@@ -3,7 +3,7 @@
 import re
 
 from .. import limits
-from ..lazy_pattern import lazy_pattern
+from ..text.lazy_pattern import lazy_pattern
 from .tree import DROPPED, ELLIPSIS, HOLE, Command, Nested, Script, Word, unwrapped
 from .wrappers import TAKE_A_SCRIPT, inline_script, name_of, program_index
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..lazy_pattern import lazy_pattern
+from ..text.lazy_pattern import lazy_pattern
 
 MASK = "***"
 

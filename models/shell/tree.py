@@ -1,7 +1,7 @@
 """A command line as a tree, and the text that scans back to the same tree."""
 
-from ..lazy_pattern import lazy_pattern
 from ..light_typing import NamedTuple, TypeAlias
+from ..text.lazy_pattern import lazy_pattern
 
 ELLIPSIS = "…"
 HOLE = "\0"  # Marks where a nested script stands in a word.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..lazy_pattern import lazy_pattern
+from ..text.lazy_pattern import lazy_pattern
 from .tree import Word
 
 SETTING = lazy_pattern(r"(?:\$env:|\$)?[A-Za-z_]\w*+\+?=")

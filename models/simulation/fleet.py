@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..events import Time
-from ..times import DAY, MINUTE, SECOND, parse_time
+from ..text.times import DAY, MINUTE, SECOND, parse_time
 
 BURST_CALLS = 10  # At least this many, and fewer than twice as many.
 BURST_READS = 4

@@ -5,7 +5,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from ..events import Args, Claim, Event, Message, Proof, SessionEnd, ToolCall
-from ..times import SECOND
+from ..text.times import SECOND
 from .fleet import (
     BURST_CALLS,
     BURST_EVERY_MS,

@@ -7,7 +7,7 @@ import orjson
 from sqlalchemy import BigInteger, Column, ColumnElement, Connection, Row, Select, Table, literal, tuple_
 
 from ...models.errors import BadInput
-from ...models.jsontext import all_storable
+from ...models.text.json import all_storable
 from ..database import is_sqlite
 from ..queries import scope
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import orjson
 from sqlalchemy import Connection
 
-from ...models.admission import Logged
-from ...models.observing import Observed
+from ...models.engine.admission import Logged
+from ...models.engine.observer import Observed
 from ...models.sessions import Seen
-from ...models.times import DAY
+from ...models.text.times import DAY
 from .. import bulk, tables
 
 

@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel
 
 from ...models.errors import BadInput
-from ...models.times import SECOND
+from ...models.text.times import SECOND
 from ..fields import as_record, as_text, derived_id, whole_number
 from ..reader import Record
 

@@ -5,16 +5,7 @@ from typing import Any, ClassVar
 from ...models.errors import BadInput
 from ...models.events import Compaction, Message
 from ..claiming import claims_from
-from ..fields import (
-    as_folder,
-    as_record,
-    as_text,
-    blocks_in,
-    derived_id,
-    project_of,
-    texts_in,
-    whole_number,
-)
+from ..fields import as_folder, as_record, as_text, blocks_in, derived_id, project_of, texts_in, whole_number
 from ..harness import HarnessReader, Memory
 from ..outcomes import stopped
 from ..reader import Rank, Record, time_in

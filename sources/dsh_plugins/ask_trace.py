@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import ValidationError
 
 from ...models.errors import BadInput, describe
-from ...models.imports import ImportedReadout
+from ...models.hypotheses.imports import ImportedReadout
 from ..fields import as_text, derived_id
 from ..reader import Found, Record, time_in
 from .base import Belonging, PluginReader

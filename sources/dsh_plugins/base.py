@@ -5,8 +5,8 @@ from datetime import date
 from typing import ClassVar, NamedTuple
 
 from ...models import limits
-from ...models.import_plans import Foreign
-from ...models.imports import ImportedReadout
+from ...models.hypotheses.import_plans import Foreign
+from ...models.hypotheses.imports import ImportedReadout
 from ..reader import Found
 
 DEFAULT_AGENT = "dsh"

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 import orjson
 
 from ...models import limits
-from ...models.imports import Piece
+from ...models.hypotheses.imports import Piece
 from ...models.masking import mask
 from ..fields import as_record, as_text
 from ..reader import Record, time_in

@@ -6,9 +6,9 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from ...models import limits
+from ...models.claims.heartbeats import LIFE_CYCLE, Heartbeat
 from ...models.errors import BadInput
 from ...models.events import Claim, Proof
-from ...models.heartbeats import LIFE_CYCLE, Heartbeat
 from ...models.masking import mask
 from ..fields import digest
 from ..reader import Found, Rank, Record, time_in

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, TypeAdapter, ValidationError
 
 from ...models.errors import BadInput
-from ...models.times import format_time
+from ...models.text.times import format_time
 from ..fields import as_text
 from ..reader import Found, Record, time_in
 from .base import Belonging, PluginReader, ReflectionState

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 from pydantic import ValidationError
 
 from ...models.errors import BadInput, describe
-from ...models.hypotheses import Origin, Terms
-from ...models.import_plans import Foreign
-from ...models.imports import Copy, Piece
+from ...models.hypotheses.hypothesis import Origin, Terms
+from ...models.hypotheses.import_plans import Foreign
+from ...models.hypotheses.imports import Copy, Piece
+from ...models.hypotheses.proposals import Defaults, new_terms, proposal_from
 from ...models.probes.registry import KINDS
-from ...models.proposals import Defaults, new_terms, proposal_from
 from ..fields import as_list, as_record, as_text
 from ..reader import Found, Record, time_in
 from .base import Belonging, PluginReader

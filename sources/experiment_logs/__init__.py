@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...models.errors import BadInput
 from ...models.experiments.records import Direction, Result, Study
-from ...models.jsontext import storable
 from ...models.limits import MAX_EXPERIMENT_LOG_BYTES, MAX_NAME_CHARS, MAX_PROSE_CHARS
-from ...models.times import format_time
+from ...models.text.json import storable
+from ...models.text.times import format_time
 from ..text import whole_text
 from .draft import Draft
 from .jsonl import read_jsonl

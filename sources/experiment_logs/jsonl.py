@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any, cast
 
 from ...models.errors import BadInput
-from ...models.experiments.measuring import number
+from ...models.experiments.measurement import number
 from ...models.experiments.records import Direction
-from ...models.jsontext import all_storable, parse_values
 from ...models.limits import MAX_LINE_NESTING
-from ...models.times import parse_time
+from ...models.text.json import all_storable, parse_values
+from ...models.text.times import parse_time
 from .draft import Draft, DraftRun, draft_run
 
 Fields = dict[str, Any]

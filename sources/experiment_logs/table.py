@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
 from ...models.errors import BadInput
-from ...models.experiments.measuring import number
+from ...models.experiments.measurement import number
 from .draft import Draft, draft_run
 
 Row = tuple[int, list[str]]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from ...models import limits
 from ...models.errors import BadInput
 from ...models.events import ToolCall
-from ...models.times import HOUR
+from ...models.text.times import HOUR
 from ..reader import Found, Rank, Record
 from .envelopes import is_exported_live, is_telemetry
 from .harvest import Harvest, in_one_line

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, cast
 
 from ...models.errors import BadInput
-from ...models.times import parse_time
+from ...models.text.times import parse_time
 from ..fields import as_record, as_text, with_json
 from ..reader import Record
 

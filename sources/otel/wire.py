@@ -13,7 +13,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
 from ...models import limits
 from ...models.errors import BadInput
-from ...models.jsontext import all_storable, parse_values, storable
+from ...models.text.json import all_storable, parse_values, storable
 from ..fields import as_record
 from ..reader import Record
 from .values import records_in

@@ -7,7 +7,7 @@ import time
 from collections.abc import Collection
 
 from ...models.reflection.schedule import ReflectionConfig
-from ...models.roles import RoleSettings
+from ...models.roles.classify import RoleSettings
 from ...projections import heartbeats
 from ...projections.database import SchemaGone
 from .. import reflection

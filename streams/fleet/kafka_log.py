@@ -8,8 +8,8 @@ from typing import Any, cast
 
 from aiokafka.partitioner import murmur2
 
-from ...models.admission import Record
-from ...models.jsontext import NUL_SYMBOL
+from ...models.engine.admission import Record
+from ...models.text.json import NUL_SYMBOL
 from ..log import Batch, Bounds, Entry, Log, Place
 from .client import KafkaClient
 

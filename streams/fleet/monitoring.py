@@ -18,8 +18,8 @@ from prometheus_client import (
 )
 
 from ...models.errors import Unavailable
-from ...models.jsontext import storable
-from ...models.times import format_time
+from ...models.text.json import storable
+from ...models.text.times import format_time
 from ...projections.commit import Changes
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ import logging
 from collections.abc import Container
 from typing import Any
 
-from ...models.states import StateKey
+from ...models.engine.states import StateKey
 from ..state_cache import TableEntry
 from .faust_internals import entries_of, forget
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from ...models.errors import ProbandaError, Unavailable
 from ...models.reflection.schedule import ReflectionConfig
-from ...models.roles import RoleSettings
+from ...models.roles.classify import RoleSettings
 from ..lanes import LANES, share_out
 from ..log import Batch
 from ..pipeline import Pipeline

@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy
 
 from probanda.app import inbox, reflection
-from probanda.models.times import DAY, MINUTE, format_time, parse_time
+from probanda.models.text.times import DAY, MINUTE, format_time, parse_time
 from probanda.streams import reflection as reminders
 from support.probing import START, call, event
 from support.stores import eventually

@@ -5,8 +5,8 @@ import stat
 import pytest
 
 from probanda.app import transfer
+from probanda.models.engine.purge import Purge
 from probanda.models.errors import Unavailable
-from probanda.models.purging import Purge
 from probanda.sources import content
 from probanda.streams.log import Entry
 from support.importing import native

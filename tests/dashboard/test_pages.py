@@ -7,8 +7,8 @@ import pytest
 from probanda.app.dashboard import forms, trends
 from probanda.app.dashboard.rendering import url
 from probanda.app.dashboard.routes import PAGES
-from probanda.models.rates import percent
 from probanda.models.simulation import Fleet, events
+from probanda.models.stats.rates import percent
 from support.browsing import SESSION, TOOL, Markup, fill, study
 from support.probing import START, call, event
 from support.serving import serving

@@ -17,8 +17,8 @@ from probanda.app.hypothesis_files import read_proposals
 from probanda.app.settings import Settings
 from probanda.models.errors import BadInput
 from probanda.models.events import decode_event, encode_event
+from probanda.models.hypotheses.proposals import Defaults, Proposal
 from probanda.models.masking import redact
-from probanda.models.proposals import Defaults, Proposal
 from probanda.sources.experiment_logs import read_studies
 from probanda.sources.otel import wire
 from probanda.sources.otel.harvest import Harvest

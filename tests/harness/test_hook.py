@@ -164,7 +164,7 @@ def test_an_ordinary_call_loads_nothing_heavy(hooks):
         command, input=json.dumps(payload), env=hooks.store.environment, capture_output=True, text=True
     )
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.partition("| site\n")[2].splitlines()}
-    assert "probanda.models.shell.condensing" in loaded
+    assert "probanda.models.shell.logged_form" in loaded
     assert not loaded & {
         "pydantic",
         "typer",

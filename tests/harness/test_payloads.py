@@ -10,7 +10,7 @@ from probanda.app.hook.folder import Folder
 from probanda.app.hook.sightings import session_of, sightings_in
 from probanda.app.hook.switches import Switches
 from probanda.models.events import decode_event, encode_event
-from probanda.models.jsontext import all_storable
+from probanda.models.text.json import all_storable
 
 _KEYS = st.sampled_from(
     [

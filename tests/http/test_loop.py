@@ -3,7 +3,7 @@
 import json
 
 from probanda.models.sessions import PAUSE_MS
-from probanda.models.times import DAY
+from probanda.models.text.times import DAY
 from support.probing import START, call
 from support.serving import serving
 from support.stores import as_line, eventually

@@ -6,7 +6,7 @@ import pytest
 
 from probanda.app.webhook import Webhook
 from probanda.models.errors import BadInput, Unavailable
-from probanda.models.times import HOUR
+from probanda.models.text.times import HOUR
 from support.probing import START
 from support.serving import serving
 from support.stand_ins import answering, closed_port, reply

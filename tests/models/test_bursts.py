@@ -1,4 +1,4 @@
-from probanda.models.probes.bursts import PlanBeforeAction, ProbeBeforeAction
+from probanda.models.probes.burst import PlanBeforeAction, ProbeBeforeAction
 from support.probing import call, run_probe
 
 

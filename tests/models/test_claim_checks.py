@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probanda.models.check_output import output_verdict
+from probanda.models.claims.check_output import output_verdict
 from probanda.models.claims.checks import check_outcome, checks_in
 from probanda.models.claims.tables import SUBJECTS
 from probanda.models.shell import condense

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from probanda.models import limits
+from probanda.models.engine.observer import act_of
 from probanda.models.errors import BadInput
-from probanda.models.observing import act_of
 from probanda.models.probes.registry import build_probe, parameters_of
-from probanda.models.roles import Roles
+from probanda.models.roles.classify import Roles
 from probanda.models.sessions import SessionClock
 from probanda.models.shell import condense
 from support.probing import Recorded, call, event, run_probe

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probanda.models.betting import LOG_DECISIVE, Bettor, log_mean
-from probanda.models.differences import Difference, difference_of, shift_of
-from probanda.models.rates import Shares
+from probanda.models.stats.betting import LOG_DECISIVE, Bettor, log_mean
+from probanda.models.stats.differences import Difference, difference_of, shift_of
+from probanda.models.stats.rates import Shares
 from support.shares import session_lists, shares_of
 
 groups = session_lists.filter(bool).map(shares_of)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from probanda.models.errors import BadInput, Refused
 from probanda.models.experiments.display import as_text
-from probanda.models.experiments.measuring import Execution, measure
+from probanda.models.experiments.measurement import Execution, measure
 from probanda.models.experiments.noise import critical
 from probanda.models.experiments.output import Output
 from probanda.models.experiments.records import Result, Run, Study

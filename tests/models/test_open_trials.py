@@ -1,11 +1,11 @@
 import pytest
 
-from probanda.models.hypotheses import Revision
-from probanda.models.judging import Judge
-from probanda.models.observing import observe
-from probanda.models.proposals import Defaults, new_terms, proposal_from
-from probanda.models.roles import Roles
-from probanda.models.states import States
+from probanda.models.engine.judge import Judge
+from probanda.models.engine.observer import observe
+from probanda.models.engine.states import States
+from probanda.models.hypotheses.hypothesis import Revision
+from probanda.models.hypotheses.proposals import Defaults, new_terms, proposal_from
+from probanda.models.roles.classify import Roles
 from support.probing import START, call, event
 
 

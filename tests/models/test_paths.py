@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probanda.models.paths import contains, resolve
+from probanda.models.roles.paths import contains, resolve
 
 
 @pytest.mark.parametrize(

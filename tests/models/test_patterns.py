@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probanda.models.patterns import matches_command, matches_name, matches_path
+from probanda.models.roles.globs import matches_command, matches_name, matches_path
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probanda.models.betting import Bettor
-from probanda.models.rates import Shares, call_of, percent, rate_in_words, rate_of, share_of
+from probanda.models.stats.betting import Bettor
+from probanda.models.stats.rates import Shares, call_of, percent, rate_in_words, rate_of, share_of
 from support.shares import session_lists, shares_of
 
 

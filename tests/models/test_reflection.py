@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probanda.models.acts import NO_ACT
 from probanda.models.events import ToolCall
 from probanda.models.reflection.figures import Figures
 from probanda.models.reflection.reminders import Reflection, decide, due_at, evolve, installed, next_at
 from probanda.models.reflection.schedule import Schedule, local_day, next_slot
 from probanda.models.reflection.text import message
-from probanda.models.roles import Roles
-from probanda.models.times import DAY, HOUR, MINUTE, format_time, parse_time
+from probanda.models.roles.acts import NO_ACT
+from probanda.models.roles.classify import Roles
+from probanda.models.text.times import DAY, HOUR, MINUTE, format_time, parse_time
 from support.probing import call, event
 
 ZONES = ["Asia/Shanghai", "America/New_York", "America/Havana", "Australia/Lord_Howe", "America/Nuuk"]

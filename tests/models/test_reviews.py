@@ -8,10 +8,10 @@ from probanda.models.decisions import (
     evolve,
 )
 from probanda.models.errors import BadInput, Refused
-from probanda.models.proposals import Defaults, new_terms, proposal_from, refined_terms
-from probanda.models.rates import Shares
-from probanda.models.reviews import disagreement, polarity_warning, refine_hint, review_of
-from probanda.models.standing import Standing, Totals, direction_of, lean_of
+from probanda.models.hypotheses.proposals import Defaults, new_terms, proposal_from, refined_terms
+from probanda.models.hypotheses.reviews import disagreement, polarity_warning, refine_hint, review_of
+from probanda.models.hypotheses.standing import Standing, Totals, direction_of, lean_of
+from probanda.models.stats.rates import Shares
 
 
 def terms(kind="tool-failure-rate", probe=None, **fields):

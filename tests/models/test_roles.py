@@ -3,11 +3,11 @@ import tomllib
 import pytest
 from pydantic import ValidationError
 
-from probanda.models.acts import NO_ACT, Act, Read
 from probanda.models.events import ToolCall
 from probanda.models.masking import redact
-from probanda.models.roles import Roles, RoleSettings
-from probanda.models.tool_tables import HARNESS_TOOLS
+from probanda.models.roles.acts import NO_ACT, Act, Read
+from probanda.models.roles.classify import Roles, RoleSettings
+from probanda.models.roles.tools import HARNESS_TOOLS
 
 SETTINGS = RoleSettings.model_validate(
     tomllib.loads("""

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from probanda.models.errors import BadInput
 from probanda.models.limits import MAX_PROSE_CHARS
-from probanda.models.markdown import split_lines
-from probanda.models.rule_block import BEGIN, END, HEADING, Rule, clean_rule, edit_rules, read_rules
+from probanda.models.rules.block import BEGIN, END, HEADING, Rule, clean_rule, edit_rules, read_rules
+from probanda.models.rules.markdown import split_lines
 
 PLAN = Rule("h1", "Plan first.")
 LOOK = Rule("h2", "Look first.")

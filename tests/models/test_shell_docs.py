@@ -2,7 +2,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from probanda.models.roles import Roles, RoleSettings
+from probanda.models.roles.classify import Roles, RoleSettings
 from probanda.models.shell import classify_command, condense
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -1,6 +1,6 @@
 import pytest
 
-from probanda.models.acts import NO_ACT, Act, Read
+from probanda.models.roles.acts import NO_ACT, Act, Read
 from probanda.models.shell import classify_command
 
 

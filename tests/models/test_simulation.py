@@ -11,7 +11,7 @@ from probanda.models.events import SessionEnd, ToolCall, decode_event, encode_ev
 from probanda.models.probes.registry import build_probe
 from probanda.models.sessions import PAUSE_MS
 from probanda.models.simulation import Fleet, agent_names, change_moment, duration_ms, events
-from probanda.models.times import MINUTE
+from probanda.models.text.times import MINUTE
 from support.probing import run_probe
 
 fleets = st.builds(

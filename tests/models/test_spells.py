@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probanda.models.observing import observe
-from probanda.models.roles import Roles
-from probanda.models.states import States
+from probanda.models.engine.observer import observe
+from probanda.models.engine.states import States
+from probanda.models.roles.classify import Roles
 from support.probing import call, event
 
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 import pytest
 
 from fuzz.mutating import ODD_VALUES, slots
-from probanda.models import import_plans as plans
 from probanda.models.decisions import decode_decision, encode_decision, evolve
 from probanda.models.errors import BadInput
 from probanda.models.events import decode_event, encode_event
-from probanda.models.imports import ImportedReadout
-from probanda.models.jsontext import all_storable
+from probanda.models.hypotheses import import_plans as plans
+from probanda.models.hypotheses.imports import ImportedReadout
 from probanda.models.masking import redact
+from probanda.models.text.json import all_storable
 from probanda.sources.formats import READERS
 from support.importing import Importer
 from support.plugin_files import SAMPLES, START

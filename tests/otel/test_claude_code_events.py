@@ -1,7 +1,7 @@
 import pytest
 
 from probanda.models.events import encode_event
-from probanda.models.times import HOUR
+from probanda.models.text.times import HOUR
 from probanda.sources.otel.harvest import Harvest
 from support.harnesses import ClaudeCode
 from support.scripted_model import Call, Say

@@ -2,7 +2,7 @@
 
 import pytest
 
-from probanda.models.times import DAY, HOUR, MINUTE
+from probanda.models.text.times import DAY, HOUR, MINUTE
 from support.importing import Importer, last_changed
 from support.telemetry import START, TRACE, span, span_id, tool_span, traces
 from support.transcripts import jsonl

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from probanda.models.errors import BadInput
 from probanda.models.events import decode_event, encode_event
-from probanda.models.times import DAY, HOUR
+from probanda.models.text.times import DAY, HOUR
 from probanda.sources.otel.harvest import Harvest
 from support.importing import Importer
 from support.telemetry import START, TRACE, logs, span, span_id, tool_result, tool_span, traces

@@ -2,7 +2,7 @@
 
 import random
 
-from probanda.models.times import DAY, HOUR, MINUTE, SECOND
+from probanda.models.text.times import DAY, HOUR, MINUTE, SECOND
 from support import plugin_files as plugins
 from support import telemetry
 from support.dsh_logs import DshLog

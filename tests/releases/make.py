@@ -21,7 +21,7 @@ from probanda.app import inbox
 from probanda.models.decisions import Decision
 from probanda.models.events import Event
 from probanda.models.probes.registry import KINDS
-from probanda.models.times import DAY, HOUR
+from probanda.models.text.times import DAY, HOUR
 from probanda.projections import tables
 from support.releases import FOLDER, PLACE, answers, as_then, go_on
 from support.stores import Store

@@ -3,7 +3,7 @@
 import pytest
 
 from probanda.app import tokens
-from probanda.models.times import DAY
+from probanda.models.text.times import DAY
 from support.releases import answers, as_then, differences, go_on, releases
 from support.stores import Store
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from probanda.models.times import DAY
+from probanda.models.text.times import DAY
 from probanda.sources import content, logfile
 from probanda.sources.importing import Bookmark
 from support.importing import MUCH_LATER, last_changed, native

@@ -1,6 +1,6 @@
 import pytest
 
-from probanda.models.times import DAY, format_time
+from probanda.models.text.times import DAY, format_time
 from support.importing import NOW
 from support.transcripts import REFUSAL, START, Transcript
 

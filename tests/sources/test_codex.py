@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from probanda.models.roles import Roles
+from probanda.models.roles.classify import Roles
 from support.rollouts import Rollout, exited
 from support.transcripts import START
 

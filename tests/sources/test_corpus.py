@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from probanda.models.times import DAY
+from probanda.models.text.times import DAY
 from probanda.sources import outcomes
 from support.importing import Importer
 

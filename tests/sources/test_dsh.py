@@ -1,6 +1,6 @@
 import pytest
 
-from probanda.models.roles import Roles
+from probanda.models.roles.classify import Roles
 from support.dsh_logs import SHAPES, DshLog, text
 from support.transcripts import START
 

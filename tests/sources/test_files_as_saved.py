@@ -6,7 +6,7 @@ import pytest
 
 from probanda.app.hypothesis_files import read_proposals
 from probanda.models.errors import BadInput
-from probanda.models.proposals import Defaults, Proposal
+from probanda.models.hypotheses.proposals import Defaults, Proposal
 from support.importing import NOW, native
 from support.transcripts import jsonl
 

@@ -11,8 +11,8 @@ import pytest
 from fuzz.mutating import ODD_VALUES, slots
 from probanda.models.errors import BadInput
 from probanda.models.events import decode_event, encode_event
-from probanda.models.jsontext import all_storable
 from probanda.models.masking import redact
+from probanda.models.text.json import all_storable
 from probanda.sources.dsh_plugins.base import PluginReader
 from probanda.sources.formats import READERS
 from probanda.sources.harness import HarnessReader

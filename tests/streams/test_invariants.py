@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from probanda.models.decisions import HypothesisAdded, HypothesisReviewed, encode_decision
+from probanda.models.engine.judge import Judge
 from probanda.models.events import encode_event
-from probanda.models.hypotheses import Review
-from probanda.models.judging import Judge
-from probanda.models.proposals import Defaults, new_terms, proposal_from
+from probanda.models.hypotheses.hypothesis import Review
+from probanda.models.hypotheses.proposals import Defaults, new_terms, proposal_from
 from probanda.models.sessions import end_of
 from probanda.projections import generations, ledger, standings
 from probanda.projections.fingerprint import fingerprint

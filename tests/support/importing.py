@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from probanda.models.times import DAY, HOUR
+from probanda.models.text.times import DAY, HOUR
 from probanda.sources.importing import Bookmark, Import
 from support.transcripts import START
 

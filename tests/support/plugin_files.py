@@ -2,7 +2,7 @@
 
 import json
 
-from probanda.models.times import format_time
+from probanda.models.text.times import format_time
 
 START = 1_772_442_000_000
 

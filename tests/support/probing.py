@@ -4,9 +4,9 @@ import itertools
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from probanda.models.acts import NO_ACT
 from probanda.models.events import ToolCall, event_from
-from probanda.models.roles import Roles
+from probanda.models.roles.acts import NO_ACT
+from probanda.models.roles.classify import Roles
 from probanda.models.sessions import SessionClock
 
 START = 1_772_442_000_000  # 2026-03-02T09:00:00Z

@@ -7,7 +7,7 @@ from contextlib import chdir, closing, contextmanager
 from pathlib import Path
 from unittest import mock
 
-from probanda.models.times import DAY, MINUTE
+from probanda.models.text.times import DAY, MINUTE
 
 FOLDER = Path(__file__).parent.parent / "releases"
 PLACE = "/release"

@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from probanda.models.times import format_time
+from probanda.models.text.times import format_time
 from support.transcripts import START, jsonl
 
 

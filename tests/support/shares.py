@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from probanda.models.rates import Shares
+from probanda.models.stats.rates import Shares
 
 _session = st.integers(1, 40).flatmap(lambda trials: st.tuples(st.just(trials), st.integers(0, trials)))
 

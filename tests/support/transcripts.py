@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from probanda.models.times import format_time, parse_time
+from probanda.models.text.times import format_time, parse_time
 
 START = parse_time("2026-03-02T09:00:00Z")
 REFUSAL = "The user doesn't want to proceed with this tool use."

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from probanda.models.errors import BadInput, Refused, Unavailable
 from probanda.models.limits import MAX_RULES_FILE_BYTES
-from probanda.models.rule_block import BEGIN, Rule
+from probanda.models.rules.block import BEGIN, Rule
 from probanda.workspace import backups, rules_file
 from probanda.workspace.rules_file import Change, RulesFile
 

@@ -8,7 +8,7 @@ from sqlalchemy import Column, Double, PrimaryKeyConstraint, text
 if TYPE_CHECKING:
     from ...columns import numbers, texts
 else:  # Alembic loads this file by its path, outside the package.
-    from probanda.projections.columns import numbers, texts
+    from ...columns import numbers, texts
 
 revision = "0001"
 down_revision = None

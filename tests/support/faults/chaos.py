@@ -14,7 +14,7 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from probanda.app import hypotheses
 from probanda.app.instance import wall_clock
 from probanda.models.errors import Refused
-from probanda.models.proposals import Proposal
+from probanda.models.hypotheses.proposals import Proposal
 from support.faults import tripwire
 from support.stores import eventually
 

@@ -1,0 +1,1 @@
+"""The pure step: admit events, place them in sessions, and run the probes over them."""

@@ -1,0 +1,1 @@
+"""Hypotheses: their terms, reviews, standing and notices."""

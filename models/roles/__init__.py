@@ -1,0 +1,1 @@
+"""What each tool call does: read, plan, ask, look or change."""

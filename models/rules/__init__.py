@@ -1,0 +1,1 @@
+"""Rules in an agent's instruction files."""

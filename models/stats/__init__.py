@@ -1,0 +1,1 @@
+"""Rates and differences, with intervals that hold at every look."""

@@ -1,0 +1,1 @@
+"""Text, JSON and time as people write and read them."""
