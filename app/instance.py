@@ -76,6 +76,6 @@ class Probanda:
 def _backend(settings: Settings, clock: Clock) -> Backend:
     if settings.kafka is None or settings.database_url is None:
         return open_embedded(settings.home, clock)
-    from ..streams.fleet.backend import open_fleet  # Embedded commands do not pay for these imports.
+    from ..streams.fleet import open_fleet  # Embedded commands do not pay for these imports.
 
     return open_fleet(settings.kafka, settings.database_url)

@@ -13,7 +13,7 @@ import orjson
 from ..models.engine.admission import Record
 from ..sources.scratch import needing_room, scratch_database
 from ..streams.builder import Progress
-from ..streams.log import Entry, Log
+from ..streams.log.base import Entry, Log
 
 _DOING = "compare this export with the log"
 

@@ -19,7 +19,7 @@ from ..sources.dsh_plugins.heartbeats import HeartbeatReader
 from ..sources.formats import READERS
 from ..sources.importing import FileReport
 from ..sources.reader import Reader
-from ..streams.reflection import zone_named
+from ..streams.reminders import zone_named
 from ..workspace.rules_file import RulesFile
 from . import reflection
 from .describing import Json

@@ -8,7 +8,7 @@ from typing import Any
 from ..models.engine.admission import clash, signature_of
 from ..models.events import Event, Unreadable
 from ..projections import history, queries
-from ..streams.log import Place
+from ..streams.log.base import Place
 from .instance import Probanda
 
 

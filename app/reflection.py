@@ -17,9 +17,9 @@ from ..models.text.json import storable
 from ..models.text.json_object import Json
 from ..projections import reflection as stored
 from ..projections.reflection_history import is_known
-from ..streams import reflection as reminders
+from ..streams import reminders
 from ..streams.pipeline import new_id
-from ..streams.reflection import zone_named
+from ..streams.reminders import zone_named
 from .describing import time_or_null
 from .instance import Probanda
 

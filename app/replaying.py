@@ -3,7 +3,7 @@
 from ..models.text.json_object import Json
 from ..projections import bookmarks
 from ..streams import replay as rebuilding
-from ..streams.log import LogDamaged
+from ..streams.log.base import LogDamaged
 from .instance import Probanda
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from ..models.errors import BadInput
-from ..streams.fleet.connection import KafkaSettings
+from ..streams.log.kafka_settings import KafkaSettings
 
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 _MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")

@@ -10,8 +10,8 @@ from ..models.errors import BadInput, Refused
 from ..sources.content import Content
 from ..sources.layouts import split_lines
 from ..streams import replay
-from ..streams.archive import MAX_LINE_BYTES, read_archive, write_archive
-from ..streams.log import Entry
+from ..streams.log.archive import MAX_LINE_BYTES, read_archive, write_archive
+from ..streams.log.base import Entry
 from ..workspace.atomic import explained, real_path, replacing
 from .describing import Json
 from .instance import Probanda

@@ -35,7 +35,7 @@ from probanda.models.events import Experiment, ToolCall
 from probanda.models.hypotheses.starters import STARTERS
 from probanda.models.simulation import Fleet, agent_names, duration_ms, events
 from probanda.projections import tables
-from probanda.streams.log import ends_of
+from probanda.streams.log.base import ends_of
 
 PROBANDA = [sys.executable, "-c", "from probanda.app.cli.main import main; main()"]
 CALLS_A_SESSION, BATCH_EVENTS, RUN_EVERY, RUNS_A_STUDY = 20, 30_000, 2000, 50

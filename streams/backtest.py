@@ -20,7 +20,7 @@ from ..projections import checkpoints, generations, history
 from ..projections.database import Database
 from ..projections.generations import Generation
 from .builder import Progress, no_progress
-from .lanes import side_by_side
+from .runtime.threads import side_by_side
 from .step import agents_of
 
 _EXAMPLES = 20

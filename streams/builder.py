@@ -11,9 +11,9 @@ from ..projections import checkpoints, generations
 from ..projections.checkpoints import DECISIONS, Checkpoint
 from ..projections.database import Database
 from ..projections.generations import Generation
-from .lanes import LANES, side_by_side
-from .log import MOVE_TO_A_NEW_LOG, Log, LogDamaged
+from .log.base import MOVE_TO_A_NEW_LOG, Log, LogDamaged
 from .processor import Processor
+from .runtime.threads import LANES, side_by_side
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much is done and how much there is."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..models.errors import Unavailable
 from ..projections.sqlite import SqliteDatabase
 from .builder import Backend
-from .sqlite_log import SqliteLog, prepare_log
+from .log.sqlite import SqliteLog, prepare_log
 
 
 def open_embedded(home: Path, clock: Callable[[], int]) -> Backend:

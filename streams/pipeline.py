@@ -13,7 +13,7 @@ from ..projections import generations, heartbeats, ledger, standings
 from ..projections.schema import migrate
 from . import upkeep
 from .builder import Backend, Builder, Progress, no_progress
-from .log import Entry, Place, ends_of
+from .log.base import Entry, Place, ends_of
 
 _STALL_SECONDS = 20
 _POLL_SECONDS = 0.05

@@ -20,8 +20,8 @@ from ..projections.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
 from ..projections.commit import Changes, commit
 from ..projections.database import Database, SchemaGone
 from ..projections.generations import Generation
-from .log import Batch
-from .roster import Roster
+from .judges import Roster
+from .log.base import Batch
 from .state_cache import MemoryTables, StateCache
 from .step import Step
 

@@ -17,8 +17,8 @@ from ..projections import history
 from ..projections.checkpoints import Checkpoint
 from ..projections.commit import Changes
 from ..projections.generations import Generation
-from .log import Batch
-from .roster import Roster
+from .judges import Roster
+from .log.base import Batch
 from .state_cache import StateCache
 
 CATCH_UP_PAGE = 5000

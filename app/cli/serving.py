@@ -34,7 +34,7 @@ def serve(
     as_json: o.JsonFlag = False,
 ) -> None:
     """Serve the HTTP API and the dashboard."""
-    from ...streams.fleet.monitoring import log_as_json
+    from ...streams.runtime.health import log_as_json
     from ..http.guard import is_loopback  # No other command pays for importing FastAPI.
     from ..http.server import create_app, listen, server_for, url_of
     from ..webhook import Webhook

@@ -28,8 +28,8 @@ def worker(
     settings = Settings.from_environment()
     if settings.kafka is None:
         raise Refused("a worker needs PROBANDA_BROKER and PROBANDA_DATABASE; embedded mode needs no worker")
-    from ...streams.fleet.monitoring import Monitor, log_as_json  # No other command pays for importing Faust.
-    from ...streams.fleet.worker import StreamFailed, Worker
+    from ...streams.runtime.health import Monitor, log_as_json  # No other command pays for importing Faust.
+    from ...streams.worker import StreamFailed, Worker
 
     log_as_json(verbose)
     app, monitor = Probanda.wired(settings), Monitor()

@@ -74,7 +74,7 @@ def _store(bench: Bench, events: Sequence[Event], seconds: float) -> None:
     if bench.settings.kafka:
         _knock("Kafka", (f"//{broker}" for broker in bench.settings.kafka.brokers))
         _knock("Postgres", [bench.settings.database_url or ""])
-    from ...streams.log import ends_of  # A server's clients do not pay for the store's imports.
+    from ...streams.log.base import ends_of  # A server's clients do not pay for the store's imports.
     from ..instance import Probanda
 
     app = bench.app or Probanda.wired(bench.settings)

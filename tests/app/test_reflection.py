@@ -5,7 +5,7 @@ import sqlalchemy
 
 from probanda.app import inbox, reflection
 from probanda.models.text.times import DAY, MINUTE, format_time, parse_time
-from probanda.streams import reflection as reminders
+from probanda.streams import reminders
 from support.probing import START, call, event
 from support.stores import eventually
 

@@ -6,7 +6,7 @@ import pytest
 
 from probanda.app.lookup import standing_of
 from probanda.models.decisions import NoticeDelivered
-from probanda.streams.log import ends_of
+from probanda.streams.log.base import ends_of
 from support.probing import call
 from support.results import projections_of
 from support.stores import Store

@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from probanda.streams.log import Entry
+from probanda.streams.log.base import Entry
 from support.faults import verifier
 from support.faults.chaos import LIMIT, Chaos
 from support.faults.publisher import Publisher

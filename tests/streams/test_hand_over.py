@@ -2,9 +2,9 @@
 
 import asyncio
 
-from probanda.streams.fleet.stalls import Stalls
-from probanda.streams.fleet.tray import FULL_RECORDS, Tray
-from probanda.streams.log import Batch
+from probanda.streams.log.base import Batch
+from probanda.streams.runtime.pending_batches import FULL_RECORDS, Tray
+from probanda.streams.runtime.stalls import Stalls
 
 
 def test_batches_that_follow_each_other_join_and_one_after_a_seek_replaces():

@@ -19,7 +19,7 @@ from probanda.projections.fingerprint import fingerprint
 from probanda.streams import step
 from probanda.streams.backtest import backtest
 from probanda.streams.embedded import open_embedded
-from probanda.streams.log import Entry
+from probanda.streams.log.base import Entry
 from probanda.streams.pipeline import Pipeline
 from probanda.streams.processor import Processor
 from probanda.streams.state_cache import MemoryTables, StateCache

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from probanda.streams.lanes import share_out, side_by_side
+from probanda.streams.runtime.threads import share_out, side_by_side
 
 
 def test_partitions_are_shared_evenly_whatever_their_numbers():

@@ -11,7 +11,7 @@ import pytest
 from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import ConfigResource, NewPartitions, NewTopic
 
-from probanda.streams.fleet.kafka_log import partition_for
+from probanda.streams.log.kafka import partition_for
 from support.hooks import free_port
 from support.probing import call
 from support.stores import as_line, eventually

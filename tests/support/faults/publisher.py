@@ -10,7 +10,7 @@ from itertools import islice
 
 from probanda.models.events import encode_event
 from probanda.models.simulation import Fleet, events
-from probanda.streams.fleet.kafka_log import partition_for
+from probanda.streams.log.kafka import partition_for
 
 PATIENT = {"message.timeout.ms": 0, "linger.ms": 20}
 

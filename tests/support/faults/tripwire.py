@@ -13,7 +13,7 @@ from pathlib import Path
 from probanda.app.cli.main import main
 from probanda.projections import bulk, checkpoints, tables
 from probanda.streams import processor
-from probanda.streams.sqlite_log import SqliteLog
+from probanda.streams.log.sqlite import SqliteLog
 from probanda.streams.state_cache import StateCache
 
 COMMIT_STEPS = ("stepped", "swapped", "facts-written", "all-written", "committed", "tables-written")

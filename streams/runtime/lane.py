@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from ..builder import Backend
-from ..log import Batch
+from ..log.base import Batch
 from ..processor import Processor
 from ..state_cache import StateCache, StateTables
+from .pending_batches import Tray
 from .stalls import Stalls
-from .tray import Tray
 
 Result = TypeVar("Result")
 

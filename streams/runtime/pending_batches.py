@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 
-from ..log import Batch
+from ..log.base import Batch
 
 FULL_RECORDS = 5000
 

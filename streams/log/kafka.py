@@ -10,8 +10,8 @@ from aiokafka.partitioner import murmur2
 
 from ...models.engine.admission import Record
 from ...models.text.json import NUL_SYMBOL
-from ..log import Batch, Bounds, Entry, Log, Place
-from .client import KafkaClient
+from .base import Batch, Bounds, Entry, Log, Place
+from .kafka_client import KafkaClient
 
 _FIRST_APPENDED = "probanda-appended-at"
 _KEPT_FOR_EVER = {

@@ -9,20 +9,20 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import TypeVar
 
-from ...models.errors import ProbandaError, Unavailable
-from ...models.reflection.schedule import ReflectionConfig
-from ...models.roles.classify import RoleSettings
-from ..lanes import LANES, share_out
-from ..log import Batch
-from ..pipeline import Pipeline
-from ..processor import Processor
-from .client import KafkaClient
-from .connection import KafkaSettings
-from .faust_app import build_app
-from .faust_internals import assigned_partitions, commit_offsets, crash_reason
-from .housekeeping import Housekeeping
-from .lane import Lane
-from .monitoring import Monitor
+from ..models.errors import ProbandaError, Unavailable
+from ..models.reflection.schedule import ReflectionConfig
+from ..models.roles.classify import RoleSettings
+from .app import build_app
+from .log.base import Batch
+from .log.kafka_client import KafkaClient
+from .log.kafka_settings import KafkaSettings
+from .pipeline import Pipeline
+from .processor import Processor
+from .runtime.faust_patches import assigned_partitions, commit_offsets, crash_reason
+from .runtime.health import Monitor
+from .runtime.housekeeping import Housekeeping
+from .runtime.lane import Lane
+from .runtime.threads import LANES, share_out
 from .tables import CHANGELOG_CONFIG, FaustTables
 
 Result = TypeVar("Result")

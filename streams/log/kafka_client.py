@@ -16,7 +16,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from ...models.errors import ProbandaError, Unavailable
 from ...models.limits import MAX_EVENT_BYTES
-from .connection import KafkaSettings
+from .kafka_settings import KafkaSettings
 
 Result = TypeVar("Result")
 Outgoing = tuple[int, bytes, bytes, list[tuple[str, bytes]]]

@@ -15,15 +15,15 @@ from typing import BinaryIO, cast
 
 import orjson
 
-from ..models.engine.admission import Record, place_of, read_record
-from ..models.engine.purge import Purge
-from ..models.errors import BadInput
-from ..models.events import Unreadable, decode_event
-from ..models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING, MAX_PROSE_CHARS
-from ..models.text.json import all_storable, parse_values
-from ..models.text.json_object import Json
-from .builder import Backend, Progress
-from .log import Entry, Log
+from ...models.engine.admission import Record, place_of, read_record
+from ...models.engine.purge import Purge
+from ...models.errors import BadInput
+from ...models.events import Unreadable, decode_event
+from ...models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING, MAX_PROSE_CHARS
+from ...models.text.json import all_storable, parse_values
+from ...models.text.json_object import Json
+from ..builder import Backend, Progress
+from .base import Entry, Log
 
 VERSION = 1
 MAX_LINE_BYTES = 16 * MAX_EVENT_BYTES

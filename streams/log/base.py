@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..models.engine.admission import Record
-from ..models.errors import ProbandaError
+from ...models.engine.admission import Record
+from ...models.errors import ProbandaError
 
 MOVE_TO_A_NEW_LOG = "`probanda log export`, then `probanda log load` under a new PROBANDA_NAMESPACE"
 

@@ -10,9 +10,9 @@ from ...models.reflection.schedule import ReflectionConfig
 from ...models.roles.classify import RoleSettings
 from ...projections import heartbeats
 from ...projections.database import SchemaGone
-from .. import reflection
+from .. import reminders
 from ..pipeline import Pipeline
-from .monitoring import Monitor
+from .health import Monitor
 
 _IDLE_CHECK_SECONDS = 10
 _NEARLY_CURRENT = 1000
@@ -63,7 +63,7 @@ class Housekeeping:
             # A session only looks idle while its newer events wait in the log.
             pipeline.end_idle_sessions([part for part, lag in self.lag.items() if lag < _NEARLY_CURRENT])
             if 0 in owned:
-                reflection.tick(pipeline, self._reflecting)
+                reminders.tick(pipeline, self._reflecting)
             self._idle_check_due = time.monotonic() + _IDLE_CHECK_SECONDS
 
     def leave(self) -> None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ..models.engine.admission import Record
-from ..models.errors import ProbandaError
-from ..projections.database import driver
-from ..projections.sqlite import SqliteDatabase
-from .log import Batch, Bounds, Entry, Log, Place
+from ...models.engine.admission import Record
+from ...models.errors import ProbandaError
+from ...projections.database import driver
+from ...projections.sqlite import SqliteDatabase
+from .base import Batch, Bounds, Entry, Log, Place
 
 _VERSION = 1
 _TABLES = ("events", "decisions")

@@ -9,9 +9,9 @@ import logging
 from collections.abc import Container
 from typing import Any
 
-from ...models.engine.states import StateKey
-from ..state_cache import TableEntry
-from .faust_internals import entries_of, forget
+from ..models.engine.states import StateKey
+from .runtime.faust_patches import entries_of, forget
+from .state_cache import TableEntry
 
 MACHINES = ("sessions", "asks", "rates", "burst", "read-repeat", "failure-rate", "claims", "custom")
 CHANGELOG_CONFIG = {"cleanup.policy": "compact,delete", "retention.ms": "3600000", "segment.ms": "600000"}

@@ -16,9 +16,9 @@ from aiokafka.errors import ConsumerStoppedError
 from aiokafka.structs import ConsumerRecord
 from faust.transport.drivers import aiokafka as driver
 
-from ..lanes import share_out
-from ..log import Batch
-from .kafka_log import records_from
+from ..log.base import Batch
+from ..log.kafka import records_from
+from .threads import share_out
 
 # Tables are only a cache of the database, so recovery reads no more than this much of each changelog.
 RECOVERY_TAIL = 200

@@ -1,10 +1,10 @@
 """Fleet mode: the log in Kafka, and the projections in Postgres."""
 
-from ...projections.postgres import PostgresDatabase
-from ..builder import Backend
-from .client import KafkaClient
-from .connection import KafkaSettings
-from .kafka_log import KafkaLog
+from ..projections.postgres import PostgresDatabase
+from .builder import Backend
+from .log.kafka import KafkaLog
+from .log.kafka_client import KafkaClient
+from .log.kafka_settings import KafkaSettings
 
 
 def open_fleet(kafka: KafkaSettings, database_url: str) -> Backend:

@@ -8,10 +8,10 @@ from typing import Any
 import faust
 from mode import CrashingSupervisor
 
-from ..log import Batch
-from .connection import KafkaSettings
-from .faust_internals import BatchApp, BatchSchema, Reading
-from .tray import FULL_RECORDS
+from .log.base import Batch
+from .log.kafka_settings import KafkaSettings
+from .runtime.faust_patches import BatchApp, BatchSchema, Reading
+from .runtime.pending_batches import FULL_RECORDS
 
 
 def build_app(kafka: KafkaSettings, on_fetch: Callable[[list[list[Batch]]], Awaitable[None]]) -> BatchApp:

@@ -1,1 +1,0 @@
-"""Fleet mode: Kafka as the log and Faust as the runner."""

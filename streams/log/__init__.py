@@ -1,0 +1,1 @@
+"""The append-only log: on Kafka, on SQLite, and as an export."""
