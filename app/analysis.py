@@ -22,7 +22,7 @@ from ..models.stats.effect import Exposure
 from ..models.stats.rates import Shares, rate_in_words, rate_of
 from ..models.text.json_object import Json
 from ..models.text.times import format_time, parse_duration
-from ..projections import queries
+from ..projections.queries import facts
 from ..streams.backtest import Backtested, backtest
 from .caveats import notes_on, roles_if_needed
 from .describing import reading_json
@@ -173,7 +173,7 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
     """The baseline is all of history or `baseline_ms` of it, not just the stretch behind the finding."""
     with app.reading() as snapshot:
         hypothesis = hypothesis_named(snapshot, name)
-        starts = queries.session_starts(*snapshot, hypothesis.terms.agent) if at is None else []
+        starts = facts.session_starts(*snapshot, hypothesis.terms.agent) if at is None else []
     turn = hypothesis.rule_written_at if at is None else at
     if turn is None:
         raise Refused(f"{hypothesis.id} has no written rule; name a moment with --at")

@@ -10,8 +10,8 @@ from ..models.hypotheses.standing import Reading, Standing
 from ..models.probes.registry import KINDS, build_probe
 from ..models.text.times import format_time
 from ..models.text.wording import counted
-from ..projections import queries
-from ..projections.reflection_history import is_known
+from ..projections.queries import facts
+from ..projections.queries.recent_events import is_known
 from .instance import Snapshot
 
 
@@ -25,9 +25,7 @@ def _notes_on_import(counts: ImportedCounts) -> list[str]:
 
 
 def roles_if_needed(snapshot: Snapshot, terms: Sequence[Terms]) -> Mapping[str, Mapping[str, int]]:
-    return (
-        queries.calls_by_role(*snapshot) if any(each.kind == "plan-before-action" for each in terms) else {}
-    )
+    return facts.calls_by_role(*snapshot) if any(each.kind == "plan-before-action" for each in terms) else {}
 
 
 def notes_on(reading: Reading, calls_by_role: Mapping[str, Mapping[str, int]]) -> list[str]:
@@ -68,10 +66,10 @@ def warnings_on(snapshot: Snapshot, proposal: Proposal, terms: Terms, now: int) 
 
 def why_no_evidence(snapshot: Snapshot, reading: Reading) -> str:
     terms = reading.revision.terms
-    sessions = queries.sessions_in_scope(*snapshot, terms)
+    sessions = facts.sessions_in_scope(*snapshot, terms)
     who = "any agent" if terms.agent is None else f"the agent {terms.agent}"
     if not sessions["all"]:
-        known = [each["agent"] for each in queries.agents(*snapshot)]
+        known = [each["agent"] for each in facts.agents(*snapshot)]
         return f"No event has come from {who}." + (
             f" Known agents: {', '.join(known[:10])}." if known else ""
         )
@@ -87,7 +85,7 @@ def why_no_evidence(snapshot: Snapshot, reading: Reading) -> str:
     except BadInput as error:
         return f"Its probe cannot run here: {error}."
     if isinstance(tool := terms.parameters.get("tool"), str):
-        called = [each["tool"] for each in queries.tools(*snapshot, terms.agent)]
+        called = [each["tool"] for each in facts.tools(*snapshot, terms.agent)]
         if tool not in called:
             close = difflib.get_close_matches(tool, called, n=3)
             return f"No tool named {tool} has been called." + (

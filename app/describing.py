@@ -13,7 +13,7 @@ from ..models.probes.registry import KINDS
 from ..models.stats.rates import rate_in_words
 from ..models.text.json_object import Json
 from ..models.text.times import format_time
-from ..projections import queries, standings
+from ..projections.queries import facts, standings
 from .caveats import notes_on, roles_if_needed, why_no_evidence
 from .instance import Snapshot
 from .lookup import standing_of
@@ -111,7 +111,7 @@ def _evidence(snapshot: Snapshot, revision: Revision, last: int | None, agent: s
             "supports": row.verdict == revision.terms.supporting_verdict,
             "hindsight": bool(row.hindsight),
         }
-        for row in queries.evidence(*snapshot, revision.key, last, agent)
+        for row in facts.evidence(*snapshot, revision.key, last, agent)
     ]
 
 
@@ -131,7 +131,7 @@ def shown(
     if (reading := readings.get(standing.revision.number if revision is None else revision)) is None:
         raise NotFound(f"{hypothesis.id} has the revisions 1 to {len(readings)}")
     evidence = _evidence(snapshot, reading.revision, last, evidence_from)
-    events = queries.events(*snapshot, [(piece["agent"], piece["event"]) for piece in evidence])
+    events = facts.events(*snapshot, [(piece["agent"], piece["event"]) for piece in evidence])
     for piece in evidence:
         if (event := events.get((piece["agent"], piece["event"]))) is None:  # It was imported.
             piece["call"] = None
@@ -158,14 +158,14 @@ def asks(snapshot: Snapshot, agent: str | None) -> list[Json]:
             "tools": orjson.loads(row.tools),
             "at": format_time(row.at),
         }
-        for row in queries.asks(*snapshot, agent)
+        for row in facts.asks(*snapshot, agent)
     ]
 
 
 def set_aside(snapshot: Snapshot, agent: str | None) -> list[Json]:
     return [
         {"place": row.place, "reason": row.reason, "agent": row.agent, "at": format_time(row.at)}
-        for row in queries.set_aside(*snapshot, agent)
+        for row in facts.set_aside(*snapshot, agent)
     ]
 
 
@@ -176,5 +176,5 @@ def notices(snapshot: Snapshot, agent: str | None) -> list[Json]:
             "at": format_time(row.at),
             "deliveredAt": time_or_null(row.delivered_at),
         }
-        for row in queries.notices(*snapshot, agent)
+        for row in facts.notices(*snapshot, agent)
     ]

@@ -14,8 +14,9 @@ import orjson
 
 from ..models.errors import BadInput, ProbandaError, Refused
 from ..models.text.json_object import Json
-from ..projections import analysts, analysts_role
-from ..projections.analysts import SHAPES, Shape
+from ..projections.db import analysts_role
+from ..projections.queries import view_shapes
+from ..projections.queries.view_shapes import SHAPES, Shape
 from ..projections.views import VERSION, VIEWS
 from ..streams.builder import Progress
 from .instance import Probanda
@@ -38,8 +39,8 @@ def shape_of(view: str) -> Shape:
 def export(app: Probanda, view: str, form: Format, out: BinaryIO, agent: str | None = None) -> int:
     """From one snapshot. Returns the number of rows."""
     shape = shape_of(view)
-    with app.reading() as (connection, _), closing(analysts.batches(connection, view, agent)) as batches:
-        total = analysts.count(connection, view, agent)
+    with app.reading() as (connection, _), closing(view_shapes.batches(connection, view, agent)) as batches:
+        total = view_shapes.count(connection, view, agent)
         _WRITERS[form](shape, _with_progress(batches, total, app.progress), out)
     return total
 

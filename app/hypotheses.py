@@ -18,7 +18,7 @@ from ..models.hypotheses.starters import STARTERS
 from ..models.rules.block import clean_rule
 from ..models.text.json import storable
 from ..models.text.json_object import Json
-from ..projections import ledger
+from ..projections import hypothesis_store
 from ..streams.pipeline import new_id
 from . import rules
 from .caveats import warnings_on
@@ -38,7 +38,7 @@ def add(app: Probanda, proposals: Sequence[Proposal], source: str | None = None)
     now = app.now()
     terms = [new_terms(proposal, app.config.hypotheses, now) for proposal in proposals]
     with app.reading() as snapshot:
-        others = ledger.hypotheses(*snapshot)
+        others = hypothesis_store.hypotheses(*snapshot)
     ids = _free_ids(len(terms), {other.id for other in others})
     sources = [proposal.source or source or whoever() for proposal in proposals]
     if refusals := _log_added(app, list(zip(ids, sources, terms, strict=True)), now):
@@ -68,7 +68,7 @@ def add_starters(app: Probanda) -> list[str]:
     """Once: a starter that was archived or refined stays so. Returns the new ones' ids."""
     app.pipeline.fold_decisions()
     with app.reading() as snapshot:
-        known = {hypothesis.id for hypothesis in ledger.hypotheses(*snapshot)}
+        known = {hypothesis.id for hypothesis in hypothesis_store.hypotheses(*snapshot)}
     now = app.now()
     missing = [
         (starter, "starter", new_terms(proposal, app.config.hypotheses, now))

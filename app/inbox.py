@@ -7,7 +7,7 @@ from ..models.decisions import NoticeDelivered
 from ..models.hypotheses.notices import FINDING
 from ..models.text.json_object import Json
 from ..models.text.times import format_time
-from ..projections import queries
+from ..projections.queries import facts
 from .instance import Probanda
 
 
@@ -16,7 +16,7 @@ def waiting(app: Probanda, agent: str | None) -> list[Json]:
     with app.reading() as snapshot:
         return [
             {"id": r.id, "kind": r.kind, "hypothesis": r.hypothesis, "at": format_time(r.at), "text": r.text}
-            for r in queries.waiting_notices(*snapshot, agent)
+            for r in facts.waiting_notices(*snapshot, agent)
         ]
 
 

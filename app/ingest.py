@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from ..models.errors import BadInput, Refused
 from ..models.text.wording import counted
-from ..projections import bookmarks, history, queries
+from ..projections.db import bookmarks
+from ..projections.queries import facts, history
 from ..sources.finding import Candidate, find_files
 from ..sources.importing import Bookmark, Import
 from ..sources.logfile import EMPTY
@@ -121,7 +122,7 @@ def _refuse_if_none_is_a_log(source: Import) -> None:
 def _refuse_renamed_sessions(app: Probanda, sessions: set[tuple[str, str]]) -> None:
     importing = {session: agent for agent, session in sessions if session != "default"}
     with app.reading() as snapshot:
-        stored = set(queries.owners(*snapshot, sorted(importing)))
+        stored = set(facts.owners(*snapshot, sorted(importing)))
     for agent, session in sorted(stored):
         if (importing[session], session) not in stored:
             raise _counted_twice(session, agent, importing[session])
@@ -131,7 +132,7 @@ def _refuse_renamed_telemetry(app: Probanda, traced: dict[tuple[str, str], str])
     """Several services may take part in one trace, so only a call that another agent has tells."""
     with app.reading() as snapshot:
         owners = defaultdict[str, list[str]](list)
-        for agent, session in queries.owners(*snapshot, sorted({session for _, session in traced})):
+        for agent, session in facts.owners(*snapshot, sorted({session for _, session in traced})):
             owners[session].append(agent)
         suspects = {
             (owner, event): (session, owner, agent)

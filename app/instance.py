@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
 
-from ..projections import generations
+from ..projections.db import generations
 from ..streams.builder import Backend, Progress, no_progress
 from ..streams.embedded import open_embedded
 from ..streams.pipeline import Pipeline

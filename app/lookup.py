@@ -6,16 +6,22 @@ from typing import Literal
 from ..models.errors import BadInput, NotFound
 from ..models.hypotheses.hypothesis import Hypothesis, Status
 from ..models.hypotheses.standing import Standing
-from ..projections import ledger, standings
+from ..projections import hypothesis_store
+from ..projections.queries import standings
 from .instance import Snapshot
 
 
 def hypothesis_named(snapshot: Snapshot, name: str, agent: str | None = None) -> Hypothesis:
     """By its id, or by a start of it that no other shares. To an `agent`, other agents' do not exist."""
     if agent is None:
-        candidates, advice = ledger.hypotheses_starting(*snapshot, name), "; `probanda list` shows them"
+        candidates, advice = (
+            hypothesis_store.hypotheses_starting(*snapshot, name),
+            "; `probanda list` shows them",
+        )
     else:
-        candidates = [each for each in ledger.hypotheses(*snapshot) if each.terms.agent in (None, agent)]
+        candidates = [
+            each for each in hypothesis_store.hypotheses(*snapshot) if each.terms.agent in (None, agent)
+        ]
         advice = f" for the agent {agent}"
     matches = [each for each in candidates if name and each.id.startswith(name)]
     if exact := [each for each in matches if each.id == name]:
@@ -42,7 +48,7 @@ def standings_of(
     wanted = None if ids is None else set(ids)
     hypotheses = [
         each
-        for each in ledger.hypotheses(*snapshot)
+        for each in hypothesis_store.hypotheses(*snapshot)
         if (each.stage != "archived" or status in ("archived", "all"))
         and (agent is None or each.terms.agent in (None, agent))
         and (wanted is None or each.id in wanted)

@@ -12,8 +12,7 @@ from ..models.hypotheses.import_plans import Foreign
 from ..models.hypotheses.imports import ImportedReadout, counts_for, imported_revision, reviewed_here
 from ..models.reflection import reminders as reflection_rules
 from ..models.text.wording import counted
-from ..projections import imports, ledger
-from ..projections import reflection as reflections
+from ..projections import hypothesis_store, imports, reflections
 from ..sources.dsh_plugins.base import Belonging, ReflectionState
 from ..sources.dsh_plugins.heartbeats import HeartbeatReader
 from ..sources.formats import READERS
@@ -105,7 +104,7 @@ def bring(app: Probanda, belongings: Sequence[Belonging], moved: Moved) -> None:
     ]
     moved.readouts += len(_log_new(app, readouts, moved))
     with app.reading() as snapshot:
-        store = {each.id: each for each in ledger.hypotheses(*snapshot)}
+        store = {each.id: each for each in hypothesis_store.hypotheses(*snapshot)}
     foreign = [item for _, item in belongings if isinstance(item, Foreign)]
     revisions: set[str] = set()
     # A folder may hold backups too. The oldest goes first, as it would have come first.
@@ -149,7 +148,7 @@ def _bring_hypothesis(
     moved.known += copy is None
     new = _log_new(app, plans.evidence_decisions(name, foreign, now), moved)
     with app.reading() as snapshot:
-        hypothesis = ledger.hypotheses_starting(*snapshot, name)[0]
+        hypothesis = hypothesis_store.hypotheses_starting(*snapshot, name)[0]
     pieces = [each.piece for each in new if isinstance(each, EvidenceImported)]
     moved.evidence += len(pieces)
     moved.assumed += sum(piece.assumed for piece in pieces)

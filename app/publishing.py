@@ -7,7 +7,7 @@ from typing import Any
 
 from ..models.engine.admission import clash, signature_of
 from ..models.events import Event, Unreadable
-from ..projections import history, queries
+from ..projections.queries import facts, history
 from ..streams.log.base import Place
 from .instance import Probanda
 
@@ -73,8 +73,8 @@ class Publication:
         with app.reading() as snapshot:
             for part, spans in self._spans.items():
                 for span in spans:
-                    types.update(queries.types_between(*snapshot, part, span.start, span.stop))
-                    receipt.problems += queries.set_aside_between(*snapshot, part, span.start, span.stop)
+                    types.update(facts.types_between(*snapshot, part, span.start, span.stop))
+                    receipt.problems += facts.set_aside_between(*snapshot, part, span.start, span.stop)
         # A clash that was set aside before gets no second row, and its publisher must still hear of it.
         receipt.problems += (Counter(self._clashes) - Counter(receipt.problems)).elements()
         receipt.accepted, receipt.calls = types.total() - types["unreadable"], types["tool_call"]

@@ -9,7 +9,8 @@ from ..models.engine.observer import ASKS
 from ..models.engine.states import StateKey, States
 from ..models.probes.asks import Looking
 from ..models.text.json_object import Json
-from ..projections import checkpoints, tables
+from ..projections import tables
+from ..projections.db import checkpoints
 from .instance import Probanda
 
 _POLL_SECONDS = 0.03

@@ -15,8 +15,8 @@ from ..models.reflection import reminders as rules
 from ..models.reflection.schedule import Schedule
 from ..models.text.json import storable
 from ..models.text.json_object import Json
-from ..projections import reflection as stored
-from ..projections.reflection_history import is_known
+from ..projections import reflections as stored
+from ..projections.queries.recent_events import is_known
 from ..streams import reminders
 from ..streams.pipeline import new_id
 from ..streams.reminders import zone_named

@@ -1,7 +1,7 @@
 """Rebuilds or checks the projections, with the tool roles that are wanted now."""
 
 from ..models.text.json_object import Json
-from ..projections import bookmarks
+from ..projections.db import bookmarks
 from ..streams import replay as rebuilding
 from ..streams.log.base import LogDamaged
 from .instance import Probanda

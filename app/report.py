@@ -8,7 +8,7 @@ from pathlib import Path
 from ..models.errors import BadInput
 from ..models.hypotheses.reviews import draft_rule
 from ..models.hypotheses.standing import Standing
-from ..projections import queries
+from ..projections.queries import facts
 from ..sources.piping import STANDARD_INPUT
 from .describing import Json, listing
 from .hypotheses import add_starters
@@ -29,22 +29,22 @@ def report(app: Probanda, paths: Sequence[Path], agent: str | None = None) -> Js
 
 
 def overview(snapshot: Snapshot) -> Json:
-    found, agents = standings_of(snapshot), queries.agents(*snapshot)
-    by_role = queries.calls_by_role(*snapshot).values()
+    found, agents = standings_of(snapshot), facts.agents(*snapshot)
+    by_role = facts.calls_by_role(*snapshot).values()
     calls, unplaced = (
         sum(sum(each.values()) for each in by_role),
         sum(each.get("unknown", 0) for each in by_role),
     )
-    asks = [row.evidence_calls for row in queries.asks(*snapshot)]
+    asks = [row.evidence_calls for row in facts.asks(*snapshot)]
     return {
         "agents": len(agents),
         "sessions": sum(each["sessions"] for each in agents),
         "openSessions": sum(each["open_sessions"] for each in agents),
         "calls": calls,
         "unknownRoleShare": round(unplaced / calls, 4) if calls else None,
-        "unknownRoleTools": queries.tools_with_no_role(*snapshot)[:10],
+        "unknownRoleTools": facts.tools_with_no_role(*snapshot)[:10],
         "hypotheses": listing(snapshot, found),
-        "tools": queries.tools(*snapshot),
+        "tools": facts.tools(*snapshot),
         "asks": {"total": len(asks), "withoutLooking": asks.count(0)},
         "next": _next_steps(found, calls),
     }

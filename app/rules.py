@@ -12,7 +12,8 @@ from ..models.rules.legacy import holds
 from ..models.text.json import storable
 from ..models.text.json_object import Json
 from ..models.text.times import format_time
-from ..projections import ledger, queries
+from ..projections import hypothesis_store
+from ..projections.queries import facts
 from ..streams.pipeline import new_id
 from ..workspace.rules_file import Change, RulesFile
 from .instance import Probanda
@@ -63,7 +64,7 @@ def not_written(error: ProbandaError) -> Json:
 
 def _reach_warning(app: Probanda, file: RulesFile, terms: Terms) -> str | None:
     with app.reading() as snapshot:
-        harnesses = queries.harnesses(*snapshot, terms.agent)
+        harnesses = facts.harnesses(*snapshot, terms.agent)
     return next((warning for harness in sorted(harnesses) if (warning := file.reach_warning(harness))), None)
 
 
@@ -100,8 +101,8 @@ def sync(app: Probanda, workspace: Path, agent: str | None, labels: Mapping[str,
     """Adds the standing rules in scope and removes the withdrawn. Rules that this store never had stay."""
     app.pipeline.fold_decisions()
     with app.reading() as snapshot:
-        hypotheses = [each for each in ledger.hypotheses(*snapshot) if each.rules]
-        known = {each["agent"] for each in queries.agents(*snapshot)} if agent is None else {agent}
+        hypotheses = [each for each in hypothesis_store.hypotheses(*snapshot) if each.rules]
+        known = {each["agent"] for each in facts.agents(*snapshot)} if agent is None else {agent}
     agent = known.pop() if len(known) == 1 else None
     file = rules_file(app, workspace)
     present = file.rules()

@@ -6,7 +6,8 @@ from ..models.errors import ProbandaError
 from ..models.hypotheses.standing import Standing
 from ..models.text.json_object import Json
 from ..models.text.times import format_time
-from ..projections import heartbeats, queries
+from ..projections.db import heartbeats
+from ..projections.queries import facts
 from ..streams.builder import Position
 from .instance import Probanda
 from .lookup import standings_of
@@ -16,8 +17,8 @@ def status(app: Probanda) -> Json:
     backend, problems = app.pipeline.backend, list[str]()
     with app.reading() as snapshot:
         position = app.pipeline.builder.position()
-        found, agents = standings_of(snapshot), queries.agents(*snapshot)
-        set_aside = queries.count_set_aside(*snapshot)
+        found, agents = standings_of(snapshot), facts.agents(*snapshot)
+        set_aside = facts.count_set_aside(*snapshot)
         workers = heartbeats.alive(snapshot.connection) if backend.has_workers else {}
     ends = _log_ends(app, problems)
     partitions = [

@@ -12,8 +12,8 @@ from ..models.limits import MAX_NAME_CHARS
 from ..models.text.json import storable
 from ..models.text.json_object import Json
 from ..models.text.times import DAY, format_time
-from ..projections import tokens
-from ..projections.tokens import Token
+from ..projections.db import tokens
+from ..projections.db.tokens import Token
 from .describing import time_or_null
 from .instance import Probanda
 

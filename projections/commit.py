@@ -11,8 +11,9 @@ from ..models.engine.judge import Judged
 from ..models.engine.observer import Observed
 from ..models.engine.states import StateKey
 from ..models.hypotheses.hypothesis import Revision
-from . import bulk, checkpoints, imports
-from .checkpoints import Checkpoint
+from . import imports
+from .db import bulk, checkpoints
+from .db.checkpoints import Checkpoint
 from .writer import PartitionWriter
 
 

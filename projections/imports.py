@@ -14,8 +14,10 @@ from ..models.events import ToolCall
 from ..models.hypotheses.hypothesis import Hypothesis
 from ..models.hypotheses.imports import PREFIX, SESSION, counts_for, imported_revision, is_same_ask
 from ..models.sessions import Seen
-from . import bulk, queries, tables
-from .checkpoints import DECISIONS
+from . import tables
+from .db import bulk
+from .db.checkpoints import DECISIONS
+from .queries import facts
 
 # A range of the primary key. Only an imported readout lacks the count since the user's message.
 _IS_IMPORTED = and_(
@@ -68,7 +70,7 @@ def fold_readout(connection: Connection, generation: int, decision: ReadoutImpor
     table, agent, readout = tables.asks, decision.agent, decision.readout
     mine = table.c.generation == generation, table.c.agent == agent, table.c.session == readout.session
     ids = connection.scalars(select(table.c.event).where(*mine, ~_IS_IMPORTED))
-    calls = queries.events(connection, generation, [(agent, event) for event in ids]).values()
+    calls = facts.events(connection, generation, [(agent, event) for event in ids]).values()
     is_new = not any(
         isinstance(call, ToolCall) and is_same_ask(readout.at, call.at, call.duration_ms) for call in calls
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Column, Double, Index, MetaData, PrimaryKeyConstraint, Table
 
-from .columns import merged, numbers, texts
+from .db.columns import merged, numbers, texts
 
 metadata = MetaData()
 

@@ -7,8 +7,8 @@ import re
 
 from sqlalchemy import Connection
 
-from . import analysts_role
-from .database import is_sqlite
+from .db import analysts_role
+from .db.database import is_sqlite
 
 VERSION = 1
 """Rises when a release adds a view or a column."""

@@ -14,8 +14,9 @@ from ..models.engine.states import StateKey
 from ..models.hypotheses.hypothesis import Revision
 from ..models.sessions import Seen
 from ..models.stats.rates import share_of
-from . import bulk, experiments, tables
-from .browsing import totals as browsing_totals
+from . import experiment_log, tables
+from . import totals as browsing_totals
+from .db import bulk
 
 _FLAGS = {None: None, False: 0, True: 1}
 
@@ -38,7 +39,9 @@ class PartitionWriter:
                 seen.depth, _FLAGS[seen.ok], logged.body,
             ))  # fmt: skip
         bulk.insert(self._connection, tables.events, rows)
-        experiments.write(self._connection, generation, [s.event for s in placed if s.type == "experiment"])
+        experiment_log.write(
+            self._connection, generation, [s.event for s in placed if s.type == "experiment"]
+        )
 
     def observed(self, observed: Observed, fresh: Sequence[Logged]) -> None:
         generation = self._generation

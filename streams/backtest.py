@@ -16,9 +16,10 @@ from ..models.engine.segments import spells_of
 from ..models.engine.states import States
 from ..models.hypotheses.standing import Reading, Totals
 from ..models.stats.rates import Shares
-from ..projections import checkpoints, generations, history
-from ..projections.database import Database
-from ..projections.generations import Generation
+from ..projections.db import checkpoints, generations
+from ..projections.db.database import Database
+from ..projections.db.generations import Generation
+from ..projections.queries import history
 from .builder import Progress, no_progress
 from .runtime.threads import side_by_side
 from .step import agents_of

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from ..models.decisions import RolesSet, decode_decision
 from ..models.errors import BadInput
 from ..models.roles.classify import RoleSettings
-from ..projections import checkpoints, generations
-from ..projections.checkpoints import DECISIONS, Checkpoint
-from ..projections.database import Database
-from ..projections.generations import Generation
+from ..projections.db import checkpoints, generations
+from ..projections.db.checkpoints import DECISIONS, Checkpoint
+from ..projections.db.database import Database
+from ..projections.db.generations import Generation
 from .log.base import MOVE_TO_A_NEW_LOG, Log, LogDamaged
 from .processor import Processor
 from .runtime.threads import LANES, side_by_side

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..models.errors import Unavailable
-from ..projections.sqlite import SqliteDatabase
+from ..projections.db.sqlite import SqliteDatabase
 from .builder import Backend
 from .log.sqlite import SqliteLog, prepare_log
 

@@ -1,6 +1,6 @@
 """Fleet mode: the log in Kafka, and the projections in Postgres."""
 
-from ..projections.postgres import PostgresDatabase
+from ..projections.db.postgres import PostgresDatabase
 from .builder import Backend
 from .log.kafka import KafkaLog
 from .log.kafka_client import KafkaClient

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from ..models.engine.judge import Judge
 from ..models.errors import BadInput
 from ..models.hypotheses.hypothesis import Revision
-from ..projections import ledger
+from ..projections import hypothesis_store
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Roster:
     def refresh(self, connection: Connection, decided: int) -> None:
         if decided == self.decided:
             return
-        for hypothesis in ledger.hypotheses(connection, self.generation, changed_from=self.decided):
+        for hypothesis in hypothesis_store.hypotheses(connection, self.generation, changed_from=self.decided):
             for revision in hypothesis.revisions:
                 if self._revisions.get(revision.key) != revision:
                     self._revisions[revision.key] = revision

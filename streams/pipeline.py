@@ -9,8 +9,10 @@ from ..models.decisions import Decision, RolesSet, encode_decision
 from ..models.events import Event, Unreadable, encode_event
 from ..models.limits import MAX_EVENT_BYTES
 from ..models.roles.classify import RoleSettings
-from ..projections import generations, heartbeats, ledger, standings
-from ..projections.schema import migrate
+from ..projections import hypothesis_store
+from ..projections.db import generations, heartbeats
+from ..projections.db.schema import migrate
+from ..projections.queries import standings
 from . import upkeep
 from .builder import Backend, Builder, Progress, no_progress
 from .log.base import Entry, Place, ends_of
@@ -63,7 +65,9 @@ class Pipeline:
         self._append(decisions)
         self.fold_decisions()
         with self.database.read() as connection:
-            return ledger.refusals(connection, generations.live(connection).number, [d.id for d in decisions])
+            return hypothesis_store.refusals(
+                connection, generations.live(connection).number, [d.id for d in decisions]
+            )
 
     def _append(self, decisions: Sequence[Decision]) -> None:
         self.backend.decisions.append([Entry(each.id, encode_decision(each)) for each in decisions])

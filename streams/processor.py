@@ -15,11 +15,13 @@ from sqlalchemy import Connection
 
 from ..models.engine.cursors import Cursor
 from ..models.engine.states import UnstorableState
-from ..projections import checkpoints, generations, history, ledger
-from ..projections.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
+from ..projections import hypothesis_store
 from ..projections.commit import Changes, commit
-from ..projections.database import Database, SchemaGone
-from ..projections.generations import Generation
+from ..projections.db import checkpoints, generations
+from ..projections.db.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
+from ..projections.db.database import Database, SchemaGone
+from ..projections.db.generations import Generation
+from ..projections.queries import history
 from .judges import Roster
 from .log.base import Batch
 from .state_cache import MemoryTables, StateCache
@@ -73,7 +75,7 @@ class Processor:
             if batch.start <= old.position < batch.stop:
                 checkpoints.swap(connection, generation.number, [old._replace(position=batch.stop)])
                 new = [record for record in batch.records if record.offset >= old.position]
-                ledger.fold(connection, generation.number, new)
+                hypothesis_store.fold(connection, generation.number, new)
             return batch.start <= old.position
 
         return self._commit(fold)

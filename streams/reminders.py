@@ -19,8 +19,10 @@ from ..models.reflection.schedule import ReflectionConfig
 from ..models.reflection.text import message
 from ..models.sessions import Seen
 from ..models.text.times import DAY
-from ..projections import generations, ledger, queries, reflection, standings
-from ..projections.reflection_history import events_since
+from ..projections import hypothesis_store, reflections
+from ..projections.db import generations
+from ..projections.queries import facts, standings
+from ..projections.queries.recent_events import events_since
 from .pipeline import Pipeline
 
 _AGENTS_AT_ONCE = 1000
@@ -56,7 +58,7 @@ class Reminders:
 
     def due(self) -> list[tuple[Reflection, tzinfo]]:
         due: list[tuple[Reflection, tzinfo]] = []
-        for state in reflection.states(self.connection, self._generation):
+        for state in reflections.states(self.connection, self._generation):
             with suppress(BadInput):  # A zone that this machine lacks must not stop the others' reminders.
                 if state.schedule:
                     zone = zone_named(state.schedule.time_zone)
@@ -67,7 +69,7 @@ class Reminders:
     def outcomes(self, due: Sequence[tuple[Reflection, tzinfo]]) -> list[ReflectionRecorded]:
         now, quiet = self.now, self.config.quiet_ms
         last_notices = [state.last_notice for state, _ in due if state.last_notice]
-        unread = reflection.undelivered(self.connection, self._generation, last_notices)
+        unread = reflections.undelivered(self.connection, self._generation, last_notices)
         talking = {
             seen.event.agent
             for seen in self._events((state.agent for state, _ in due), quiet)
@@ -91,7 +93,7 @@ class Reminders:
         figures: defaultdict[str, Figures] = defaultdict(Figures)
         for seen in self._events(sent, DAY):
             figures[seen.event.agent].step(seen.event, seen.act, ahead=seen.at > self.now)
-        hypotheses = ledger.hypotheses(*snapshot)
+        hypotheses = hypothesis_store.hypotheses(*snapshot)
         active = [each for each in hypotheses if each.stage == "active" and each.terms.agent in sent]
         findings = [each for each in standings.standings(*snapshot, active) if each.status == "finding"]
         rules = Counter(
@@ -103,7 +105,7 @@ class Reminders:
         notices: list[NoticeRaised] = []
         for agent, record in sent.items():
             its = figures[agent]
-            used = queries.tools(*snapshot, agent) if its.tools else []
+            used = facts.tools(*snapshot, agent) if its.tools else []
             new_tools = its.new_tools({each["tool"]: each["calls"] for each in used})
             own = [each for each in findings if each.hypothesis.terms.agent == agent]
             text = message(self.config.tag, record.day, its, new_tools, rules[agent] + rules[None], own)

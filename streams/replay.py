@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 from ..models.errors import Refused
 from ..models.roles.classify import RoleSettings
-from ..projections import checkpoints, generations, standings
-from ..projections.checkpoints import DECISIONS, Blocked
-from ..projections.fingerprint import Mismatch, fingerprint, mismatches
-from ..projections.generations import Generation
+from ..projections.db import checkpoints, generations
+from ..projections.db.checkpoints import DECISIONS, Blocked
+from ..projections.db.fingerprint import Mismatch, fingerprint, mismatches
+from ..projections.db.generations import Generation
+from ..projections.queries import standings
 from .builder import Backend, Builder, Progress, no_progress
 
 # The switch holds up the workers while it reads this many records, at most.

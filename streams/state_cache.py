@@ -7,7 +7,8 @@ from typing import NamedTuple, Protocol
 from sqlalchemy import Connection
 
 from ..models.engine.states import StateKey
-from ..projections import bulk, tables
+from ..projections import tables
+from ..projections.db import bulk
 
 _ABSENT = -1
 _UNLESS_HELD = (

@@ -13,10 +13,10 @@ from ..models.engine.judge import Judge
 from ..models.engine.observer import observe, observer_keys
 from ..models.engine.segments import spells_of
 from ..models.engine.states import StateKey, States
-from ..projections import history
-from ..projections.checkpoints import Checkpoint
 from ..projections.commit import Changes
-from ..projections.generations import Generation
+from ..projections.db.checkpoints import Checkpoint
+from ..projections.db.generations import Generation
+from ..projections.queries import history
 from .judges import Roster
 from .log.base import Batch
 from .state_cache import StateCache

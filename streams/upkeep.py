@@ -8,7 +8,9 @@ from ..models.decisions import NoticeRaised
 from ..models.events import SessionEnd
 from ..models.hypotheses.notices import FINDING, WORSE, finding_notice, notice_id, worse_notice
 from ..models.sessions import PAUSE_MS, end_of
-from ..projections import generations, ledger, standings, tables
+from ..projections import hypothesis_store, tables
+from ..projections.db import generations
+from ..projections.queries import standings
 
 _NOTICE_AT_STAGE = {"active": FINDING, "confirmed": WORSE}
 
@@ -17,10 +19,10 @@ def due_notices(connection: Connection, now: int) -> list[NoticeRaised]:
     generation = generations.live(connection).number
     possible = {
         notice_id(_NOTICE_AT_STAGE[each.stage], each.current): each
-        for each in ledger.hypotheses(connection, generation)
+        for each in hypothesis_store.hypotheses(connection, generation)
         if each.stage in _NOTICE_AT_STAGE
     }
-    raised = ledger.raised_notices(connection, generation, list(possible))
+    raised = hypothesis_store.raised_notices(connection, generation, list(possible))
     unheard = [hypothesis for key, hypothesis in possible.items() if key not in raised]
     due: list[NoticeRaised | None] = []
     for standing in standings.standings(connection, generation, unheard):

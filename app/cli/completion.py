@@ -8,9 +8,11 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from ...models.probes.registry import KINDS
-from ...projections import generations, ledger, queries
-from ...projections.database import Database
-from ...projections.sqlite import SqliteDatabase
+from ...projections import hypothesis_store
+from ...projections.db import generations
+from ...projections.db.database import Database
+from ...projections.db.sqlite import SqliteDatabase
+from ...projections.queries import facts
 from ..plugins import load_probes
 from ..settings import Settings
 
@@ -26,13 +28,13 @@ def hypothesis_ids() -> list[tuple[str, str]]:
     """Each with its statement, which zsh and fish show."""
     return [
         (each.id, _NOT_PLAIN.sub(" ", each.terms.statement).strip()[:_DESCRIPTION_CHARS])
-        for each in _stored(ledger.hypotheses)
+        for each in _stored(hypothesis_store.hypotheses)
         if _PLAIN_WORD.fullmatch(each.id)
     ]
 
 
 def agents() -> list[str]:
-    return [each["agent"] for each in _stored(queries.agents) if _PLAIN_WORD.fullmatch(each["agent"])]
+    return [each["agent"] for each in _stored(facts.agents) if _PLAIN_WORD.fullmatch(each["agent"])]
 
 
 def probe_kinds() -> list[str]:
@@ -50,7 +52,7 @@ def _stored(query: Callable[[Connection, int], Sequence[Item]]) -> Sequence[Item
 
 def _existing_database(settings: Settings) -> Database | None:
     if settings.kafka and settings.database_url:
-        from ...projections.postgres import PostgresDatabase
+        from ...projections.db.postgres import PostgresDatabase
 
         return PostgresDatabase(settings.database_url, settings.kafka.namespace)
     path = settings.home / "store.sqlite"

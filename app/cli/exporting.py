@@ -12,7 +12,7 @@ import typer
 from ...models.errors import BadInput
 from ...models.text.json_object import Json
 from ...models.text.wording import counted
-from ...projections.analysts import SHAPES
+from ...projections.queries.view_shapes import SHAPES
 from .. import exporting
 from . import options as o
 from .files import whole_or_not_at_all

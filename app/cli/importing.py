@@ -10,7 +10,7 @@ from ...models.events import event_schema
 from ...models.stats.rates import percent
 from ...models.text.json_object import Json
 from ...models.text.wording import counted
-from ...projections import queries
+from ...projections.queries import facts
 from .. import describing, ingest, report
 from ..status import roles_warning
 from . import ingesting, showing
@@ -115,7 +115,7 @@ def ingest_command(
 def tools(agent: o.Agent = None, as_json: o.JsonFlag = False) -> None:
     """Calls and failures for each tool, subagents included."""
     with opened() as app, app.reading() as snapshot:
-        rows = queries.tools(*snapshot, agent)
+        rows = facts.tools(*snapshot, agent)
     emit(
         as_json,
         rows,

@@ -6,7 +6,7 @@ import typer
 
 from ...models.errors import BadInput
 from ...models.text.json_object import Json
-from ...projections import queries
+from ...projections.queries import facts
 from .. import reflection
 from ..instance import Probanda
 from . import completion
@@ -27,7 +27,7 @@ def _agent(app: Probanda, given: str | None) -> str:
     if (named := app.settings.agent if given is None else given) is not None:
         return named
     with app.reading() as snapshot:
-        known = [each["agent"] for each in queries.agents(*snapshot)]
+        known = [each["agent"] for each in facts.agents(*snapshot)]
     if len(known) != 1:
         hint = f"; there are {', '.join(known[:10])}" if known else ""
         raise BadInput(f"name the agent with --agent or PROBANDA_AGENT{hint}")

@@ -7,7 +7,7 @@ import typer
 
 from ...models.errors import ProbandaError
 from ...models.text.json_object import Json
-from ...projections import ledger
+from ...projections import hypothesis_store
 from .. import rules
 from . import completion
 from . import options as o
@@ -47,7 +47,11 @@ def finish_write(reply: Json) -> None:
 def list_rules(as_json: o.JsonFlag = False) -> None:
     """Every rule in the log, withdrawn ones too."""
     with opened() as app, app.reading() as snapshot:
-        listed = [rule for hypothesis in ledger.hypotheses(*snapshot) for rule in rules.rules_of(hypothesis)]
+        listed = [
+            rule
+            for hypothesis in hypothesis_store.hypotheses(*snapshot)
+            for rule in rules.rules_of(hypothesis)
+        ]
     rows = ((each["id"], each["agent"] or "fleet", each["state"], each["text"]) for each in listed)
     emit(
         as_json, listed, lambda _: table("Hypothesis|For|State|Rule", rows) if listed else say("No rule yet.")

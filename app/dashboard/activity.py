@@ -3,7 +3,8 @@
 from ...models.errors import NotFound
 from ...models.text.json_object import Json
 from ...models.text.times import DAY
-from ...projections import browsing, reflection
+from ...projections import reflections as reflection
+from ...projections.queries import browsing
 from .viewing import Viewing
 
 CHART_DAYS = 14

@@ -10,7 +10,7 @@ from ...models.hypotheses.hypothesis import Action
 from ...models.hypotheses.proposals import Proposal, moment
 from ...models.text.json_object import Json
 from ...models.text.times import format_time
-from ...projections import browsing
+from ...projections.queries import browsing
 from .. import analysis, hypotheses
 from ..http.access import Caller, Reader, Reviewer
 from ..http.bodies import Text

@@ -7,7 +7,7 @@ from ...models.hypotheses.reviews import disagreement, draft_rule, polarity_warn
 from ...models.hypotheses.standing import Reading, Standing
 from ...models.probes.registry import KINDS, build_probe
 from ...models.text.json_object import Json
-from ...projections import browsing, queries, standings
+from ...projections.queries import browsing, facts, standings
 from ..caveats import why_no_evidence
 from ..describing import listing, reading_json
 from .terms import fields_of, kind_forms
@@ -57,7 +57,7 @@ def _evidence(view: Viewing, reading: Reading) -> Json:
     ]
     agent = None if revision.terms.agent else view.agent
     page = browsing.evidence(*view.snapshot, revision.key, agent, verdicts, view.filters.before)
-    events = queries.events(*view.snapshot, [(row.agent, row.event) for row in page.rows])
+    events = facts.events(*view.snapshot, [(row.agent, row.event) for row in page.rows])
     pieces = [
         {
             "row": row,

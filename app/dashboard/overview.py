@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from ...models.hypotheses.standing import Standing
 from ...models.text.json_object import Json
-from ...projections import browsing, ledger, standings
+from ...projections import hypothesis_store
+from ...projections.queries import browsing, standings
 from ..describing import listing
 from .viewing import Viewing
 
@@ -15,7 +16,7 @@ _ORDER = ("finding", "confirmed", "active", "refuted", "archived")
 
 def in_view(view: Viewing) -> list[Standing]:
     """Findings first, and among those a habit that is too frequent, as that is what a rule can mend."""
-    covered = [each for each in ledger.hypotheses(*view.snapshot) if view.covers(each.terms)]
+    covered = [each for each in hypothesis_store.hypotheses(*view.snapshot) if view.covers(each.terms)]
 
     def urgency(each: Standing) -> tuple[int, bool]:
         return _ORDER.index(each.status), each.status == "finding" and each.call != "above"

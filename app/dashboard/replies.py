@@ -13,7 +13,7 @@ from ...models.errors import BadInput, ProbandaError
 from ...models.limits import MAX_JSON_BODY_BYTES
 from ...models.text.json import storable
 from ...models.text.json_object import Json
-from ...projections import browsing
+from ...projections.queries import browsing
 from ..http.access import TOKEN_COOKIE, Caller
 from ..http.bodies import read_body
 from ..http.errors import Forbidden, Unauthenticated, status_of

@@ -10,9 +10,10 @@ from ...models.errors import NotFound
 from ...models.events import ToolCall, stored_event
 from ...models.probes.burst import PlanBeforeAction
 from ...models.text.json_object import Json
-from ...projections import browsing, ledger
-from ...projections.browsing import sessions as browsing_sessions
-from ...projections.browsing.pages import AnyRow
+from ...projections import hypothesis_store
+from ...projections.queries import browsing
+from ...projections.queries import timelines as browsing_sessions
+from ...projections.queries.pages import AnyRow
 from .viewing import Viewing
 
 PAGE_EVENTS = 150
@@ -68,7 +69,7 @@ def _window(view: Viewing, agent: str, spans: Sequence[AnyRow]) -> list[AnyRow]:
 def _evidence(view: Viewing, agent: str, rows: Sequence[AnyRow]) -> dict[str, list[Json]]:
     revisions = {
         revision.key: (revision, revision == hypothesis.current)
-        for hypothesis in ledger.hypotheses(*view.snapshot)
+        for hypothesis in hypothesis_store.hypotheses(*view.snapshot)
         for revision in hypothesis.revisions
         if view.covers(revision.terms) and (not view.bound or view.covers(hypothesis.terms))
     }

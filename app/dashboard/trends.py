@@ -12,7 +12,7 @@ from ...models.stats.comparison import NO_VALUE
 from ...models.stats.rates import Shares, rate_of
 from ...models.text.json_object import Json
 from ...models.text.times import DAY, HOUR
-from ...projections import browsing
+from ...projections.queries import browsing
 from .viewing import Viewing
 
 MOST_SESSIONS = 5000

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ...models.errors import BadInput, NotFound, describe
 from ...models.hypotheses.hypothesis import Hypothesis, Status, Terms
 from ...models.text.json import storable
-from ...projections import ledger
+from ...projections import hypothesis_store
 from ..instance import Snapshot
 
 Text = Annotated[str, Field(max_length=4096)]
@@ -63,7 +63,7 @@ class Viewing:
         return self.agent is None or terms.agent in (None, self.agent)
 
     def hypothesis(self, name: str) -> Hypothesis:
-        for each in ledger.hypotheses_starting(*self.snapshot, name):
+        for each in hypothesis_store.hypotheses_starting(*self.snapshot, name):
             if each.id == name and (not self.bound or self.covers(each.terms)):
                 return each
         raise NotFound(f"there is no hypothesis {name[:80]!r}" + f" about {self.agent}" * self.bound)

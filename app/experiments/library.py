@@ -60,11 +60,11 @@ def local_studies(bench: Bench) -> Studies:
 
 
 def stored_studies(app: "Probanda", starting: str = "") -> Studies:
-    from ...projections import experiments  # Commands on a workspace do not pay for the store's imports.
+    from ...projections import experiment_log  # Commands on a workspace do not pay for the store's imports.
 
     with app.reading() as snapshot:
-        ids = [each for each in experiments.studies(*snapshot) if each.startswith(starting)]
-        return [from_events(experiments.steps(*snapshot, each)) for each in ids]
+        ids = [each for each in experiment_log.studies(*snapshot) if each.startswith(starting)]
+        return [from_events(experiment_log.steps(*snapshot, each)) for each in ids]
 
 
 def listing(studies: Studies) -> list[Json]:

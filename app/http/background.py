@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 
 from ...models.errors import ProbandaError
-from ...projections import heartbeats
-from ...projections.database import SchemaGone
+from ...projections.db import heartbeats
+from ...projections.db.database import SchemaGone
 from .. import reflection
 from ..webhook import Webhook
 from .service import Service

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query
 from ...models.events import Name
 from ...models.hypotheses.proposals import Proposal, moment
 from ...models.text.json_object import Json
-from ...projections import queries
+from ...projections.queries import facts
 from .. import analysis, describing
 from ..lookup import hypothesis_named
 from ..status import status
@@ -31,7 +31,7 @@ class Backtest(Proposal):
 def list_tools(caller: Reader, agent: AgentQuery = None) -> list[Json]:
     """Calls, failures and unknown outcomes for each tool."""
     with caller.app.reading() as snapshot:
-        return queries.tools(*snapshot, caller.narrow(agent))
+        return facts.tools(*snapshot, caller.narrow(agent))
 
 
 @router.get("/asks")

@@ -11,7 +11,7 @@ from ...models.hypotheses.proposals import Proposal, proposal_from
 from ...models.limits import MAX_BATCH_HYPOTHESES
 from ...models.probes.base import Parameters
 from ...models.text.json_object import Json
-from ...projections import ledger
+from ...projections import hypothesis_store
 from ...streams.pipeline import new_id
 from .. import hypotheses
 from ..rules import rules_of
@@ -129,7 +129,7 @@ def list_rules(caller: Reader, agent: AgentQuery = None) -> list[Json]:
     with caller.app.reading() as snapshot:
         return [
             {**rule, "labels": each.terms.labels}
-            for each in ledger.hypotheses(*snapshot)
+            for each in hypothesis_store.hypotheses(*snapshot)
             if agent is None or each.terms.agent in (None, agent)
             for rule in rules_of(each)
         ]

@@ -8,7 +8,7 @@ from ...models.events import Event, Unreadable
 from ...models.limits import MAX_PUBLISHERS
 from ...models.masking import redact
 from ...models.text.json_object import Json
-from ...projections import history
+from ...projections.queries import history
 from ..publishing import Publication, Receipt
 from .access import Caller
 from .errors import Busy

@@ -16,15 +16,16 @@ from probanda.models.engine.observer import Observed, observe, observer_keys
 from probanda.models.engine.segments import spells_of
 from probanda.models.engine.states import States
 from probanda.models.events import decode_event
-from probanda.projections import generations, ledger
-from probanda.projections.postgres import PostgresDatabase
+from probanda.projections import hypothesis_store
+from probanda.projections.db import generations
+from probanda.projections.db.postgres import PostgresDatabase
 from probanda.projections.writer import PartitionWriter
 
 gc.set_threshold(100_000, 20, 100)  # As the worker does.
 database, meter = PostgresDatabase(os.environ["PROBANDA_DATABASE"], os.environ["PROBANDA_NAMESPACE"]), Meter()
 with database.read() as connection:
     generation = generations.live(connection)
-    judges = [Judge(each.current) for each in ledger.hypotheses(connection, generation.number)]
+    judges = [Judge(each.current) for each in hypothesis_store.hypotheses(connection, generation.number)]
 
 
 def step(raw, state):

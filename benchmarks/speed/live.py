@@ -8,7 +8,7 @@ from typing import NamedTuple
 import psutil
 
 from probanda.models.events import encode_event
-from probanda.projections import generations
+from probanda.projections.db import generations
 
 from .rig import Cost, database_cpu
 

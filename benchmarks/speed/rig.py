@@ -13,7 +13,7 @@ import psutil
 
 from probanda.models.events import encode_event
 from probanda.models.simulation import Fleet, events
-from probanda.projections import heartbeats
+from probanda.projections.db import heartbeats
 from support.services import ROOT, find_services
 from support.stores import FleetStore
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ...models.engine.admission import Record
 from ...models.errors import ProbandaError
-from ...projections.database import driver
-from ...projections.sqlite import SqliteDatabase
+from ...projections.db.database import driver
+from ...projections.db.sqlite import SqliteDatabase
 from .base import Batch, Bounds, Entry, Log, Place
 
 _VERSION = 1

@@ -8,8 +8,8 @@ from collections.abc import Collection
 
 from ...models.reflection.schedule import ReflectionConfig
 from ...models.roles.classify import RoleSettings
-from ...projections import heartbeats
-from ...projections.database import SchemaGone
+from ...projections.db import heartbeats
+from ...projections.db.database import SchemaGone
 from .. import reminders
 from ..pipeline import Pipeline
 from .health import Monitor

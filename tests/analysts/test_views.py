@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import sqlalchemy
 
-from probanda.projections.analysts import SHAPES
-from probanda.projections.analysts_role import role_name
+from probanda.projections.db.analysts_role import role_name
+from probanda.projections.queries.view_shapes import SHAPES
 from probanda.projections.views import VIEWS
 from support.browsing import fill
 from support.probing import START

@@ -3,7 +3,8 @@
 import pytest
 from sqlalchemy import text
 
-from probanda.projections import generations, history
+from probanda.projections.db import generations
+from probanda.projections.queries import history
 
 pytestmark = pytest.mark.fleet
 

@@ -14,8 +14,10 @@ from probanda.models.events import encode_event
 from probanda.models.hypotheses.hypothesis import Review
 from probanda.models.hypotheses.proposals import Defaults, new_terms, proposal_from
 from probanda.models.sessions import end_of
-from probanda.projections import generations, ledger, standings
-from probanda.projections.fingerprint import fingerprint
+from probanda.projections import hypothesis_store
+from probanda.projections.db import generations
+from probanda.projections.db.fingerprint import fingerprint
+from probanda.projections.queries import standings
 from probanda.streams import step
 from probanda.streams.backtest import backtest
 from probanda.streams.embedded import open_embedded
@@ -195,7 +197,9 @@ def test_a_backtest_gives_what_the_same_hypothesis_has_stored(history):
         before = rig.results()
         with rig.backend.database.read() as connection:
             generation = generations.live(connection).number
-            revisions = [each for one in ledger.hypotheses(connection, generation) for each in one.revisions]
+            revisions = [
+                each for one in hypothesis_store.hypotheses(connection, generation) for each in one.revisions
+            ]
             stored = standings.totals_of(connection, generation, [each.key for each in revisions])
         for result in backtest(rig.backend.database, [Judge(each) for each in revisions]):
             stored[result.judge.key].hindsight = 0

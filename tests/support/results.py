@@ -1,6 +1,6 @@
 """What a store has concluded, in a form that two stores can be compared in."""
 
-from probanda.projections.fingerprint import fingerprint
+from probanda.projections.db.fingerprint import fingerprint
 
 # These record how and when things reached the log, which differs between two runs of the same events.
 CIRCUMSTANTIAL = ("event_rows", "set_aside_rows", "decision_rows", "notice_rows")

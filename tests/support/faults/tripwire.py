@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 
 from probanda.app.cli.main import main
-from probanda.projections import bulk, checkpoints, tables
+from probanda.projections import tables
+from probanda.projections.db import bulk, checkpoints
 from probanda.streams import processor
 from probanda.streams.log.sqlite import SqliteLog
 from probanda.streams.state_cache import StateCache

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, text
 
-from ..models.engine.cursors import Cursor
-from . import tables
+from ...models.engine.cursors import Cursor
+from .. import tables
 from .database import driver, is_sqlite
 
 DECISIONS = -1

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, delete, select
 
-from . import bulk, tables
+from .. import tables
+from . import bulk
 
 _table = tables.bookmarks
 

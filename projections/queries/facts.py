@@ -5,9 +5,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, text
 
-from ..models.events import Event, SessionStart, stored_event
-from ..models.hypotheses.hypothesis import Terms
-from . import bulk, tables
+from ...models.events import Event, SessionStart, stored_event
+from ...models.hypotheses.hypothesis import Terms
+from .. import tables
+from ..db import bulk
 from .history import in_partition
 
 

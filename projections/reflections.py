@@ -4,7 +4,8 @@ from sqlalchemy import Connection, select
 
 from ..models.decisions import ReflectionDecision, ReflectionRecorded
 from ..models.reflection.reminders import Reflection, evolve
-from . import bulk, tables
+from . import tables
+from .db import bulk
 
 
 def fold(connection: Connection, generation: int, decision: ReflectionDecision) -> None:

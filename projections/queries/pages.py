@@ -8,8 +8,8 @@ from sqlalchemy import BigInteger, Column, ColumnElement, Connection, Row, Selec
 
 from ...models.errors import BadInput
 from ...models.text.json import all_storable
-from ..database import is_sqlite
-from ..queries import scope
+from ..db.database import is_sqlite
+from .facts import scope
 
 AnyRow = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]

@@ -6,7 +6,8 @@ import orjson
 from sqlalchemy import Connection, func, select
 
 from ..models.events import Event, Experiment, stored_event
-from . import bulk, tables
+from . import tables
+from .db import bulk
 
 _table = tables.experiments
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import BigInteger, Connection, Label, Table, case, func, select
 
 from .. import tables
-from ..history import in_partition
-from ..queries import scope
+from .facts import scope
+from .history import in_partition
 from .pages import AnyRow, Page, in_index_order, off_the_key, page
 
 PAGE_ROWS = 50

@@ -10,7 +10,7 @@ from psycopg import sql
 from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from ..models.errors import BadInput, ProbandaError, Unavailable
+from ...models.errors import BadInput, ProbandaError, Unavailable
 from .database import Database, SchemaGone
 
 # A server that vanishes with no reset is noticed in under a minute.

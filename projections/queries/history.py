@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import ColumnElement, Connection, Row, literal, select
 
-from ..models.engine.admission import EventKey, Signature
-from ..models.engine.observer import act_of
-from ..models.events import stored_event
-from ..models.roles.classify import Roles
-from ..models.sessions import Seen
-from . import bulk, tables
-from .generations import Generation
+from ...models.engine.admission import EventKey, Signature
+from ...models.engine.observer import act_of
+from ...models.events import stored_event
+from ...models.roles.classify import Roles
+from ...models.sessions import Seen
+from .. import tables
+from ..db import bulk
+from ..db.generations import Generation
 
 StoredEvent = Row[int, int | None, int, str]
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Table, func, select
 
-from ..models.hypotheses.hypothesis import Hypothesis
-from ..models.hypotheses.standing import Standing, Totals
-from ..models.stats.rates import Shares
-from . import checkpoints, tables
+from ...models.hypotheses.hypothesis import Hypothesis
+from ...models.hypotheses.standing import Standing, Totals
+from ...models.stats.rates import Shares
+from .. import tables
+from ..db import checkpoints
 
 _MOST_NAMED = 500
 

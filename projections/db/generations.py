@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from sqlalchemy import Connection, case, delete, select, update
 
-from ..models.roles.classify import Roles, RoleSettings
-from . import bulk, tables
+from ...models.roles.classify import Roles, RoleSettings
+from .. import tables
+from . import bulk
 from .checkpoints import DECISIONS
 from .database import SchemaGone, is_sqlite
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, insert, select, update
 
-from . import tables
+from .. import tables
 
 _table = tables.tokens
 

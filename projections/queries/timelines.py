@@ -6,10 +6,11 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from ...models import sessions
-from .. import bulk, tables
-from ..history import in_partition
-from ..queries import scope
-from . import PAGE_ROWS
+from .. import tables
+from ..db import bulk
+from .browsing import PAGE_ROWS
+from .facts import scope
+from .history import in_partition
 from .pages import AnyRow, Page, in_index_order, off_the_key, page
 
 OUTSIDE_SESSIONS = ("session_end", *sessions.OUTSIDE_SESSIONS)

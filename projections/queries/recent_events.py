@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sqlalchemy import Connection, func, select
 
-from ..models.engine.observer import act_of
-from ..models.events import stored_event
-from ..models.sessions import Seen
-from . import generations, history, tables
+from ...models.engine.observer import act_of
+from ...models.events import stored_event
+from ...models.sessions import Seen
+from .. import tables
+from ..db import generations
+from . import history
 
 
 def is_known(connection: Connection, generation: int, agent: str) -> bool:

@@ -5,11 +5,11 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy.schema import CreateSchema
 
-from ..models.errors import ProbandaError
+from ...models.errors import ProbandaError
+from ..views import create_views
 from .database import Database
-from .views import create_views
 
-MIGRATIONS = Path(__file__).parent / "migrations"
+MIGRATIONS = Path(__file__).parents[1] / "migrations"
 
 
 def known_versions() -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import orjson
 from sqlalchemy import BigInteger, Connection, cast, delete, extract, func, select
 
-from ..models.text.times import DAY, SECOND
-from . import bulk, tables
+from ...models.text.times import DAY, SECOND
+from .. import tables
+from . import bulk
 
 _SILENT_AFTER_MS = 6 * SECOND
 _NOW = cast(extract("epoch", func.clock_timestamp()) * 1000, BigInteger)

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, QueuePool, create_engine
 
-from ..models.errors import ProbandaError, Unavailable
+from ...models.errors import ProbandaError, Unavailable
 from .database import Database
 
 _BUSY_SECONDS = 120

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from ..models.errors import ProbandaError, Unavailable
+from ...models.errors import ProbandaError, Unavailable
 
 
 class SchemaGone(Unavailable):

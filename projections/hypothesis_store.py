@@ -19,8 +19,9 @@ from ..models.engine.admission import Record
 from ..models.errors import BadInput, Refused
 from ..models.hypotheses.hypothesis import Hypothesis
 from ..models.text.json import storable
-from . import bulk, imports, reflection, tables
-from .checkpoints import DECISIONS
+from . import imports, reflections, tables
+from .db import bulk
+from .db.checkpoints import DECISIONS
 
 
 def fold(connection: Connection, generation: int, records: Sequence[Record]) -> None:
@@ -47,7 +48,7 @@ def _apply(connection: Connection, generation: int, decision: Decision, position
     if isinstance(decision, HypothesisDecision):
         _evolve(connection, generation, decision, position)
     elif isinstance(decision, ReflectionDecision):
-        reflection.fold(connection, generation, decision)
+        reflections.fold(connection, generation, decision)
     elif isinstance(decision, ReadoutImported):
         imports.fold_readout(connection, generation, decision, position)
     elif isinstance(decision, NoticeRaised):

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import orjson
 from sqlalchemy import Connection
 
-from ...models.engine.admission import Logged
-from ...models.engine.observer import Observed
-from ...models.sessions import Seen
-from ...models.text.times import DAY
-from .. import bulk, tables
+from ..models.engine.admission import Logged
+from ..models.engine.observer import Observed
+from ..models.sessions import Seen
+from ..models.text.times import DAY
+from . import tables
+from .db import bulk
 
 
 @dataclass(slots=True)

@@ -1,0 +1,1 @@
+"""The database under the projections: connections, bulk writes, checkpoints and generations."""
