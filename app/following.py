@@ -9,9 +9,9 @@ from typing import Any
 
 from ..models.errors import Unavailable
 from ..models.text.times import MINUTE
-from ..sources.bookmark import stamp_of
-from ..sources.finding import Candidate, find_files, walk
-from ..sources.piping import Pipe
+from ..sources.files.bookmark import stamp_of
+from ..sources.files.find import Candidate, find_files, walk
+from ..sources.files.pipe import Pipe
 from .ingest import ingest_files, opened_sources
 from .instance import Probanda
 

@@ -14,10 +14,10 @@ from ..models.errors import BadInput, Refused
 from ..models.text.wording import counted
 from ..projections.db import bookmarks
 from ..projections.queries import facts, history
-from ..sources.finding import Candidate, find_files
-from ..sources.importing import Bookmark, Import
-from ..sources.logfile import EMPTY
-from ..sources.piping import Pipe, is_pipe
+from ..sources.files.find import Candidate, find_files
+from ..sources.files.logfile import EMPTY
+from ..sources.files.pipe import Pipe, is_pipe
+from ..sources.importer import Bookmark, Import
 from . import moving
 from .instance import Probanda
 from .publishing import Publication

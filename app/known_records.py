@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import orjson
 
 from ..models.engine.admission import Record
-from ..sources.scratch import needing_room, scratch_database
+from ..sources.files.scratch import needing_room, scratch_database
 from ..streams.builder import Progress
 from ..streams.log.base import Entry, Log
 

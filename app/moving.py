@@ -16,7 +16,7 @@ from ..projections import hypothesis_store, imports, reflections
 from ..sources.dsh_plugins.base import Belonging, ReflectionState
 from ..sources.dsh_plugins.heartbeats import HeartbeatReader
 from ..sources.formats import READERS
-from ..sources.importing import FileReport
+from ..sources.importer import FileReport
 from ..sources.reader import Reader
 from ..streams.reminders import zone_named
 from ..workspace.rules_file import RulesFile

@@ -9,7 +9,7 @@ from ..models.errors import BadInput
 from ..models.hypotheses.reviews import draft_rule
 from ..models.hypotheses.standing import Standing
 from ..projections.queries import facts
-from ..sources.piping import STANDARD_INPUT
+from ..sources.files.pipe import STANDARD_INPUT
 from .describing import Json, listing
 from .hypotheses import add_starters
 from .ingest import ingest, stored_notes

@@ -9,7 +9,7 @@ from typing import Any
 from ..models.errors import BadInput
 from ..models.limits import MAX_SETTINGS_BYTES
 from ..models.text.json import all_storable
-from ..sources.text import whole_text
+from ..sources.files.text import whole_text
 
 
 def read_text(path: Path) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..models.engine.purge import Purge
 from ..models.errors import BadInput, Refused
-from ..sources.content import Content
-from ..sources.layouts import split_lines
+from ..sources.files.content import Content
+from ..sources.files.layouts import split_lines
 from ..streams import replay
 from ..streams.log.archive import MAX_LINE_BYTES, read_archive, write_archive
 from ..streams.log.base import Entry

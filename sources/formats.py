@@ -12,10 +12,10 @@ from .dsh_plugins.ask_trace import AskTraceReader
 from .dsh_plugins.heartbeats import HeartbeatReader
 from .dsh_plugins.reflection_state import ReflectionStateReader
 from .dsh_plugins.self_test import SelfTestReader
+from .files.records import Entry, Fault
 from .native import NativeReader
 from .otel.reader import OtelReader
 from .reader import Reader
-from .records import Entry, Fault
 
 NOTHING_YET = "no complete record yet"
 

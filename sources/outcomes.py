@@ -4,8 +4,8 @@ from pydantic import BaseModel, ConfigDict
 
 from ..models.events import ToolCall
 from ..models.shell import exit_is_failure
-from .telling import lines_read as lines_read
-from .telling import telling_line as telling_line
+from .output_lines import lines_read as lines_read
+from .output_lines import telling_line as telling_line
 
 
 class Result(BaseModel):

@@ -20,7 +20,7 @@ from ...models.limits import MAX_PROSE_CHARS
 from ...models.shell.secrets import MASK, mask
 from ...models.text.json_object import Json
 from ...models.text.wording import counted
-from ...workspace.running import execute, shell_words
+from ...workspace.commands import execute, shell_words
 from ...workspace.study import read_model, read_text, write_model
 from . import runs, steps
 from .actions import checked

@@ -11,7 +11,7 @@ from ...models.experiments.verdicts import best_of, check_comparable, figure
 from ...models.shell.secrets import mask
 from ...models.text.json import storable
 from ...models.text.json_object import Json
-from ...workspace.running import execute, shell_words
+from ...workspace.commands import execute, shell_words
 from ...workspace.study import write_model
 from .bench import Bench, new_id
 

@@ -6,7 +6,7 @@ from ...models import limits
 from ...models.light_typing import Any
 from ...models.text.json_object import Json
 from ...sources.claude_code.calls import args_of, outcome_of
-from ...sources.telling import telling_line
+from ...sources.output_lines import telling_line
 from .folder import sha256
 
 

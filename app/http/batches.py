@@ -12,7 +12,7 @@ from ...models import limits
 from ...models.errors import BadInput
 from ...models.events import Event, Unreadable, event_from
 from ...models.text.json import check_nesting, parse_values, storable
-from ...sources.logfile import NO_AGENT
+from ...sources.files.logfile import NO_AGENT
 from ...sources.reader import refuse_future
 from .bodies import as_utf8
 from .errors import TooLarge

@@ -5,7 +5,7 @@ A hook loads this on every call, so it works on plain values and imports little.
 
 from ...models.light_typing import Any
 from ...models.text.lazy_pattern import lazy_pattern
-from ..telling import lines_read, telling_line
+from ..output_lines import lines_read, telling_line
 
 Record = dict[str, Any]
 

@@ -10,7 +10,7 @@ from ...models.experiments.records import Direction, Result, Study
 from ...models.limits import MAX_EXPERIMENT_LOG_BYTES, MAX_NAME_CHARS, MAX_PROSE_CHARS
 from ...models.text.json import storable
 from ...models.text.times import format_time
-from ..text import whole_text
+from ..files.text import whole_text
 from .draft import Draft
 from .jsonl import read_jsonl
 from .table import read_table

@@ -7,7 +7,7 @@ import pytest
 from probanda.app import transfer
 from probanda.models.engine.purge import Purge
 from probanda.models.errors import Unavailable
-from probanda.sources import content
+from probanda.sources.files import content
 from probanda.streams.log.base import Entry
 from support.importing import native
 from support.stores import Store

@@ -20,9 +20,9 @@ from probanda.models.events import decode_event, encode_event
 from probanda.models.hypotheses.proposals import Defaults, Proposal
 from probanda.models.masking import redact
 from probanda.sources.experiment_logs import read_studies
+from probanda.sources.files.decompress import zstd
 from probanda.sources.otel import wire
 from probanda.sources.otel.harvest import Harvest
-from probanda.sources.unpacking import zstd
 from support.importing import NOW, Importer
 from support.samples import SAMPLES
 from support.transcripts import jsonl

@@ -5,7 +5,7 @@ import pytest
 
 from probanda.models import limits
 from probanda.models.events import decode_event, encode_event
-from probanda.sources.records import Bounds
+from probanda.sources.files.records import Bounds
 from support.importing import NOW, native
 from support.transcripts import jsonl
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from probanda.models.text.times import DAY
-from probanda.sources import content, logfile
-from probanda.sources.importing import Bookmark
+from probanda.sources.files import content, logfile
+from probanda.sources.importer import Bookmark
 from support.importing import MUCH_LATER, last_changed, native
 from support.transcripts import START, Transcript, jsonl
 

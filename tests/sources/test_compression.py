@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from probanda.models import limits
-from probanda.sources.unpacking import zstd
+from probanda.sources.files.decompress import zstd
 from support.importing import Importer, native
 from support.transcripts import jsonl
 

@@ -5,7 +5,7 @@ import pytest
 
 from probanda.models import limits
 from probanda.models.errors import BadInput
-from probanda.sources import spool
+from probanda.sources.files import merge
 from support.importing import MUCH_LATER, Importer, last_changed, native
 from support.transcripts import START, Transcript, jsonl
 
@@ -13,7 +13,7 @@ from support.transcripts import START, Transcript, jsonl
 @pytest.fixture(params=["in memory", "on disk"])
 def _either_spool(request, monkeypatch):
     if request.param == "on disk":
-        monkeypatch.setattr(spool, "EVENTS_IN_MEMORY", 1)
+        monkeypatch.setattr(merge, "EVENTS_IN_MEMORY", 1)
 
 
 either_spool = pytest.mark.usefixtures("_either_spool")
@@ -76,7 +76,7 @@ def test_the_order_is_the_same_wherever_the_spool_spills(tmp_path, monkeypatch):
     expected = Importer()(tmp_path)
     assert expected.run.twins > 0
     for threshold in (1, 13, 90):
-        monkeypatch.setattr(spool, "EVENTS_IN_MEMORY", threshold)
+        monkeypatch.setattr(merge, "EVENTS_IN_MEMORY", threshold)
         assert Importer()(tmp_path).events == expected.events
 
 

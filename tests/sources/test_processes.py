@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from probanda.sources.processes import in_processes
+from probanda.sources.files.processes import in_processes
 
 
 def workers_of(pid):

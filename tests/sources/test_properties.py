@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fuzz.mutating import ODD_VALUES, slots
 from probanda.models.events import decode_event, encode_event
 from probanda.models.masking import redact
-from probanda.sources import content
+from probanda.sources.files import content
 from support.importing import Importer, native
 from support.transcripts import REFUSAL, Transcript, jsonl
 

@@ -14,9 +14,9 @@ from probanda.models.events import decode_event, encode_event
 from probanda.models.masking import redact
 from probanda.models.text.json import all_storable
 from probanda.sources.dsh_plugins.base import PluginReader
+from probanda.sources.files.decompress import zstd
 from probanda.sources.formats import READERS
 from probanda.sources.harness import HarnessReader
-from probanda.sources.unpacking import zstd
 from support.importing import NOW, Importer
 from support.samples import PRIVATE, SAMPLES, SECRET
 from support.transcripts import jsonl

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from probanda.sources import reading_ahead
+from probanda.sources.files import parallel
+from probanda.sources.files.logfile import LogFile
 from probanda.sources.formats import READERS
-from probanda.sources.logfile import LogFile
 from probanda.sources.native import NativeReader
 from support.importing import Importer, native
 from support.transcripts import Transcript, jsonl
@@ -36,7 +36,7 @@ def read_here(monkeypatch):
         names.append(log._file.path.name)
         return read(log, on_read)
 
-    monkeypatch.setattr(reading_ahead, "cores", lambda: 2)
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
     monkeypatch.setattr(LogFile, "read", noting)
     return names
 
@@ -50,8 +50,8 @@ def both_ways(monkeypatch, read_here):
         expected = alone(folder, **options)
         read_here.clear()
         with monkeypatch.context() as patch:
-            patch.setattr(reading_ahead, "BYTES_PER_PROCESS", 1)
-            patch.setattr(reading_ahead, "_BATCH_BYTES", 3000)
+            patch.setattr(parallel, "BYTES_PER_PROCESS", 1)
+            patch.setattr(parallel, "_BATCH_BYTES", 3000)
             outcome = together(folder, **options)
         assert outcome.events == expected.events != []
         assert (outcome.run.files, outcome.run.twins) == (expected.run.files, expected.run.twins)
@@ -73,7 +73,7 @@ def test_a_small_import_starts_no_process(read_here, folder):
 
 
 def test_a_file_with_too_many_events_is_not_held_in_memory(both_ways, folder):
-    (folder / "z.jsonl").write_bytes(jsonl(map(native, range(reading_ahead.MAX_BATCH_EVENTS + 1))))
+    (folder / "z.jsonl").write_bytes(jsonl(map(native, range(parallel.MAX_BATCH_EVENTS + 1))))
     assert both_ways(folder) == {"empty.jsonl", "z.jsonl"}
 
 

@@ -18,10 +18,10 @@ from probanda.app.config import load_config
 from probanda.app.http.bodies import read_body
 from probanda.app.settings import Settings
 from probanda.sources.experiment_logs import read_studies
-from probanda.sources.finding import Candidate
+from probanda.sources.files.find import Candidate
+from probanda.sources.files.pipe import Pipe
 from probanda.sources.formats import READERS
-from probanda.sources.importing import Import
-from probanda.sources.piping import Pipe
+from probanda.sources.importer import Import
 from support import plugin_files, samples
 from support.importing import NOW, Importer
 from support.transcripts import jsonl

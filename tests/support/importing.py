@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 from probanda.models.text.times import DAY, HOUR
-from probanda.sources.importing import Bookmark, Import
+from probanda.sources.importer import Bookmark, Import
 from support.transcripts import START
 
 NOW = START + HOUR

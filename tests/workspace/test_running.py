@@ -6,7 +6,7 @@ import pytest
 
 from probanda.models.errors import Unavailable
 from probanda.models.limits import MAX_OUTPUT_BYTES
-from probanda.workspace.running import execute, shell_words
+from probanda.workspace.commands import execute, shell_words
 from support.stores import eventually
 
 # A grandchild, and a daemon that has left the session, lost its parent and ignores SIGTERM.
@@ -47,7 +47,7 @@ def test_a_command_that_ends_leaves_nothing_running(tmp_path):
 
 @linux
 def test_killing_probanda_ends_the_command(tmp_path):
-    script = "import sys; from probanda.workspace.running import execute; execute(sys.argv[1:], '.', 300)"
+    script = "import sys; from probanda.workspace.commands import execute; execute(sys.argv[1:], '.', 300)"
     with subprocess.Popen(
         [sys.executable, "-c", script, "sh", "-c", FAMILY + "wait"], cwd=tmp_path
     ) as parent:

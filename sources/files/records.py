@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
-from ..models.errors import BadInput
-from ..models.text.json import all_storable, check_nesting
-from .fields import digest
-from .reader import Record
+from ...models.errors import BadInput
+from ...models.text.json import all_storable, check_nesting
+from ..fields import digest
+from ..reader import Record
 
 _MAX_DOCUMENT_FAULTS = 100  # The decoder counts lines from the top for each one.
 _LENIENT = json.JSONDecoder(strict=False)

@@ -11,15 +11,15 @@ from ..models import limits
 from ..models.errors import BadInput
 from ..models.events import Event
 from ..models.text.json import storable
-from .bookmark import Bookmark
 from .dsh_plugins.base import Belonging
-from .finding import Candidate, cause_of, find_files
+from .files.bookmark import Bookmark
+from .files.find import Candidate, cause_of, find_files
+from .files.logfile import LogFile
+from .files.merge import Spool
+from .files.parallel import ReadAhead, read_ahead
 from .formats import READERS
-from .logfile import LogFile
 from .otel.reader import OtelReader
 from .reader import Found, Rank, Reader
-from .reading_ahead import ReadAhead, read_ahead
-from .spool import Spool
 
 __all__ = ["Bookmark", "FileReport", "Import"]
 

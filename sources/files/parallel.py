@@ -7,10 +7,10 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from ..reader import Found
 from .bookmark import Bookmark, stamp_of
-from .finding import Candidate
+from .find import Candidate
 from .logfile import LogFile
-from .reader import Found
 
 BYTES_PER_PROCESS = 32 * 1024 * 1024  # Less is read in the time that a process takes to start.
 MAX_PROCESSES = 4

@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
-from ..models.errors import BadInput
-from .unpacking import Unpacker, packing_of
+from ...models.errors import BadInput
+from .decompress import Unpacker, packing_of
 
 CHUNK_BYTES = 256 * 1024
 HEAD_BYTES = 16 * 1024

@@ -7,19 +7,19 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from ..models import limits
-from ..models.errors import BadInput
-from ..models.events import Unreadable
-from ..models.masking import redact
-from ..models.text.times import DAY
+from ...models import limits
+from ...models.errors import BadInput
+from ...models.events import Unreadable
+from ...models.masking import redact
+from ...models.text.times import DAY
+from ..dsh_plugins.base import Belonging, PluginReader
+from ..fields import digest
+from ..formats import NOTHING_YET, READERS, agent_for, recognise
+from ..reader import Found, Rank, Reader
 from .bookmark import Bookmark, stamp_of
 from .content import FINGERPRINT_END_BYTES, Content
-from .dsh_plugins.base import Belonging, PluginReader
-from .fields import digest
-from .finding import Candidate
-from .formats import NOTHING_YET, READERS, agent_for, recognise
+from .find import Candidate
 from .layouts import Cursor, Layout, Position, starts_like_document
-from .reader import Found, Rank, Reader
 from .records import Bounds, Entry, Fault
 
 GIVE_UP_AFTER_MS = DAY

@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
-from ..models import limits
-from ..models.errors import BadInput
+from ...models import limits
+from ...models.errors import BadInput
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from ..models.errors import BadInput
-from ..models.text.json import storable
-from .piping import Pipe
+from ...models.errors import BadInput
+from ...models.text.json import storable
+from .pipe import Pipe
 
 
 @dataclass(frozen=True, slots=True)

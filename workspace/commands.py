@@ -14,7 +14,7 @@ from ..models.errors import Unavailable
 from ..models.experiments.measurement import Execution
 from ..models.experiments.output import Output
 
-_GUARD = Path(__file__).with_name("running_guard.py")
+_GUARD = Path(__file__).with_name("command_guard.py")
 _POWERSHELL = ["-NoProfile", "-NonInteractive", "-Command"]
 _SWITCHES = {"cmd": ["/d", "/s", "/c"], "pwsh": _POWERSHELL, "powershell": _POWERSHELL}
 _DRAIN_SECONDS = 5

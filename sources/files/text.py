@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..models.errors import BadInput
-from ..models.text.encodings import Encoding
+from ...models.errors import BadInput
+from ...models.text.encodings import Encoding
 
 _NOT_TEXT = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Generator
 from contextlib import contextmanager
 
-from ..models.errors import Unavailable
+from ...models.errors import Unavailable
 
 _SETTINGS = """
     PRAGMA journal_mode = OFF;

@@ -8,8 +8,8 @@ from typing import Literal
 import orjson
 from pydantic import BaseModel, ConfigDict
 
-from ..models import limits
-from ..models.errors import BadInput
+from ...models import limits
+from ...models.errors import BadInput
 from .records import Bounds, Entry, Scan
 
 Layout = Literal["lines", "document"]

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from ..models.events import Event, encode_event
+from ...models.events import Event, encode_event
 from .scratch import needing_room, scratch_database
 
 EVENTS_IN_MEMORY = 50_000

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from ..models.errors import BadInput, Unavailable
-from ..models.text.json import storable
+from ...models.errors import BadInput, Unavailable
+from ...models.text.json import storable
 from .bookmark import Bookmark
 from .content import CHUNK_BYTES
 
