@@ -12,7 +12,7 @@ from ..models.hypotheses.proposals import Defaults
 from ..models.probes.base import Parameters
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles.classify import RoleSettings
-from .live.config import LiveConfig
+from .hook.config import LiveConfig
 from .settings import Settings
 from .textfiles import parse_toml, read_text
 

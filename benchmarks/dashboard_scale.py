@@ -27,10 +27,11 @@ import httpx
 from confluent_kafka.admin import AdminClient
 from sqlalchemy import select, text
 
-from probanda.app import hypotheses, reflection
-from probanda.app.dashboard.rendering import url
-from probanda.app.instance import Probanda, wall_clock
+from probanda.app.dashboard.render import url
+from probanda.app.services.hypotheses import lifecycle
+from probanda.app.services.notices import reflection
 from probanda.app.settings import Settings
+from probanda.app.wiring import Probanda, wall_clock
 from probanda.models.events import Experiment, ToolCall
 from probanda.models.hypotheses.starters import STARTERS
 from probanda.models.simulation import Fleet, agent_names, duration_ms, events
@@ -65,10 +66,10 @@ def namespace(home):
 
 def add_hypotheses(app, fleet, count):
     """The five starters cover the fleet, and the rest one agent each. Returns the id of one of those."""
-    hypotheses.add_starters(app)
+    lifecycle.add_starters(app)
     kinds = (each for each in cycle(STARTERS.values()) for _ in range(max(1, fleet.agents - 1)))
     own = zip(kinds, islice(cycle(agent_names(fleet)), count - len(STARTERS)), strict=False)
-    added = hypotheses.add(app, [each.model_copy(update={"agent": agent}) for each, agent in own])
+    added = lifecycle.add(app, [each.model_copy(update={"agent": agent}) for each, agent in own])
     return added[0]["id"]
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from probanda.app.cli.commands import COMMANDS, command_line
+from probanda.app.cli.root import COMMANDS, command_line
 from probanda.app.config import Config
 from support import plugin_files
 from support.manual import PAGES, Terminal, blocks, commands_in, examples_on

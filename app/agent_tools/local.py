@@ -8,9 +8,10 @@ from typing import Any, Literal, cast
 from ...models.hypotheses.hypothesis import Action, Status
 from ...models.hypotheses.proposals import Proposal
 from ...models.text.json_object import Json
-from .. import describing, hypotheses, reflection
-from ..instance import Probanda
-from ..lookup import standings_of
+from ..services.hypotheses import descriptions, lifecycle
+from ..services.hypotheses.lookup import standings_of
+from ..services.notices import reflection
+from ..wiring import Probanda
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class LocalDesk:
     workspace: Path | None
 
     def add(self, proposal: Proposal) -> Json:
-        return hypotheses.add(self.app, [proposal])[0]
+        return lifecycle.add(self.app, [proposal])[0]
 
     def _catch_up(self) -> None:
         self.app.pipeline.fold_decisions()
@@ -30,17 +31,17 @@ class LocalDesk:
         self._catch_up()
         wanted = cast(Status | Literal["all"] | None, status)
         with self.app.reading() as snapshot:
-            return describing.listing(snapshot, standings_of(snapshot, status=wanted, agent=self.agent))
+            return descriptions.listing(snapshot, standings_of(snapshot, status=wanted, agent=self.agent))
 
     def shown(self, hypothesis: str, last: int) -> Json:
         self._catch_up()
         with self.app.reading() as snapshot:
-            return describing.shown(snapshot, hypothesis, last=last)
+            return descriptions.shown(snapshot, hypothesis, last=last)
 
     def review(
         self, hypothesis: str, action: Action, changes: Proposal, rule: str | None, resolution: str | None
     ) -> Json:
-        return hypotheses.review(
+        return lifecycle.review(
             self.app,
             hypothesis,
             action,

@@ -15,7 +15,7 @@ from ...models.limits import MAX_PROSE_CHARS
 from ...models.rules.block import Rule, clean_rule
 from ...models.text.json_object import Json
 from ...workspace.rules_file import RulesFile
-from ..rules import described, not_written
+from ..services.rules import described, not_written
 
 _Shape = TypeVar("_Shape")
 _TIMEOUT = httpx.Timeout(45, connect=5)

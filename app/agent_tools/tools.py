@@ -14,7 +14,7 @@ from ...models.hypotheses.proposals import Proposal, proposal_from
 from ...models.text.json import all_storable
 from ...models.text.json_object import Json
 from .. import experiments
-from ..rules import not_written
+from ..services.rules import not_written
 from .arguments import TOOLS, Add, Arguments, Autoresearch, Listing, ReflectionConfig, Review
 
 _LISTED = (

@@ -16,10 +16,10 @@ from ...workspace.atomic import real_path
 from ...workspace.backups import Backups
 from ...workspace.rules_file import RulesFile
 from ..config import load_config
-from ..hook.catching_up import catch_up, hand_over_notices
-from ..instance import Probanda
-from ..live.destination import server_url
+from ..hook.relay.catch_up import catch_up, hand_over_notices
+from ..hook.relay.destination import server_url
 from ..settings import Settings
+from ..wiring import Probanda
 from .local import LocalDesk
 from .tools import Desk, Toolbox
 

@@ -18,9 +18,9 @@ from rich.text import Text
 
 from ...models.text.json import all_storable, storable
 from ...streams import builder
-from ..hook.catching_up import catch_up, hand_over_notices
-from ..instance import Probanda
+from ..hook.relay.catch_up import catch_up, hand_over_notices
 from ..settings import Settings
+from ..wiring import Probanda
 
 Data = TypeVar("Data")
 

@@ -5,7 +5,7 @@ from ...models.text.json_object import Json
 from ...models.text.times import DAY
 from ...projections import reflections as reflection
 from ...projections.queries import browsing
-from .viewing import Viewing
+from .view import Viewing
 
 CHART_DAYS = 14
 FEW_CALLS = 20  # A rate from fewer known outcomes says little, and is ranked after the rest.

@@ -11,15 +11,16 @@ from ...models.hypotheses.proposals import Proposal, moment
 from ...models.text.json_object import Json
 from ...models.text.times import format_time
 from ...projections.queries import browsing
-from .. import analysis, hypotheses
 from ..http.access import Caller, Reader, Reviewer
 from ..http.bodies import Text
 from ..http.errors import status_of
+from ..services import analysis
+from ..services.hypotheses import lifecycle
 from .hypothesis import hypothesis_page
-from .rendering import url
+from .render import url
 from .replies import Form, page_router, show
 from .terms import kind_forms, proposal_of
-from .viewing import Filters, Viewing
+from .view import Filters, Viewing
 
 PREVIEW_EVENTS = 10_000
 router = page_router()
@@ -37,7 +38,7 @@ def review(request: Request, caller: Reviewer, _reader: Reader, name: Text, form
             raise BadInput("choose a verdict")
         if form.get("version") != str(seen.version):
             raise Refused(f"another review came first, and it is now {seen.stage}; look at it again")
-        hypotheses.review(
+        lifecycle.review(
             app,
             seen.id,
             action,
@@ -79,7 +80,7 @@ def preview_or_add(request: Request, caller: Reader, form: Form) -> Response:
             preview = _preview(caller, proposal, whole=form.get("do") == "preview-all")
             return _new_page(request, caller, form, preview=preview)
         caller.require("review")
-        [added] = hypotheses.add(caller.service.writable(), [proposal], caller.name)
+        [added] = lifecycle.add(caller.service.writable(), [proposal], caller.name)
     except (BadInput, Refused) as error:
         return _new_page(request, caller, form, status_of(error), error=str(error))
     done = "add-similar" if "hint" in added else "add"

@@ -8,11 +8,11 @@ from ...models.hypotheses.standing import Reading, Standing
 from ...models.probes.registry import KINDS, build_probe
 from ...models.text.json_object import Json
 from ...projections.queries import browsing, facts, standings
-from ..caveats import why_no_evidence
-from ..describing import listing, reading_json
+from ..services.hypotheses.caveats import why_no_evidence
+from ..services.hypotheses.descriptions import listing, reading_json
 from .terms import fields_of, kind_forms
 from .trends import trends
-from .viewing import Viewing
+from .view import Viewing
 
 # Explaining a blank counts the sessions in scope, which is quick only for so many.
 _MOST_COUNTED = 5000

@@ -7,8 +7,8 @@ from ...models.hypotheses.standing import Standing
 from ...models.text.json_object import Json
 from ...projections import hypothesis_store
 from ...projections.queries import browsing, standings
-from ..describing import listing
-from .viewing import Viewing
+from ..services.hypotheses.descriptions import listing
+from .view import Viewing
 
 _FINDINGS, _OTHERS, _AGENTS, _LISTED = 6, 12, 8, 50
 _ORDER = ("finding", "confirmed", "active", "refuted", "archived")

@@ -17,9 +17,9 @@ from ...projections.queries import browsing
 from ..http.access import TOKEN_COOKIE, Caller
 from ..http.bodies import read_body
 from ..http.errors import Forbidden, Unauthenticated, status_of
-from ..instance import Snapshot
-from .rendering import render
-from .viewing import Filters, Viewing, filters_from
+from ..wiring import Snapshot
+from .render import render
+from .view import Filters, Viewing, filters_from
 
 _HEADERS = {
     "content-security-policy": (

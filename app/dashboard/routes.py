@@ -10,12 +10,12 @@ from ...models.text.json_object import Json
 from ..http.access import Reader
 from ..http.bodies import Text
 from ..http.errors import Forbidden
-from ..status import status
-from . import activity, forms, overview, sessions, signing_in
+from ..services.store.status import status
+from . import activity, forms, overview, sessions, sign_in
 from .hypothesis import hypothesis_page
-from .rendering import STATIC
+from .render import STATIC
 from .replies import page_router, pulse_of, reply, show
-from .viewing import Viewing
+from .view import Viewing
 
 PAGES: dict[str, tuple[str, Callable[[Viewing], Json]]] = {
     "/": ("overview", overview.overview),
@@ -35,7 +35,7 @@ _FILES = {path.relative_to(STATIC).as_posix(): path for path in STATIC.rglob("*"
 
 router = page_router()
 router.include_router(forms.router)
-router.include_router(signing_in.router)
+router.include_router(sign_in.router)
 
 
 def _add_page(path: str, template: str, figures: Callable[[Viewing], Json]) -> None:

@@ -14,7 +14,7 @@ from ...projections import hypothesis_store
 from ...projections.queries import browsing
 from ...projections.queries import timelines as browsing_sessions
 from ...projections.queries.pages import AnyRow
-from .viewing import Viewing
+from .view import Viewing
 
 PAGE_EVENTS = 150
 _LEAD_IN = 50  # Events shown before the one that a link points to.

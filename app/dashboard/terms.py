@@ -11,7 +11,7 @@ from ...models.hypotheses.proposals import Proposal, proposal_from
 from ...models.probes.registry import KINDS
 from ...models.text.json_object import Json
 from ...models.text.times import format_duration
-from ..describing import parameter_defaults
+from ..services.hypotheses.descriptions import parameter_defaults
 
 _PLAIN = ("statement", "prediction", "threshold", "decide", "agent", "since")
 

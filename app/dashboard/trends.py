@@ -13,7 +13,7 @@ from ...models.stats.rates import Shares, rate_of
 from ...models.text.json_object import Json
 from ...models.text.times import DAY, HOUR
 from ...projections.queries import browsing
-from .viewing import Viewing
+from .view import Viewing
 
 MOST_SESSIONS = 5000
 MOST_OF_ONE_AGENT = 1000  # These need not be split among agents.

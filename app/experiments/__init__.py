@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ...workspace.study_place import find_workspace
 
 if TYPE_CHECKING:
-    from ..instance import Probanda
+    from ..wiring import Probanda
 
 
 def act(app: "Probanda | None", workspace: Path | str, action: str, **parameters: Any) -> dict[str, Any]:

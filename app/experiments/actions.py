@@ -19,7 +19,7 @@ from .bench import Bench
 from .delivery import deliver
 
 if TYPE_CHECKING:
-    from ..instance import Probanda
+    from ..wiring import Probanda
 
 Asked = TypeVar("Asked", bound=Request)
 

@@ -24,7 +24,7 @@ from ..config import load_config
 from ..settings import Settings
 
 if TYPE_CHECKING:
-    from ..instance import Probanda
+    from ..wiring import Probanda
 
 
 def new_id() -> str:

@@ -18,7 +18,7 @@ from .delivery import by_agent
 from .stores import send
 
 if TYPE_CHECKING:
-    from ..instance import Probanda
+    from ..wiring import Probanda
 
 Studies = list[tuple[Study, list[Result]]]
 

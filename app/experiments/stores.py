@@ -75,7 +75,7 @@ def _store(bench: Bench, events: Sequence[Event], seconds: float) -> None:
         _knock("Kafka", (f"//{broker}" for broker in bench.settings.kafka.brokers))
         _knock("Postgres", [bench.settings.database_url or ""])
     from ...streams.log.base import ends_of  # A server's clients do not pay for the store's imports.
-    from ..instance import Probanda
+    from ..wiring import Probanda
 
     app = bench.app or Probanda.wired(bench.settings)
     failures: list[Exception] = []

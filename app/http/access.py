@@ -8,9 +8,9 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from ...models.errors import BadInput, Unavailable
-from .. import tokens
-from ..instance import Probanda
-from ..tokens import SCOPES, Scope
+from ..services.store import tokens
+from ..services.store.tokens import SCOPES, Scope
+from ..wiring import Probanda
 from .errors import Forbidden, Unauthenticated
 from .service import Served, Service
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from ...models.errors import ProbandaError
 from ...projections.db import heartbeats
 from ...projections.db.database import SchemaGone
-from .. import reflection
-from ..webhook import Webhook
+from ..services.notices import reflection
+from ..services.notices.webhook import Webhook
 from .service import Service
 
 logger = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...models.errors import ProbandaError
 from ...models.limits import MAX_BODY_BYTES
-from . import otlp
 from .bodies import too_large
 from .errors import Forbidden, error_response, status_of
+from .routes import otlp
 
 _HOST = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([^:\[\]]+))(?::[0-9]{1,5})?")
 _ON_EVERY_REPLY = {"x-content-type-options": "nosniff", "cache-control": "no-store"}

@@ -9,7 +9,7 @@ from ...models.limits import MAX_PUBLISHERS
 from ...models.masking import redact
 from ...models.text.json_object import Json
 from ...projections.queries import history
-from ..publishing import Publication, Receipt
+from ..services.events.publish import Publication, Receipt
 from .access import Caller
 from .errors import Busy
 from .service import Service

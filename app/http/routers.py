@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from ..dashboard import routes as dashboard
-from . import agents, events, figures, hypotheses, otlp
+from .routes import agents, events, figures, hypotheses, otlp
 
 ROUTERS: list[APIRouter] = [
     events.router,

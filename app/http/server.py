@@ -9,8 +9,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from ...models.errors import Unavailable
-from ..instance import Probanda
-from ..webhook import Webhook
+from ..services.notices.webhook import Webhook
+from ..wiring import Probanda
 from . import background
 from .errors import explain_errors
 from .guard import Guard

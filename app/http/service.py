@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from ...models.errors import Unavailable
-from ..instance import Probanda
+from ..wiring import Probanda
 
 _FIRST_CHECK_SECONDS = 10
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from ...models.hypotheses.hypothesis import Hypothesis, Status
 from ...models.text.json_object import Json
-from .. import describing
-from ..lookup import hypothesis_named, standings_of
+from ..services.hypotheses import descriptions
+from ..services.hypotheses.lookup import hypothesis_named, standings_of
 from .access import Caller
 from .errors import Forbidden
 
@@ -32,7 +32,7 @@ def listing(
 ) -> list[Json]:
     with caller.app.reading() as snapshot:
         found = standings_of(snapshot, status=status, agent=caller.narrow(agent))
-        listed = describing.listing(snapshot, found, evidence=evidence, evidence_from=caller.agent)
+        listed = descriptions.listing(snapshot, found, evidence=evidence, evidence_from=caller.agent)
     return [_narrowed(caller, each) for each in listed]
 
 
@@ -40,13 +40,13 @@ def shown(caller: Caller, name: str, revision: int | None = None, last: int | No
     with caller.app.reading() as snapshot:
         hypothesis = hypothesis_named(snapshot, name, caller.agent)
         if caller.agent is None:
-            return describing.shown(snapshot, hypothesis.id, revision, last)
+            return descriptions.shown(snapshot, hypothesis.id, revision, last)
         # A refinement can move a hypothesis from one agent to another.
         about = {each.number: each.terms.agent for each in hypothesis.revisions}
         scope = about.get(revision or hypothesis.current.number)
         if scope not in (None, caller.agent):
             raise Forbidden(f"revision {revision} of {hypothesis.id} is about another agent")
-        whole = describing.shown(snapshot, hypothesis.id, revision, last, evidence_from=caller.agent)
+        whole = descriptions.shown(snapshot, hypothesis.id, revision, last, evidence_from=caller.agent)
     reply = _narrowed(caller, whole)
     if reply["whyNoEvidence"]:
         own = reply["whyNoEvidence"].partition(" Known agents: ")[0]

@@ -7,7 +7,7 @@ from random import Random
 
 import psutil
 
-from probanda.app.instance import wall_clock
+from probanda.app.wiring import wall_clock
 from probanda.models.simulation import events
 
 from .live import steadily

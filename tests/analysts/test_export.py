@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from probanda.app import exporting
+from probanda.app.services.store import export
 from probanda.models.errors import Unavailable
 from probanda.projections.queries import view_shapes
 from support.probing import call
@@ -49,7 +49,7 @@ def test_rows_are_written_as_they_are_read(embedded, monkeypatch, form):
     out, sizes = io.BytesIO(), []
     with embedded.open(progress=lambda *_: sizes.append(out.tell())) as app:
         sizes.clear()
-        assert exporting.export(app, "tool_calls", form, out) == 35
+        assert export.export(app, "tool_calls", form, out) == 35
     assert 0 < sizes[0] < sizes[1] < sizes[2] < out.tell()
     assert form != "json" or len(json.loads(out.getvalue())) == 35
 

@@ -1,5 +1,5 @@
-from probanda.app import hypotheses
-from probanda.app.publishing import Publication
+from probanda.app.services.events.publish import Publication
+from probanda.app.services.hypotheses import lifecycle
 from support.probing import START, call
 
 HOUR = 3600
@@ -66,7 +66,7 @@ def test_a_confirmed_hypothesis_that_gets_worse_raises_one_notice(embedded, tmp_
     embedded.ingest(sessions(60, 1))
     name = embedded.add("tool-failure-rate", "--decide", "rate")
     with embedded.open(clock=lambda: int(hour(60))) as app:
-        hypotheses.review(app, name, "confirm", rule="Carry on.", workspace=tmp_path)
+        lifecycle.review(app, name, "confirm", rule="Carry on.", workspace=tmp_path)
     embedded.ingest(sessions(10, 1, start=60))
     assert [each["kind"] for each in embedded("notices")] == ["finding"]
     embedded.ingest(sessions(60, 7, start=70))

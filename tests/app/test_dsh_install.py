@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from probanda.app.dsh_install import PLUGIN
+from probanda.app.services.install.dsh import PLUGIN
 
 OWN = "# Mine.\n- id: approval\n  disabled: true\n"
 

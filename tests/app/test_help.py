@@ -5,8 +5,8 @@ from importlib.metadata import version
 import pytest
 import typer
 
-from probanda.app.cli.commands import command_line
 from probanda.app.cli.examples import EXAMPLES
+from probanda.app.cli.root import command_line
 from support.services import ROOT
 
 PROBANDA = typer.main.get_command(command_line())

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 import sqlalchemy
 
-from probanda.app import inbox, reflection
+from probanda.app.services.notices import inbox, reflection
 from probanda.models.text.times import DAY, MINUTE, format_time, parse_time
 from probanda.streams import reminders
 from support.probing import START, call, event

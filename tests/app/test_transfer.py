@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from probanda.app import transfer
+from probanda.app.services.store import transfer
 from probanda.models.engine.purge import Purge
 from probanda.models.errors import Unavailable
 from probanda.sources.files import content

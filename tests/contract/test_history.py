@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from probanda.app.lookup import standing_of
+from probanda.app.services.hypotheses.lookup import standing_of
 from probanda.models.decisions import NoticeDelivered
 from probanda.streams.log.base import ends_of
 from support.probing import call

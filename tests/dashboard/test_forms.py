@@ -1,9 +1,9 @@
 import pytest
 
-from probanda.app import tokens
-from probanda.app.dashboard.rendering import url
+from probanda.app.dashboard.render import url
 from probanda.app.dashboard.routes import PAGES
 from probanda.app.dashboard.terms import fields_of, proposal_of
+from probanda.app.services.store import tokens
 from probanda.models.hypotheses.proposals import Defaults, Proposal, new_terms, refined_terms
 from probanda.models.hypotheses.starters import STARTERS
 from support.browsing import SESSION, Markup, marked_up_history, study

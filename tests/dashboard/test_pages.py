@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 import pytest
 
 from probanda.app.dashboard import forms, trends
-from probanda.app.dashboard.rendering import url
+from probanda.app.dashboard.render import url
 from probanda.app.dashboard.routes import PAGES
 from probanda.models.simulation import Fleet, events
 from probanda.models.stats.rates import percent

@@ -13,7 +13,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from fuzz import seeds
 from probanda.app.config import load_config
-from probanda.app.hypothesis_files import read_proposals
+from probanda.app.services.hypotheses.files import read_proposals
 from probanda.app.settings import Settings
 from probanda.models.errors import BadInput
 from probanda.models.events import decode_event, encode_event

@@ -5,14 +5,15 @@ import time
 
 import pytest
 
-from probanda.app.hook import catching_up, spool
-from probanda.app.hook.calls import claude_code_call
-from probanda.app.hook.folder import Folder
+from probanda.app.hook.fast import spool
+from probanda.app.hook.fast.calls import claude_code_call
+from probanda.app.hook.fast.folder import Folder
+from probanda.app.hook.relay import catch_up
 
 
 @pytest.fixture(autouse=True)
 def _patience_for_a_busy_machine(monkeypatch):
-    monkeypatch.setattr(catching_up, "WAIT_SECONDS", 120)
+    monkeypatch.setattr(catch_up, "WAIT_SECONDS", 120)
 
 
 @pytest.fixture
@@ -61,9 +62,9 @@ def test_a_spool_that_is_meant_for_a_server_stays_out_of_the_store(embedded, spo
 
 def test_a_background_process_that_is_stuck_gives_a_warning_and_no_hang(spooled, monkeypatch):
     spooled()
-    monkeypatch.setattr(catching_up, "WAIT_SECONDS", 0)
-    monkeypatch.setattr(catching_up, "is_awake", lambda _: True)
-    [warning] = catching_up.catch_up()
+    monkeypatch.setattr(catch_up, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(catch_up, "is_awake", lambda _: True)
+    [warning] = catch_up.catch_up()
     assert "claude-code do not count yet" in warning
 
 

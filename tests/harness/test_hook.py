@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from probanda.app.hook import spool
-from probanda.app.hook.calls import claude_code_call
-from probanda.app.hook.folder import Folder, home
+from probanda.app.hook.fast import spool
+from probanda.app.hook.fast.calls import claude_code_call
+from probanda.app.hook.fast.folder import Folder, home
 from probanda.app.settings import Settings
 from probanda.models import limits
 from probanda.sources.fields import digest

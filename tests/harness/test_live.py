@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from probanda.app import inbox
-from probanda.app.hook import mailbox
-from probanda.app.hook.folder import Folder
-from probanda.app.readouts import live_readout
+from probanda.app.hook.fast import mailbox
+from probanda.app.hook.fast.folder import Folder
+from probanda.app.services.notices import inbox
+from probanda.app.services.notices.readouts import live_readout
 from probanda.models.decisions import NoticeRaised
 from probanda.models.events import ToolCall
 from support.hooks import Hooks, broken_server, free_port, reply, serving

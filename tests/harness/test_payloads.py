@@ -5,10 +5,10 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probanda.app.hook.events import Translator
-from probanda.app.hook.folder import Folder
-from probanda.app.hook.sightings import session_of, sightings_in
-from probanda.app.hook.switches import Switches
+from probanda.app.hook.fast.folder import Folder
+from probanda.app.hook.fast.observations import session_of, sightings_in
+from probanda.app.hook.fast.switches import Switches
+from probanda.app.hook.relay.translator import Translator
 from probanda.models.events import decode_event, encode_event
 from probanda.models.text.json import all_storable
 

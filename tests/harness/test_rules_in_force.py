@@ -1,4 +1,4 @@
-from probanda.app.hook.rules_in_force import rules_in_force
+from probanda.app.hook.fast.rules_in_force import rules_in_force
 from probanda.models.rules.block import BEGIN, Rule
 from probanda.models.text.times import DAY, HOUR, parse_time
 from probanda.workspace.rules_file import RulesFile

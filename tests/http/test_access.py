@@ -1,7 +1,7 @@
 import pytest
 
 from probanda.app.http.access import TOKEN_COOKIE
-from probanda.app.instance import wall_clock
+from probanda.app.wiring import wall_clock
 from probanda.models.text.times import DAY
 from support.serving import serving
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from probanda.app.webhook import Webhook
+from probanda.app.services.notices.webhook import Webhook
 from probanda.models.errors import BadInput, Unavailable
 from probanda.models.text.times import HOUR
 from support.probing import START

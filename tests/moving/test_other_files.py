@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from probanda.app import reflection
+from probanda.app.services.notices import reflection
 from probanda.models.rules.block import Rule, edit_rules, read_rules
 from support.plugin_files import at, call, hypothesis, piece, readout, self_test
 from support.serving import serving

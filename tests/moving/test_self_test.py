@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from probanda.app.ingest import ingest
+from probanda.app.services.events.ingest import ingest
 from support.plugin_files import START, at, call, hypothesis, piece, self_test
 from support.stores import Store
 

@@ -17,7 +17,7 @@ from typing import get_args
 import inputs
 from inputs import NOW
 
-from probanda.app import inbox
+from probanda.app.services.notices import inbox
 from probanda.models.decisions import Decision
 from probanda.models.events import Event
 from probanda.models.probes.registry import KINDS

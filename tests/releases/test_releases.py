@@ -2,7 +2,7 @@
 
 import pytest
 
-from probanda.app import tokens
+from probanda.app.services.store import tokens
 from probanda.models.text.times import DAY
 from support.releases import answers, as_then, differences, go_on, releases
 from support.stores import Store

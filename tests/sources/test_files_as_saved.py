@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from probanda.app.hypothesis_files import read_proposals
+from probanda.app.services.hypotheses.files import read_proposals
 from probanda.models.errors import BadInput
 from probanda.models.hypotheses.proposals import Defaults, Proposal
 from support.importing import NOW, native

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from probanda.app.following import Follower, follow
-from probanda.app.publishing import Publication
+from probanda.app.services.events.follow import Follower, follow
+from probanda.app.services.events.publish import Publication
 from probanda.models.errors import Unavailable
 from support.dsh_logs import DshLog
 from support.importing import native

@@ -7,7 +7,8 @@ from html.parser import HTMLParser
 
 import pytest
 
-from probanda.app import hypotheses, reflection
+from probanda.app.services.hypotheses import lifecycle
+from probanda.app.services.notices import reflection
 from probanda.models.simulation import Fleet, events
 from support.probing import call, event
 
@@ -48,8 +49,8 @@ def fill(store, clock):
         ]
     )
     with store.open(clock=clock) as app:
-        hypotheses.add_starters(app)
-        hypotheses.review(app, "rereads", "confirm", rule="Read once.", workspace=store.folder, by="test")
+        lifecycle.add_starters(app)
+        lifecycle.review(app, "rereads", "confirm", rule="Read once.", workspace=store.folder, by="test")
         reflection.trigger(app, "a")
 
 

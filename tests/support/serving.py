@@ -5,10 +5,10 @@ from contextlib import closing, contextmanager
 
 import httpx
 
-from probanda.app import tokens
 from probanda.app.http.server import create_app, listen, server_for, url_of
-from probanda.app.instance import Probanda, wall_clock
+from probanda.app.services.store import tokens
 from probanda.app.settings import Settings
+from probanda.app.wiring import Probanda, wall_clock
 from support.stores import eventually
 
 

@@ -16,9 +16,9 @@ import sqlalchemy
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient
 
-from probanda.app.cli.commands import run
-from probanda.app.instance import Probanda
+from probanda.app.cli.root import run
 from probanda.app.settings import Settings
+from probanda.app.wiring import Probanda
 from probanda.models.events import encode_event
 
 PROBANDA = [sys.executable, "-c", "from probanda.app.cli.main import main; main()"]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from probanda.app import hypotheses
-from probanda.app.instance import wall_clock
+from probanda.app.services.hypotheses import lifecycle
+from probanda.app.wiring import wall_clock
 from probanda.models.errors import Refused
 from probanda.models.hypotheses.proposals import Proposal
 from support.faults import tripwire
@@ -183,7 +183,7 @@ def race_two_refinements(store, hypothesis):
 
         with store.open() as app:
             app.pipeline.clock = clock
-            return hypotheses.review(
+            return lifecycle.review(
                 app, hypothesis, "refine", changes=Proposal(threshold=threshold, since="all")
             )
 

@@ -1,0 +1,124 @@
+"""Commands for those who run Probanda: status, replay and backup."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ....models.engine.purge import Purge
+from ....models.errors import ProbandaError
+from ....models.text.json import storable
+from ....models.text.json_object import Json
+from ....models.text.wording import counted
+from ...services.store import replay as replaying
+from ...services.store import transfer
+from ...services.store.status import status
+from ...textfiles import read_text
+from .. import completion
+from .. import options as o
+from ..files import or_standard_input
+from ..output import emit, opened, say, table, text, warn
+
+commands = typer.Typer()
+PANEL = "Operations"
+log = typer.Typer(no_args_is_help=True)
+commands.add_typer(log, name="log", help="Back up, move or purge the whole log.", rich_help_panel=PANEL)
+
+
+@commands.command("status", rich_help_panel=PANEL)
+def status_command(as_json: o.JsonFlag = False) -> None:
+    """Lag, each agent's last event, and where the loop is stuck."""
+    with opened() as app:
+        reply = status(app)
+    emit(as_json, reply, _show_status)
+
+
+def _show_status(reply: Json) -> None:
+    workers = f", {counted(len(reply['workers']), 'worker')}" if reply["mode"] == "fleet" else ""
+    lag = "unknown" if reply["lag"] is None else counted(reply["lag"], "record")
+    say(text(reply["mode"].capitalize(), "bold"), f" on {reply['store']}{workers}. Lag: {lag}.")
+    if lagging := [each for each in reply["partitions"] if each["lag"]]:
+        table(">Partition|>Offset|>Lag|Worker", (each.values() for each in lagging))
+    if agents := sorted(reply["agents"], key=lambda each: each["last_event_at"], reverse=True):
+        table("Agent|>Events|>Sessions|>Still open|Last event", (each.values() for each in agents[:30]))
+        if len(agents) > 30:
+            say(text(f"And {counted(len(agents) - 30, 'more agent')}, which --json lists.", "dim"))
+    say(f"Set aside: {reply['setAside']:,}{' (probanda rejected)' * bool(reply['setAside'])}.")
+    if reply["catchingUp"]:
+        say(f"Catching up: {', '.join(reply['catchingUp'])}.")
+    for problem in reply["problems"]:
+        warn(problem)
+    for each in reply["stuck"]:
+        names = f": {', '.join(each['hypotheses'][:10])}" if each["hypotheses"] else ""
+        warn(f"{each['stage'].capitalize()}{names}. {each['advice']}")
+
+
+@commands.command(rich_help_panel=PANEL)
+def replay(
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Only compare, and exit 1 on a difference.")
+    ] = False,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Rebuild every projection from the log, and switch to the result at once."""
+    with opened(prepared=False) as app:
+        reply = replaying.replay(app, verify=verify)
+    emit(as_json, reply, _show_replay)
+    if reply["differences"]:
+        cause = (
+            "The tool roles have changed" if reply["rolesChanged"] else "The projections differ from the log"
+        )
+        raise ProbandaError(f"{cause}; `probanda replay` rebuilds them")
+
+
+def _show_replay(reply: Json) -> None:
+    roles = ", with the new tool roles" if reply["rolesChanged"] else ""
+    ending = "and switched to the result" if reply["switched"] else "and found no difference"
+    say(
+        f"Replayed {counted(reply['records'], 'record')}{roles}, "
+        f"{'and found differences' if reply['differences'] else ending}."
+    )
+    if reply["differences"]:
+        table("Table|About|>Live rows|>Rebuilt rows", (each.values() for each in reply["differences"][:30]))
+    if reply["unchecked"]:
+        warn(f"Not compared, as they were still catching up: {', '.join(reply['unchecked'])}")
+
+
+@log.command("export")
+def export_log(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The JSON Lines file to write.")],
+    without_agent: Annotated[
+        list[str] | None,
+        typer.Option(help="Leave out this agent's events and hypotheses.", autocompletion=completion.agents),
+    ] = None,
+    redact_file: Annotated[
+        Path | None, typer.Option(help="Texts to replace with a marker, one a line. - is standard input.")
+    ] = None,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Write all events, hypotheses and verdicts to one file."""
+    listed = "" if redact_file is None else read_text(or_standard_input(redact_file))
+    secrets = [line.strip() for line in listed.split("\n")]
+    purge = Purge(frozenset(map(storable, without_agent or ())), tuple(filter(None, secrets)))
+    with opened(prepared=False) as app:
+        reply = transfer.export_log(app, file, purge)
+    left_out = f" Left out {reply['dropped']:,}, and redacted {reply['redacted']:,}." if purge else ""
+    emit(
+        as_json,
+        reply,
+        lambda _: say(f"Wrote {counted(reply['records'], 'record')} to {reply['file']}.{left_out}"),
+    )
+
+
+@log.command("load")
+def load_log(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `log export` wrote.")],
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Append an export to this store's log, in either mode."""
+    with opened() as app:
+        reply = transfer.load_log(app, file)
+    text = f"Loaded {counted(reply['events'], 'event')} and {counted(reply['decisions'], 'decision')}."
+    if reply["duplicates"]:
+        text += f" Skipped {counted(reply['duplicates'], 'duplicate')} among them, which the log already had."
+    emit(as_json, reply, lambda _: say(text))

@@ -1,0 +1,48 @@
+"""The report as one HTML file, which loads nothing and holds no path, command or session id."""
+
+import base64
+import hashlib
+
+from markupsafe import Markup
+
+from ..services.events.ingest import stored_notes
+from ..services.hypotheses.descriptions import listing
+from ..wiring import Probanda
+from .activity import FEW_CALLS, ranked_tools
+from .overview import agent_rows, in_view, totals_of
+from .render import STATIC, render
+from .trends import trends
+from .view import Filters, Viewing
+
+_MOST_CHARTS = 30
+
+
+def _joined(*names: str) -> str:
+    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in names)
+
+
+def _allowed(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def shareable_report(app: Probanda) -> str:
+    with app.reading() as snapshot:
+        view = Viewing(snapshot, Filters(), app.now())
+        found, agents = [each for each in in_view(view) if each.status != "archived"], agent_rows(view)
+        values: dict[str, object] = {
+            "hypotheses": listing(snapshot, found),
+            "charts": {
+                each.hypothesis.id: trends(view, each.hypothesis, each.revision)
+                for each in found[:_MOST_CHARTS]
+            },
+            "tools": ranked_tools(view),
+        }
+    values["notes"] = stored_notes(app, name_files=False)
+    style = _joined("vendor/uPlot.min.css", "page.css", "figures.css")
+    licence = f"/*\n{_joined('vendor/uPlot.LICENSE.txt')}\n*/\n"
+    script = licence + _joined("vendor/uPlot.iife.min.js", "charts.js")
+    policy = f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; img-src data:"
+    frame = {"style": Markup(style), "script": Markup(script), "policy": policy, "now": view.now}
+    return render(
+        "report", {**values, **frame, "agents": agents, "totals": totals_of(agents), "few_calls": FEW_CALLS}
+    )

@@ -1,0 +1,96 @@
+"""A finished call, from each harness's payload, as masked metadata."""
+
+import json
+
+from ....models import limits
+from ....models.light_typing import Any
+from ....models.text.json_object import Json
+from ....sources.claude_code.calls import args_of, outcome_of
+from ....sources.output_lines import telling_line
+from .folder import sha256
+
+
+def record(value: Any) -> Json:
+    return value if hasattr(value, "get") else {}
+
+
+def text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def number(value: object) -> float | None:
+    return value if isinstance(value, int | float) and 0 <= value < 1e15 else None
+
+
+def claude_code_call(payload: Json, *, failed: bool) -> Json:
+    given, response = payload.get("tool_input"), payload.get("tool_response")
+    details = record(response)
+    streams = (text(details.get(name)) for name in ("stdout", "stderr"))
+    output = text(payload.get("error")) if failed else text(response) or "\n".join(streams)
+    if payload.get("is_interrupt") is True:
+        result: Json = {"ok": None, "error": "interrupted"}
+    else:
+        result = outcome_of(output, flagged=failed, details=details)
+    call = _call(payload.get("tool_use_id"), payload.get("tool_name"), args_of(record(given)), result, output)
+    return call | {"fingerprint": _fingerprint(given), "duration_ms": number(payload.get("duration_ms"))}
+
+
+def codex_call(payload: Json) -> Json:
+    """The payload has no outcome. The rollout has, and this stands in only if that cannot be read."""
+    tool = payload.get("tool_name")
+    # A patch given to the shell is the shell's call in the rollout.
+    outer = payload.get("parent_tool_use_id") if tool == "apply_patch" else None
+    args = args_of(record(payload.get("tool_input")))
+    tool = "exec_command" if tool == "Bash" or outer else tool
+    output = "" if payload.get("transcript_path") else text(payload.get("tool_response"))
+    call = _call(payload.get("tool_use_id"), tool, args, {"ok": None}, output)
+    return call | ({"outer": text(outer)[: limits.MAX_ID_CHARS]} if outer else {})
+
+
+def native_call(event: Json) -> Json:
+    """Beside an event's fields, a plugin may give `exit_code` and `output` for the shared rules to judge."""
+    ok, code, output = event.get("ok"), event.get("exit_code"), text(event.get("output"))
+    result: Json = {
+        "ok": ok if isinstance(ok, bool) else None,
+        "exit_code": code if isinstance(code, int) else None,
+        "still_running": event.get("background") is True,
+    }
+    if ok is not True or code:
+        result["error"] = telling_line(text(event.get("error")) or (output if ok is False or code else ""))
+    call = _call(event.get("id"), event.get("tool"), record(event.get("args")), result, output)
+    named = {
+        name: text(event.get(name))[: limits.MAX_NAME_CHARS] or None for name in ("batch", "fingerprint")
+    }
+    return call | named | {"duration_ms": number(event.get("duration_ms"))}
+
+
+def _call(call_id: object, tool: object, given: Json, result: Json, output: str) -> Json:
+    args: Json = {name: given[name] for name in ("file_path", "path") if _is_path(given.get(name))}
+    args |= {name: given[name] for name in ("offset", "limit") if _is_count(given.get(name))}
+    paths: Any = given.get("paths")
+    if hasattr(paths, "append"):
+        args["paths"] = [path for path in paths[:200] if _is_path(path)]
+    if command := text(given.get("command")):
+        from ....models.shell.logged_form import condense
+
+        args["command"] = command = condense(command)
+        # The output counts only where the exit code may not be the check's own.
+        if output.strip() and (result["ok"] is None or any(mark in command for mark in "|;&(!")):
+            from ....models.claims.check_output import output_verdict
+
+            result["output_ok"] = output_verdict(output)
+    names = {"id": text(call_id)[: limits.MAX_ID_CHARS + 1], "tool": text(tool)[: limits.MAX_NAME_CHARS + 1]}
+    return {"type": "tool_call", **names, "args": args, "result": result}
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and len(value) <= limits.MAX_PATH_CHARS
+
+
+def _is_count(value: object) -> bool:
+    return number(value) is not None or (text(value).isdigit() and len(text(value)) < 10)
+
+
+def _fingerprint(given: object) -> str:
+    spelled = json.dumps(given, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+    return sha256(spelled.encode("utf-8", "replace"))[:32]

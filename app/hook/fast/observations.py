@@ -1,0 +1,112 @@
+"""What a hook saw, as metadata. A sighting is an event that may still lack its id, agent and outcome."""
+
+from ....models import limits
+from ....models.text.json_object import Json
+from .calls import claude_code_call, codex_call, native_call, record, text
+from .switches import Switches
+
+_SWITCH_OF = {"tool_call": "record_calls", "message": "record_messages"}
+_COMMON = ("id", "session", "at", "depth", "cwd", "labels")
+
+
+def session_of(harness: str, payload: Json) -> tuple[str, int]:
+    """The session's name and depth, as the readers of the harness's files have them."""
+    session, child = text(payload.get("session_id")) or "default", text(payload.get("agent_id"))
+    if harness == "dsh":
+        depth = payload.get("depth")
+        return session, depth if isinstance(depth, int) else 0
+    return (f"{session}/{child}", 1) if child and child != session else (session, 0)
+
+
+def sightings_in(harness: str, payload: Json, switches: Switches) -> list[Json]:
+    """Every one, whatever the switches say of recording it."""
+    if harness == "dsh":
+        events = payload["events"] if hasattr(payload.get("events"), "append") else ()
+        seen = [_native(record(event), switches) for event in events]
+        if payload.get("hook_event_name") == "SessionStart":
+            return [_start(harness, payload, switches), *seen]
+        return seen
+    return _own(harness, payload, switches)
+
+
+def is_wanted(sighting: Json, switches: Switches) -> bool:
+    return switches.on(_SWITCH_OF.get(sighting["type"], "enabled")) or bool(sighting.get("claims"))
+
+
+def _own(harness: str, payload: Json, switches: Switches) -> list[Json]:
+    match payload.get("hook_event_name"):
+        case "PostToolUse" if harness == "codex":
+            return [codex_call(payload)]
+        case "PostToolUse" | "PostToolUseFailure" as name:
+            return [claude_code_call(payload, failed=name != "PostToolUse")]
+        case "UserPromptSubmit" if not payload.get("agent_id") and _is_typed(harness, payload.get("prompt")):
+            return [{"type": "message", "role": "user"}]
+        case "Stop":
+            return [_reply(text(payload.get("last_assistant_message")), switches)]
+        case "SessionStart":
+            compacted = harness == "claude-code" and payload.get("source") == "compact"
+            return [{"type": "compaction"}] * compacted + [_start(harness, payload, switches)]
+        case "PostCompact":
+            return [{"type": "compaction"}]
+        case "SessionEnd" | "SubagentStop" as name if name == "SessionEnd" or payload.get("agent_id"):
+            return [{"type": "session_end"}]
+        case _:
+            return []
+
+
+def _is_typed(harness: str, prompt: object) -> bool:
+    """Claude Code sends its own notifications as prompts too."""
+    if harness != "claude-code" or not text(prompt).lstrip().startswith(("<", "[")):
+        return True
+    from ....sources.claude_code.prompts import is_prompt
+
+    return is_prompt({}, [{"type": "text", "text": prompt}])
+
+
+def _reply(said: str, switches: Switches) -> Json:
+    claims: list[Json] = []
+    if said and switches.on("record_claims"):
+        from ....models.events import Message
+        from ....sources.claiming import claims_from
+
+        stated = claims_from(Message(id="-", agent="-", at=0, role="assistant"), _storable(said))
+        claims = [claim.model_dump(include={"subject", "text"}) for claim in stated]
+    return {"type": "message", "role": "assistant", "claims": claims}
+
+
+def _storable(said: str) -> str:
+    return said.encode("utf-8", "replace").decode().replace("\0", "")
+
+
+def _start(harness: str, payload: Json, switches: Switches) -> Json:
+    if not (switches.on("record_rules") and (cwd := text(payload.get("cwd")))):
+        return {"type": "session_start"}
+    from .rules_in_force import rules_in_force
+
+    return {"type": "session_start", "rules": rules_in_force(harness, cwd, switches.rules_file)}
+
+
+def _native(event: Json, switches: Switches) -> Json:
+    common = {name: event[name] for name in _COMMON if event.get(name) is not None}
+    if event.get("type") == "tool_call":
+        return native_call(event) | common
+    if event.get("type") == "message" and event.get("role") == "assistant":
+        return _reply(text(event.get("text")), switches) | common
+    if event.get("type") == "message":
+        return {"type": "message", "role": text(event.get("role"))[:20], **common}
+    if event.get("type") in ("compaction", "session_end"):
+        return {"type": event["type"], **common}
+    return _any_other(event)
+
+
+def _any_other(event: Json) -> Json:
+    """The event model leaves out what is not metadata."""
+    from ....models.errors import BadInput
+    from ....models.events import event_from
+    from ....models.masking import redact
+
+    try:
+        checked = redact(event_from({"id": "-", "at": 0, **event, "agent": "-"}))
+    except BadInput as error:
+        return {"type": "unreadable", "place": "a hook", "reason": str(error)[: limits.MAX_PROSE_CHARS]}
+    return checked.model_dump(include=set(event) - {"agent"}, exclude_none=True)

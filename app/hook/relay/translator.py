@@ -1,0 +1,116 @@
+"""Turns an entry of the spool into events, with the ids that a reader of the harness's files would give."""
+
+from pydantic import ValidationError
+
+from ....models import limits
+from ....models.errors import BadInput, describe
+from ....models.events import Event, ToolCall, Unreadable, event_from
+from ....models.masking import redact
+from ....models.text.json_object import Json
+from ....sources.claiming import concluded
+from ....sources.fields import as_record, derived_id, project_of
+from ....sources.outcomes import Result
+from ....sources.pairing import keep_recent
+from .transcript import Transcript
+
+PATIENCE_MS = 2000
+"""How long a harness's file may lag behind its hook."""
+
+
+class NotYetWritten(Exception):
+    pass
+
+
+class Translator:
+    def __init__(self, agent: str, *, record_messages: bool = True) -> None:
+        self._agent, self._record_messages = agent, record_messages
+        self._transcripts: dict[str, Transcript] = {}
+
+    def events(self, name: str, entry: Json, now: int) -> list[Event]:
+        """Raises NotYetWritten while it is worth waiting for the harness's file."""
+        events: list[Event] = []
+        for number, sighting in enumerate(entry["sightings"]):
+            fields = {"id": f"hook:{name}:{number}", **self._fields(entry, sighting)}
+            try:
+                events += self._events(entry, fields, now)
+            except (BadInput, ValidationError) as error:
+                reason = describe(error) if isinstance(error, ValidationError) else str(error)
+                events.append(self.unreadable(f"{name}:{number}", entry["at"], reason))
+        return [redact(event) for event in events if self._record_messages or event.type != "message"]
+
+    def unreadable(self, name: str, at: int, reason: str) -> Event:
+        return Unreadable(
+            id=f"hook:{name}", agent=self._agent, at=at, place="a hook's payload", reason=reason
+        )
+
+    def _fields(self, entry: Json, sighting: Json) -> Json:
+        project = project_of(entry["project"] or entry["cwd"])
+        labels = {"model": entry["model"][: limits.MAX_NAME_CHARS], "project": project}
+        labels = {name: value for name, value in labels.items() if value} | as_record(sighting.get("labels"))
+        # Readers give a call the time at which it began.
+        began = max(0, entry["at"] - int(sighting.get("duration_ms") or 0))
+        fields: Json = {
+            "at": began,
+            "session": entry["session"],
+            "depth": entry["depth"],
+            "cwd": entry["cwd"] or None,
+        }
+        fields |= {name: value for name, value in sighting.items() if value not in (None, "")}
+        fields["session"] = derived_id(fields["session"])
+        return fields | {
+            "agent": self._agent,
+            "labels": labels | {"harness": entry["harness"], "source": "hook"},
+        }
+
+    def _events(self, entry: Json, fields: Json, now: int) -> list[Event]:
+        kind = fields["type"]
+        has_twin = kind in ("message", "compaction") or (kind, entry["harness"]) == ("tool_call", "codex")
+        if has_twin and (transcript := self._transcript(entry, now)):
+            if kind == "tool_call":
+                twins = transcript.call(fields["id"]) or transcript.call(fields.get("outer", ""))
+                if twins:
+                    return _as_seen_live(twins, fields)
+            elif twin := _twin_id(transcript, fields):
+                return _with_claims({**fields, "id": twin})
+            if 0 <= now - entry["at"] < PATIENCE_MS:
+                raise NotYetWritten
+        if kind == "tool_call":
+            return _finished_call({**fields, "id": fields.get("outer", fields["id"])})
+        return _with_claims(fields)
+
+    def _transcript(self, entry: Json, now: int) -> Transcript | None:
+        if not (path := entry["transcript_path"]) or entry["harness"] == "dsh":
+            return None
+        transcript = self._transcripts.get(path) or Transcript(path, entry["harness"], self._agent, now)
+        keep_recent(self._transcripts, path, transcript, 32)
+        transcript.refresh()
+        return transcript
+
+
+def _twin_id(transcript: Transcript, fields: Json) -> str | None:
+    if fields["type"] == "compaction":
+        return transcript.compaction_id(fields["at"])
+    return transcript.message_id(fields["session"], fields["role"], fields["at"])
+
+
+def _as_seen_live(twins: list[Event], fields: Json) -> list[Event]:
+    call = twins[0]
+    assert isinstance(call, ToolCall)
+    at = max(0, fields["at"] - int(call.duration_ms or 0))
+    labels = fields["labels"] | call.labels | {"source": "hook"}
+    return [event.model_copy(update={"at": at, "labels": labels, "untimed": None}) for event in twins]
+
+
+def _finished_call(fields: Json) -> list[Event]:
+    result, call = Result.model_validate(fields["result"]), event_from(fields)
+    assert isinstance(call, ToolCall)
+    return concluded(call, result)
+
+
+def _with_claims(fields: Json) -> list[Event]:
+    event = event_from(fields)
+    claims = (
+        {**fields, **claim, "type": "claim", "id": derived_id(event.id, "claim", claim["subject"])}
+        for claim in fields.get("claims", ())
+    )
+    return [event, *map(event_from, claims)]

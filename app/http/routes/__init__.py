@@ -1,0 +1,1 @@
+"""The API's routes, in a module for each noun."""

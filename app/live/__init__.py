@@ -1,1 +1,0 @@
-"""Where a live agent's events go, and its notices come from."""

@@ -1,0 +1,227 @@
+"""Questions put to history: backtests, comparisons and a rule's effect. Nothing is stored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...models.engine.judge import Judge
+from ...models.engine.meter import Sample
+from ...models.errors import BadInput, Refused
+from ...models.hypotheses.hypothesis import Revision, Terms
+from ...models.hypotheses.proposals import Proposal, moment, new_terms, refined_terms
+from ...models.limits import MAX_SWEEP_VALUES
+from ...models.stats.comparison import (
+    NO_VALUE,
+    LabelMix,
+    comparison_in_words,
+    effect_in_words,
+    effect_verdict,
+    split_by,
+)
+from ...models.stats.differences import difference_of
+from ...models.stats.effect import Exposure
+from ...models.stats.rates import Shares, rate_in_words, rate_of
+from ...models.text.json_object import Json
+from ...models.text.times import format_time, parse_duration
+from ...projections.queries import facts
+from ...streams.backtest import Backtested, backtest
+from ..wiring import Probanda
+from .hypotheses.caveats import notes_on, roles_if_needed
+from .hypotheses.descriptions import reading_json
+from .hypotheses.lookup import hypothesis_named
+
+_SIDES = ("before", "since")
+_CONFOUNDERS = ("model", "source")
+
+
+def _judge(terms: Terms, until: int | None = None, **options: Any) -> Judge:
+    return Judge(Revision(hypothesis="backtest", number=1, terms=terms, created_at=0, until=until), **options)
+
+
+def _run(app: Probanda, judges: Sequence[Judge]) -> list[Backtested]:
+    return backtest(app.pipeline.database, judges, app.progress)
+
+
+def _notes(app: Probanda, result: Backtested) -> list[str]:
+    with app.reading() as snapshot:
+        return notes_on(result.reading, roles_if_needed(snapshot, [result.judge.revision.terms]))
+
+
+def backtests(
+    app: Probanda, proposals: Sequence[Proposal], like: str | None = None, until: int | None = None
+) -> list[Json]:
+    """One result for each proposal, over all of history unless it says otherwise. `like` gives their base."""
+    if len(proposals) > MAX_SWEEP_VALUES:
+        raise BadInput(f"a sweep takes at most {MAX_SWEEP_VALUES} values")
+    now, base = app.now(), None
+    if like is not None:
+        with app.reading() as snapshot:
+            base = hypothesis_named(snapshot, like).terms
+    judges: list[Judge] = []
+    for proposal in proposals:
+        filled = (
+            {"since": "all"} if base else {"since": "all", "statement": "Backtest", "prediction": "Backtest"}
+        )
+        proposal = proposal.model_copy(
+            update={name: getattr(proposal, name) or filled[name] for name in filled}
+        )
+        terms = (
+            refined_terms(proposal, base, now) if base else new_terms(proposal, app.config.hypotheses, now)
+        )
+        if until is not None and until <= (terms.since or 0):
+            raise BadInput("until must be later than since")
+        judges.append(_judge(terms, until))
+    return [
+        {
+            **reading_json(result.reading),
+            "wouldBeFinding": result.reading.is_finding,
+            "notes": _notes(app, result),
+            "examples": [
+                {"event": seen.event.id, "agent": seen.event.agent, "session": seen.event.session}
+                | {"at": format_time(seen.at), "verdict": verdict, "detail": detail}
+                for seen, _, verdict, detail in result.examples
+            ],
+        }
+        for result in _run(app, judges)
+    ]
+
+
+def _group(name: str, shares: Shares, bound: float, unit: str, hit: str) -> Json:
+    rate = rate_of(shares, bound)
+    return {"group": name, "rate": rate.model_dump(), "rateInWords": rate_in_words(rate, unit, hit)}
+
+
+def split(app: Probanda, name: str, by: str) -> Json:
+    with app.reading() as snapshot:
+        hypothesis = hypothesis_named(snapshot, name)
+    terms = (
+        hypothesis.terms.model_copy(update={"main_session_only": False})
+        if by == "depth"
+        else hypothesis.terms
+    )
+    [result] = _run(app, [_judge(terms, hypothesis.current.until, split=split_by(by))])
+    probe, groups = result.judge.probe, dict(sorted(result.shares_by().items()))
+    reply: Json = {
+        "id": hypothesis.id,
+        "by": by,
+        "groups": [
+            _group(group, shares, terms.bound, probe.unit, probe.hit) for group, shares in groups.items()
+        ],
+        "notes": _notes(app, result),
+    }
+    if list(groups) == [NO_VALUE] and by != "tool":
+        reply["notes"].append(
+            f"No event in its scope has the label {by.removeprefix('label:')}. "
+            "A split is by agent, tool, depth or label:NAME."
+        )
+    if len(groups) == 2:
+        difference = difference_of(*groups.values())
+        first, second = groups
+        words = comparison_in_words(difference, f"The share of {probe.unit} that {probe.hit}", first, second)
+        reply |= {"difference": difference.model_dump(), "summary": words}
+    return reply
+
+
+def compare(app: Probanda, name: str) -> Json:
+    """Whether planned, or probed, bursts fail less per call than the others."""
+    with app.reading() as snapshot:
+        hypothesis = hypothesis_named(snapshot, name)
+    judge = _judge(hypothesis.terms, hypothesis.current.until, compare=True)
+    if judge.probe.groups is None:
+        raise BadInput(
+            f"{hypothesis.terms.kind} has no two groups of its own; split it with --by agent, "
+            "tool, depth or a label"
+        )
+    [result] = _run(app, [judge])
+    (wanted, other), shares, unit = judge.probe.groups, result.shares_by(), judge.probe.unit
+    difference = difference_of(shares[other], shares[wanted])
+    bound = shares[other].mean or 0
+    return {
+        "id": hypothesis.id,
+        "groups": [
+            _without_bound(_group(group, shares[group], bound, "calls", "failed"))
+            for group in (wanted, other)
+        ],
+        "difference": difference.model_dump(),
+        "summary": comparison_in_words(
+            difference, "The failure rate per call", f"{other} {unit}", f"{wanted} {unit}"
+        ),
+        "notes": _notes(app, result),
+    }
+
+
+def _without_bound(group: Json) -> Json:
+    return {
+        "group": group["group"],
+        "rate": {k: v for k, v in group["rate"].items() if k not in ("bound", "call")},
+    }
+
+
+def effect_range(
+    at: str | None, baseline: str | None, now: int, prefix: str = ""
+) -> tuple[int | None, int | None]:
+    """The last two arguments of `effect`, from text. In a message, `prefix` goes before their names."""
+    span = None if baseline is None else parse_duration(baseline)
+    if span is None and baseline not in (None, "all"):
+        raise BadInput(f"{prefix}baseline: expected a span such as 30d")
+    when = None if at is None else moment(at, now, f"{prefix}at")
+    if when is None and at is not None:
+        raise BadInput(f"{prefix}at: expected a date, a time, or a span such as 7d")
+    return when, span
+
+
+def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | None = None) -> Json:
+    """The baseline is all of history or `baseline_ms` of it, not just the stretch behind the finding."""
+    with app.reading() as snapshot:
+        hypothesis = hypothesis_named(snapshot, name)
+        starts = facts.session_starts(*snapshot, hypothesis.terms.agent) if at is None else []
+    turn = hypothesis.rule_written_at if at is None else at
+    if turn is None:
+        raise Refused(f"{hypothesis.id} has no written rule; name a moment with --at")
+    terms = hypothesis.terms.model_copy(
+        update={"since": None if baseline_ms is None else max(0, turn - baseline_ms)}
+    )
+    calls = terms.model_copy(update={"kind": "tool-failure-rate", "parameters": {}})
+    own, failures, *mixes = _run(
+        app,
+        [
+            _judge(terms),
+            _judge(calls),
+            *(_judge(calls, split=split_by(f"label:{label}")) for label in _CONFOUNDERS),
+        ],
+    )
+
+    newest = next((rule.text for rule in reversed(hypothesis.rules) if rule.written_at == turn), "")
+    exposure = Exposure(hypothesis.id, newest, starts)
+
+    def side(agent: str, session: str, sample: Sample) -> str:
+        # An agent reads its rules when a session starts, so a session belongs wholly to one side.
+        in_force = exposure.of(agent, session, sample)
+        return "since" if (sample.started_at >= turn if in_force is None else in_force) else "before"
+
+    def by_side(result: Backtested) -> dict[str, Shares]:
+        sides = {name: Shares() for name in _SIDES}
+        for name, sample in result.by_side(side):
+            sides[name].add(sample.trials, sample.hits)
+        return sides
+
+    shares, failing, probe = by_side(own), by_side(failures), own.judge.probe
+    difference = difference_of(shares["before"], shares["since"], disjoint=True)
+    changes = (
+        LabelMix(label, ((name, sample.group, sample.trials) for name, sample in mix.by_side(side))).change()
+        for label, mix in zip(_CONFOUNDERS, mixes, strict=True)
+    )
+    return {
+        "id": hypothesis.id,
+        "at": format_time(turn),
+        "verdict": effect_verdict(difference),
+        "summary": effect_in_words(
+            difference, shares["before"], shares["since"], f"{probe.unit} that {probe.hit}"
+        ),
+        **{name: rate_of(shares[name], terms.bound).model_dump() for name in _SIDES},
+        "difference": difference.model_dump(),
+        "failureRate": {
+            name: rate_of(failing[name], failures.judge.probe.default_bound()).model_dump() for name in _SIDES
+        },
+        "warnings": [warning for warning in changes if warning],
+        "notes": _notes(app, own),
+    }

@@ -1,0 +1,1 @@
+"""Adding, finding, describing and reviewing hypotheses."""

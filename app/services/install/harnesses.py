@@ -1,0 +1,182 @@
+"""Connects a harness to Probanda, or takes it off again."""
+
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ....models.errors import BadInput
+from ....models.limits import MAX_HARNESS_SETTINGS_BYTES
+from ....models.text.encodings import Encoding
+from ....models.text.json_object import Json
+from ....workspace.atomic import read_file
+from ....workspace.backups import Backups
+from ....workspace.harness_hooks import set_hooks
+from ....workspace.harness_settings import Edit, Table, edit_json, edit_text, edit_toml, remove_at, table_at
+from ....workspace.rules_file import RulesFile
+from . import dsh
+
+_EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PostCompact",
+    "Stop",
+    "SubagentStop",
+    "SessionEnd",
+)
+_OUR_IMPORT = "<!-- Added by probanda install, so that confirmed rules reach Claude Code. -->"
+# Codex gives an MCP server only the variables that its settings name.
+_SETTINGS = """
+    HOME CONFIG AGENT URL TOKEN ALLOW_COMMANDS BROKER DATABASE NAMESPACE PARTITIONS REPLICATION
+    KAFKA_SECURITY_PROTOCOL KAFKA_SASL_MECHANISM KAFKA_SASL_USERNAME KAFKA_SASL_PASSWORD
+    KAFKA_SSL_CAFILE KAFKA_SSL_CERTFILE KAFKA_SSL_KEYFILE KAFKA_SSL_PASSWORD
+"""
+_FORWARDED = ["XDG_DATA_HOME", *(f"PROBANDA_{name}" for name in _SETTINGS.split())]
+
+
+@dataclass(frozen=True)
+class Setup:
+    harness: str
+    rules: RulesFile
+    agent: str | None = None
+    project: bool = False
+    """For the workspace alone, and not for all of this user's."""
+    removing: bool = False
+
+    def apply(self, *, dry_run: bool) -> Json:
+        if not self.rules.workspace.is_dir():
+            raise BadInput(f"{self.rules.workspace} is not a folder")
+        edits = {"claude-code": self._claude_code, "codex": self._codex, "dsh": self._dsh}[self.harness]()
+        files: list[Json] = []
+        for edit in edits:
+            backup = None if dry_run else edit.apply()
+            about = {"file": str(edit.path), "what": edit.what, "changed": edit.changes}
+            files.append({**about, "backup": backup and str(backup)})
+        changed = any(edit.changes for edit in edits)
+        return {"harness": self.harness, "dryRun": dry_run, "files": files, "notes": self._notes(changed)}
+
+    def _claude_code(self) -> list[Edit]:
+        moved, workspace = os.environ.get("CLAUDE_CONFIG_DIR"), self.rules.workspace
+        settings = Path(moved or Path.home() / ".claude") / "settings.json"
+        place = ("mcpServers", "probanda")
+        if self.project:
+            settings = workspace / ".claude" / "settings.local.json"
+            place = ("projects", _checkout_of(workspace.resolve()).as_posix(), *place)
+        return [
+            self._hooks(settings, (*_EVENTS, "PostToolUseFailure")),
+            self._edit_json(
+                Path(moved or Path.home()) / ".claude.json",
+                "the MCP server",
+                lambda table: self._server(table, place, {"type": "stdio"}),
+            ),
+            edit_text(workspace / "CLAUDE.md", f"the import of {self.rules.name}", self._import),
+        ]
+
+    def _codex(self) -> list[Edit]:
+        folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        folder = self.rules.workspace / ".codex" if self.project else folder
+        place, more = ("mcp_servers", "probanda"), {"env_vars": _FORWARDED}
+        return [
+            self._hooks(folder / "hooks.json", _EVENTS),
+            edit_toml(
+                folder / "config.toml", "the MCP server", lambda table: self._server(table, place, more)
+            ),
+        ]
+
+    def _dsh(self) -> list[Edit]:
+        if self.project:
+            raise BadInput("--project: DSH loads plugins from its home only; DSH_HOME selects another")
+        home = dsh.dsh_home()
+        return [dsh.uninstall(home) if self.removing else dsh.install(home, program(), self.agent)]
+
+    def _edit_json(self, path: Path, what: str, change: Callable[[Table], None]) -> Edit:
+        """A file that an install made goes again, once nothing else is left in it."""
+        edit = edit_json(path, what, change)
+        emptied = edit.changes and _text(edit.after or b"").strip() == "{}"
+        return replace(edit, after=None) if emptied and _made_by_install(path) else edit
+
+    def _arguments(self, *first: str) -> list[str]:
+        return [*first, *(("--agent", self.agent) if self.agent else ())]
+
+    def _hooks(self, path: Path, events: tuple[str, ...]) -> Edit:
+        handlers: dict[str, Table] = {}
+        for event in () if self.removing else events:
+            command = _spelled([program(), *self._arguments("hook", self.harness)])
+            handlers[event] = {
+                "type": "command",
+                "command": command,
+                "timeout": 3 if event == "SessionEnd" else 10,
+            }
+        return self._edit_json(path, "the hooks", lambda table: set_hooks(table, handlers))
+
+    def _server(self, table: Table, place: tuple[str, ...], more: Table) -> None:
+        """Other settings that the user gave the server stay."""
+        if self.removing:
+            remove_at(table, *place)
+            return
+        server = table_at(table, *place)
+        wanted = {"command": program(), "args": self._arguments("mcp"), **more}
+        if self.harness == "codex":
+            wanted["startup_timeout_sec"] = server.get("startup_timeout_sec", 30)
+            wanted["env_vars"] = [
+                *(given := server.get("env_vars", [])),
+                *(v for v in _FORWARDED if v not in given),
+            ]
+        server.update({name: value for name, value in wanted.items() if server.get(name) != value})
+
+    def _import(self, text: str) -> str:
+        ending = "\r\n" if f"{_OUR_IMPORT}\r\n" in text else "\n"
+        ours = ending.join((_OUR_IMPORT, "@" + self.rules.name.replace(" ", "\\ "), ""))
+        if self.removing:  # Confirmed rules stay in force.
+            return text if self.rules.rules() else text.replace(ending + ours, "").replace(ours, "")
+        if ours in text or not self.rules.reach_warning(self.harness):
+            return text
+        return f"{text}\n{ours}" if text else ours
+
+    def _notes(self, changed: bool) -> list[str]:
+        if self.removing:
+            return ["The store and the confirmed rules stay."]
+        notes = [f"Restart {self.harness} for this to take effect."] if changed else []
+        if self.harness == "dsh":
+            notes += dsh.notes(dsh.dsh_home())
+        if self.harness == "codex":
+            notes.append("Codex skips a new or changed hook until you trust it: start it and run /hooks.")
+            if self.rules.name != "AGENTS.md":
+                notes.append(f"Codex reads AGENTS.md, and your rules go to {self.rules.name}.")
+        if named := [name for name in _FORWARDED if name.startswith("PROBANDA_") and os.environ.get(name)]:
+            notes.append(f"No variable is saved: set {', '.join(named)} wherever {self.harness} starts.")
+        return notes
+
+
+def _made_by_install(path: Path) -> bool:
+    """A file that was there before has a backup with nothing of Probanda's in it."""
+    backups = Backups(path.parent, path.name).all()
+    texts = (_text(read_file(each, MAX_HARNESS_SETTINGS_BYTES) or b"") for each in backups)
+    return not path.is_symlink() and all("probanda" in text for text in texts)
+
+
+def _text(data: bytes) -> str:
+    return Encoding.of(data).decode(data)
+
+
+def program() -> str:
+    """By its full path, as a harness's PATH may lack it."""
+    folders = (sysconfig.get_path("scripts"), str(Path(sys.argv[0]).parent), os.environ.get("PATH", ""))
+    if (found := shutil.which("probanda", path=os.pathsep.join(folders))) is None:
+        raise BadInput("cannot find the `probanda` program; put its folder on PATH")
+    return str(Path(found).absolute())
+
+
+def _spelled(command: list[str]) -> str:
+    first, *rest = command
+    return shlex.join([Path(first).as_posix(), *rest])
+
+
+def _checkout_of(folder: Path) -> Path:
+    """Claude Code keeps a project's own servers under the top of its git checkout."""
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)

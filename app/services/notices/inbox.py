@@ -1,0 +1,41 @@
+"""Each agent's inbox: the notices raised for it that it has not yet been given."""
+
+import hashlib
+from collections.abc import Iterable
+
+from ....models.decisions import NoticeDelivered
+from ....models.hypotheses.notices import FINDING
+from ....models.text.json_object import Json
+from ....models.text.times import format_time
+from ....projections.queries import facts
+from ...wiring import Probanda
+
+
+def waiting(app: Probanda, agent: str | None) -> list[Json]:
+    """Oldest first. With no agent, those for reviewers."""
+    with app.reading() as snapshot:
+        return [
+            {"id": r.id, "kind": r.kind, "hypothesis": r.hypothesis, "at": format_time(r.at), "text": r.text}
+            for r in facts.waiting_notices(*snapshot, agent)
+        ]
+
+
+def pending(app: Probanda, agent: str) -> list[Json]:
+    """What to give the agent now. Those that a switch holds back stay in the inbox."""
+    live = app.config.live
+    if not (live.enabled and live.notices):
+        return []
+    return [each for each in waiting(app, agent) if live.notify_on_finding or each["kind"] != FINDING]
+
+
+def delivered(app: Probanda, agent: str, ids: Iterable[str]) -> list[str]:
+    """Returns the ids that were waiting for this agent. Any other is ignored, so a retry is harmless."""
+    given = set(ids)
+    done = [each["id"] for each in waiting(app, agent) if each["id"] in given]
+    if done:
+        app.pipeline.decide([NoticeDelivered(id=_receipt(each), at=app.now(), notice=each) for each in done])
+    return done
+
+
+def _receipt(notice: str) -> str:
+    return "delivered:" + hashlib.blake2b(notice.encode(), digest_size=16).hexdigest()

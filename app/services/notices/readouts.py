@@ -1,0 +1,49 @@
+"""What a session has looked at so far, for an agent that is asking a person now."""
+
+import time
+from dataclasses import asdict
+
+from sqlalchemy import select
+
+from ....models.engine.observer import ASKS
+from ....models.engine.states import StateKey, States
+from ....models.probes.asks import Looking
+from ....models.text.json_object import Json
+from ....projections import tables
+from ....projections.db import checkpoints
+from ...wiring import Probanda
+
+_POLL_SECONDS = 0.03
+_UNMEASURED = dict.fromkeys(("evidence_calls", "calls_since_last", "since_user_message"))
+
+
+def live_readout(app: Probanda, agent: str, session: str, wait_seconds: float = 1.5) -> Json:
+    """Counts every event published so far, or else says why not. Only `measured` figures can be zero."""
+    log, key = app.pipeline.backend.events, StateKey(ASKS, "", agent, session)
+    part = log.partition_of(agent)
+    end, deadline = log.ends().get(part, 0), time.monotonic() + wait_seconds
+    while True:
+        app.pipeline.settle_leftovers()
+        position, stored = _state(app, part, key)
+        if position >= end or time.monotonic() >= deadline:
+            break
+        time.sleep(_POLL_SECONDS)
+    about = {"agent": agent, "session": session, "behind": position < end}
+    if position < end or stored is None:
+        why = "Probanda is behind" if position < end else "Probanda has no event of this session"
+        return {**about, **_UNMEASURED, "tools": [], "measured": False, "line": not_measured(why)}
+    readout = States({key: stored.encode()}).get(key, Looking).readout()
+    return {**about, **asdict(readout), "measured": True, "line": readout.line}
+
+
+def not_measured(why: str) -> str:
+    return f"This session's looking calls are not measured: {why}."
+
+
+def _state(app: Probanda, part: int, key: StateKey) -> tuple[int, str | None]:
+    """The partition's position and the session's counter, from one snapshot."""
+    table = tables.states
+    with app.reading() as (connection, generation):
+        same = (table.c[name] == value for name, value in key._asdict().items())
+        body = connection.scalar(select(table.c.body).where(table.c.generation == generation, *same))
+        return checkpoints.read_all(connection, generation)[part].position, body

@@ -1,0 +1,1 @@
+"""Operating a store: status, replay, backup, export and access."""

@@ -1,0 +1,98 @@
+"""Is the pipeline keeping up, and where is the loop stuck?"""
+
+from collections.abc import Sequence
+
+from ....models.errors import ProbandaError
+from ....models.hypotheses.standing import Standing
+from ....models.text.json_object import Json
+from ....models.text.times import format_time
+from ....projections.db import heartbeats
+from ....projections.queries import facts
+from ....streams.builder import Position
+from ...wiring import Probanda
+from ..hypotheses.lookup import standings_of
+
+
+def status(app: Probanda) -> Json:
+    backend, problems = app.pipeline.backend, list[str]()
+    with app.reading() as snapshot:
+        position = app.pipeline.builder.position()
+        found, agents = standings_of(snapshot), facts.agents(*snapshot)
+        set_aside = facts.count_set_aside(*snapshot)
+        workers = heartbeats.alive(snapshot.connection) if backend.has_workers else {}
+    ends = _log_ends(app, problems)
+    partitions = [
+        {
+            "partition": part,
+            "offset": point.position,
+            "lag": position.lag({part: ends[part]}) if part in ends else None,
+            "worker": next((worker for worker, owned in workers.items() if part in owned), None),
+        }
+        for part, point in sorted(position.points.items())
+        if part >= 0
+    ]
+    if backend.has_workers and not workers:
+        problems.append("No worker is running, so published events wait in Kafka. Start one: probanda worker")
+    return {
+        "mode": "fleet" if backend.has_workers else "embedded",
+        "store": backend.database.name,
+        "lag": position.lag(ends) if ends else None,
+        "partitions": partitions,
+        "workers": [{"worker": worker, "partitions": owned} for worker, owned in workers.items()],
+        "agents": [{**each, "last_event_at": format_time(each["last_event_at"])} for each in agents],
+        "setAside": set_aside,
+        "catchingUp": [each.hypothesis.id for each in found if each.totals.catching_up],
+        "problems": [*problems, *filter(None, [roles_warning(app, position)])],
+        "stuck": _stuck(found, has_events=bool(agents)),
+    }
+
+
+def _log_ends(app: Probanda, problems: list[str]) -> dict[int, int]:
+    """Empty if the log cannot be asked. The rest of the status is still worth having."""
+    log, ends = app.pipeline.backend.events, dict[int, int]()
+    try:
+        bounds = log.bounds()
+        ends = {part: each.end for part, each in bounds.items()}
+        problems += app.pipeline.backend.warnings()
+        app.pipeline.builder.check()
+        for part, each in bounds.items():
+            log.check(part, each, 0)
+    except ProbandaError as error:
+        problems.append(str(error))
+    return ends
+
+
+def roles_warning(app: Probanda, position: Position) -> str | None:
+    if app.config.roles in (None, position.generation.roles.settings):
+        return None
+    return (
+        "The configuration's tool roles are not in force. To recompute the evidence with them: "
+        "probanda replay"
+    )
+
+
+def _stuck(found: Sequence[Standing], has_events: bool) -> list[Json]:
+    if not has_events:
+        return [
+            {"stage": "no events", "hypotheses": [], "advice": "Publish events, or run: probanda ingest PATH"}
+        ]
+    if not found:
+        return [{"stage": "no hypotheses", "hypotheses": [], "advice": "Add the starters: probanda report"}]
+    stages = {
+        ("no evidence", "probanda show ID says why"): [
+            each
+            for each in found
+            if each.status == "active" and not (each.support or each.refute or each.totals.shares.trials)
+        ],
+        ("findings unreviewed", "probanda review ID confirm, refute or refine"): [
+            each for each in found if each.status == "finding"
+        ],
+        ("confirmed with no rule written", "probanda rules add ID TEXT, or probanda rules sync"): [
+            each for each in found if each.status == "confirmed" and each.hypothesis.rule_written_at is None
+        ],
+    }
+    return [
+        {"stage": stage, "hypotheses": [each.hypothesis.id for each in stuck], "advice": advice}
+        for (stage, advice), stuck in stages.items()
+        if stuck
+    ]

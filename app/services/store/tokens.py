@@ -1,0 +1,110 @@
+"""Creating, listing, revoking and checking access tokens. Only a token's SHA-256 digest is stored."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from collections.abc import Collection
+from typing import Literal, get_args
+
+from ....models.errors import BadInput, NotFound
+from ....models.limits import MAX_NAME_CHARS
+from ....models.text.json import storable
+from ....models.text.json_object import Json
+from ....models.text.times import DAY, format_time
+from ....projections.db import tokens
+from ....projections.db.tokens import Token
+from ...wiring import Probanda
+from ..hypotheses.descriptions import time_or_null
+
+Scope = Literal["publish", "read", "review"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+
+# The prefix lets secret scanners find a leaked one. The first group is the id.
+_SPELLING = re.compile(r"pbt_([0-9a-f]{12})_[0-9a-f]{64}")
+_LONGEST_LIFE_DAYS = 36_500
+
+
+def create(
+    app: Probanda,
+    scopes: Collection[str],
+    agent: str | None = None,
+    name: str | None = None,
+    lifetime_ms: int | None = None,
+) -> Json:
+    """The reply's `token` is the only copy of the secret."""
+    if not scopes or not set(scopes) <= set(SCOPES):
+        raise BadInput(f"scope: expected one or more of {', '.join(SCOPES)}")
+    if lifetime_ms is not None and not 0 < lifetime_ms <= _LONGEST_LIFE_DAYS * DAY:
+        raise BadInput(f"expires: expected a span of more than 0, and up to {_LONGEST_LIFE_DAYS}d")
+    token_id, now = secrets.token_hex(6), app.now()
+    secret = f"pbt_{token_id}_{secrets.token_hex(32)}"
+    token = Token(
+        id=token_id,
+        digest=_digest(secret),
+        name=_name("name", name),
+        scopes=" ".join(scope for scope in SCOPES if scope in scopes),
+        agent=_name("agent", agent),
+        created_at=now,
+        expires_at=None if lifetime_ms is None else now + lifetime_ms,
+        revoked_at=None,
+    )
+    with app.pipeline.database.write() as connection:
+        tokens.add(connection, token)
+    return {**_described(token, now), "token": secret}
+
+
+def listing(app: Probanda) -> list[Json]:
+    with app.pipeline.database.read() as connection:
+        return [_described(token, app.now()) for token in tokens.read_all(connection)]
+
+
+def revoke(app: Probanda, token_id: str) -> Json:
+    """By its id, or by the token itself."""
+    token_id = whole[1] if (whole := _SPELLING.fullmatch(token_id)) else storable(token_id)
+    with app.pipeline.database.write() as connection:
+        tokens.revoke(connection, token_id, app.now())
+        token = tokens.find(connection, token_id)
+    if token is None:
+        raise NotFound(f"there is no token {token_id[:16]!r}; `probanda token list` shows them")
+    return _described(token, app.now())
+
+
+def check(app: Probanda, secret: str) -> Token | None:
+    """None unless it is known, and neither revoked nor expired."""
+    if not (spelled := _SPELLING.fullmatch(secret)):
+        return None
+    with app.pipeline.database.read() as connection:
+        token = tokens.find(connection, spelled[1])
+    if token is None or not hmac.compare_digest(token.digest, _digest(secret)):
+        return None
+    return token if _state(token, app.now()) == "active" else None
+
+
+def _digest(secret: str) -> str:
+    """256 random bits need no slow hash."""
+    return "sha256:" + hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _name(field: str, text: str | None) -> str | None:
+    if text is not None and not 1 <= len(text := storable(text)) <= MAX_NAME_CHARS:
+        raise BadInput(f"{field}: expected 1 to {MAX_NAME_CHARS} characters")
+    return text
+
+
+def _state(token: Token, now: int) -> str:
+    if token.revoked_at is not None:
+        return "revoked"
+    return "expired" if token.expires_at is not None and token.expires_at <= now else "active"
+
+
+def _described(token: Token, now: int) -> Json:
+    return {
+        "id": token.id,
+        "name": token.name,
+        "scopes": token.scopes.split(),
+        "agent": token.agent,
+        "state": _state(token, now),
+        "createdAt": format_time(token.created_at),
+        "expiresAt": time_or_null(token.expires_at),
+    }

@@ -1,0 +1,83 @@
+"""Moves a whole log between stores: the backup, the way from a laptop to a fleet, and the purge."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby, islice
+from pathlib import Path
+
+from ....models.engine.purge import Purge
+from ....models.errors import BadInput, Refused
+from ....sources.files.content import Content
+from ....sources.files.layouts import split_lines
+from ....streams import replay
+from ....streams.log.archive import MAX_LINE_BYTES, read_archive, write_archive
+from ....streams.log.base import Entry
+from ....workspace.atomic import explained, real_path, replacing
+from ...wiring import Probanda
+from ..hypotheses.descriptions import Json
+from .known_records import Extent, KnownRecords
+
+_SHORTEST_SECRET = 6
+_BATCH = 5000
+
+
+def export_log(app: Probanda, path: Path, purge: Purge) -> Json:
+    """The file appears whole or not at all, and only its owner can read it."""
+    if any(len(secret) < _SHORTEST_SECRET for secret in purge.secrets):
+        raise BadInput(
+            f"a text to redact needs at least {_SHORTEST_SECRET} characters, or it would match too much"
+        )
+    with explained(f"cannot write {path}"):
+        if path.exists() and not path.is_file():
+            raise Refused(f"{path} is not a plain file")
+        with replacing(path, private=True) as out:
+            count = write_archive(app.pipeline.backend, out, purge, app.progress)
+    return {
+        "file": str(real_path(path)),
+        "records": count,
+        "dropped": purge.dropped,
+        "redacted": purge.redacted,
+    }
+
+
+def load_log(app: Probanda, path: Path) -> Json:
+    """Checks the whole file first. Loading it again, or after a crash, appends only what is missing."""
+    backend = app.pipeline.backend
+    logs = {"events": backend.events, "decisions": backend.decisions}
+    extents, duplicates = {name: Extent() for name in logs}, 0
+    for name, entry in _entries(app, path, "Checking the export"):
+        extents[name].add(entry)
+    with closing(KnownRecords()) as known:
+        for name, log in logs.items():
+            known.find(log, extents[name], app.progress)
+        for name, entries in groupby(_entries(app, path, "Loading"), key=lambda each: each[0]):
+            while batch := [entry for _, entry in islice(entries, _BATCH)]:
+                duplicates += len(batch) - len(logs[name].append(known.unknown(batch)))
+    roles = backend.logged_roles()
+    if roles != app.pipeline.builder.position().generation.roles.settings:
+        replay.rebuild(backend, roles, app.progress)
+    app.pipeline.settle(progress=app.progress)
+    return {**{name: extent.count for name, extent in extents.items()}, "duplicates": duplicates}
+
+
+def _entries(app: Probanda, path: Path, doing: str) -> Iterator[tuple[str, Entry]]:
+    return read_archive(_lines(app, path, doing), str(path))
+
+
+def _lines(app: Probanda, path: Path, doing: str) -> Iterator[tuple[int, bytes]]:
+    try:
+        if path.exists() and not path.is_file():
+            raise BadInput("not a plain file")
+        with path.open("rb") as file:
+            content = Content(file, size := path.stat().st_size)
+            if content.damage:  # It may still unpack, to other bytes than were written.
+                raise BadInput(content.damage)
+            chunks = content.chunks(on_read=lambda done: app.progress(doing, done, size))
+            for number, (line, length, _) in enumerate(split_lines(chunks, MAX_LINE_BYTES), 1):
+                if length > MAX_LINE_BYTES:
+                    raise BadInput(f"line {number} is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+                yield number, line
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
