@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.hooks import Hooks
 from support.services import find_services
 from support.stores import FleetStore, Store
 
@@ -53,6 +54,12 @@ def store(request):
     if store.fleet:
         store.start_worker()
     return store
+
+
+@pytest.fixture
+def hooks(embedded):
+    with closing(Hooks(embedded)) as made:
+        yield made
 
 
 def pytest_addoption(parser):

@@ -2,15 +2,15 @@
 
 import csv
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from probanda.models.text.times import DAY
 from probanda.sources import outcomes
 from support.importing import Importer
+from support.places import SHARED
 
-CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
+CORPUS = SHARED / "corpus"
 
 pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="no recorded transcripts beside the checkout")
 

@@ -1,11 +1,11 @@
 import subprocess
 import sys
 from collections import Counter
-from pathlib import Path
 
 from support.importing import MUCH_LATER
+from support.places import ROOT
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 def contents(folder):

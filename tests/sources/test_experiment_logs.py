@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -10,8 +9,9 @@ from hypothesis import strategies as st
 from probanda.models.errors import BadInput
 from probanda.models.experiments.summary import summarise
 from probanda.sources.experiment_logs import read_studies
+from support.places import SHARED
 
-CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
+CORPUS = SHARED / "corpus"
 ROWS = [
     ["commit", "val_bpb", "memory_gb", "status", "description"],
     ["1e5", "1.250000", "4.5", "keep", '"wide" layers, café; more'],

@@ -4,7 +4,6 @@ import gzip
 import json
 import re
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -18,6 +17,7 @@ from probanda.sources.files.decompress import zstd
 from probanda.sources.formats import READERS
 from probanda.sources.harness import HarnessReader
 from support.importing import NOW, Importer
+from support.places import ROOT
 from support.samples import PRIVATE, SAMPLES, SECRET
 from support.transcripts import jsonl
 
@@ -123,7 +123,7 @@ def events_of(reader, records):
 
 
 def test_the_reader_in_the_manual_reads_its_example(read, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "readers.md").read_text("utf-8")
+    page = (ROOT / "docs" / "readers.md").read_text("utf-8")
     blocks, defined = dict(re.findall(r"```(json|python)\n(.*?)```", page, re.DOTALL)), {}
     exec(blocks["python"], defined)
     monkeypatch.setitem(READERS, "acme", defined["AcmeReader"])

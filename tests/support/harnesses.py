@@ -16,9 +16,10 @@ from pathlib import Path
 import pytest
 
 from support.offline import offline_prefix, run_offline
+from support.places import ROOT
 from support.scripted_model import Call, ScriptedModel
 
-_MODULES = Path(__file__).resolve().parents[2] / ".harnesses" / "node_modules"
+_MODULES = ROOT / ".harnesses" / "node_modules"
 _PROBANDA = Path(sys.executable).with_name("probanda")
 
 

@@ -9,9 +9,8 @@ Most tests take the `services` fixture. One that breaks a server starts a pair o
 
 import os
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from support.places import ROOT
 
 # scripts/ is not installed. The root leaves the path again, or `import models` would work in tests alone.
 sys.path.insert(0, str(ROOT))

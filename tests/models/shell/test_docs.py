@@ -1,11 +1,11 @@
 import re
 import tomllib
-from pathlib import Path
 
 from probanda.models.roles.classify import Roles, RoleSettings
 from probanda.models.shell import classify_command, condense
+from support.places import ROOT
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = ROOT / "docs"
 ROLES = (DOCS / "roles.md").read_text(encoding="utf-8")
 PRIVACY = (DOCS / "privacy.md").read_text(encoding="utf-8")
 

@@ -1,6 +1,5 @@
 import json
 import tomllib
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,9 +13,10 @@ from probanda.models.probes.registry import build_probe, parameters_of
 from probanda.models.roles.classify import Roles
 from probanda.models.sessions import SessionClock
 from probanda.models.shell import condense
+from support.places import ROOT
 from support.probing import Recorded, call, event, run_probe
 
-EXAMPLES = tomllib.loads((Path(__file__).parents[2] / "examples/probes.toml").read_text())["hypotheses"]
+EXAMPLES = tomllib.loads((ROOT / "examples/probes.toml").read_text())["hypotheses"]
 
 
 def declared(kind, **parameters):

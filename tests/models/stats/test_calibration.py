@@ -1,12 +1,13 @@
 """Small seeded rounds of the simulations in benchmarks/statistics_calls.py."""
 
-from pathlib import Path
 from runpy import run_path
 from types import SimpleNamespace
 
 import pytest
 
-trial = SimpleNamespace(**run_path(str(Path(__file__).parents[2] / "benchmarks" / "statistics_calls.py")))
+from support.places import ROOT
+
+trial = SimpleNamespace(**run_path(str(ROOT / "benchmarks" / "statistics_calls.py")))
 
 
 @pytest.mark.parametrize("correlation", [0, 0.1, 0.3])

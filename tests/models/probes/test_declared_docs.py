@@ -1,11 +1,11 @@
 import re
 import tomllib
-from pathlib import Path
 
 from probanda.models.probes.registry import build_probe
+from support.places import ROOT
 from support.probing import call, run_probe
 
-PAGE = (Path(__file__).parents[2] / "docs/declared-probes.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/declared-probes.md").read_text(encoding="utf-8")
 
 
 def first_block(language):

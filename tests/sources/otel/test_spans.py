@@ -1,6 +1,5 @@
 import base64
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,10 +10,11 @@ from probanda.models.events import decode_event, encode_event
 from probanda.models.text.times import DAY, HOUR
 from probanda.sources.otel.harvest import Harvest
 from support.importing import Importer
+from support.places import SHARED
 from support.telemetry import START, TRACE, logs, span, span_id, tool_result, tool_span, traces
 
 NOW = START + HOUR
-CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus" / "otel"
+CORPUS = SHARED / "corpus" / "otel"
 
 
 def calls_in(*messages, agent=None):

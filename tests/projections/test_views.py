@@ -2,7 +2,6 @@
 
 import re
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,11 +11,11 @@ from probanda.projections.db.analysts_role import role_name
 from probanda.projections.queries.view_shapes import SHAPES
 from probanda.projections.views import VIEWS
 from support.browsing import fill
+from support.places import ROOT
 from support.probing import START
 from support.stores import FleetStore, Store
 
 pytestmark = pytest.mark.fleet
-ROOT = Path(__file__).parents[2]
 QUERIES = [each for each in re.split(r";\n", (ROOT / "examples/queries.sql").read_text()) if each.strip()]
 POSTGRES_TYPES = {
     "int": {"bigint", "integer"},

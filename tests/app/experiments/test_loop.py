@@ -3,14 +3,14 @@ import shlex
 import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 
+from support.places import ROOT
 from support.stores import eventually
 from support.studies import Repo
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "experiment"
+EXAMPLE = ROOT / "examples" / "experiment"
 PYTHON = f"{shlex.quote(sys.executable)} -S"
 MEASURE = "--", "echo METRIC t=$(cat t)"
 

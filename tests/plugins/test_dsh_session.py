@@ -2,13 +2,13 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from support.hooks import PROGRAM
+from support.places import ROOT
 
-PLUGIN = Path(__file__).resolve().parents[2] / "plugins" / "dsh"
+PLUGIN = ROOT / "plugins" / "dsh"
 ONE_ACTION = f"""
 import {{ DEFAULTS }} from "{(PLUGIN / "command.mjs").as_uri()}";
 import {{ Watched }} from "{(PLUGIN / "session.mjs").as_uri()}";

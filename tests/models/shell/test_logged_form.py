@@ -1,6 +1,5 @@
 import json
 import shlex
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -10,8 +9,9 @@ from probanda.models import limits
 from probanda.models.shell import classify_command, condense, exit_is_failure, parse
 from probanda.models.shell.judge import judge
 from probanda.models.shell.scanner import scan
+from support.places import SHARED
 
-CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
+CORPUS = SHARED / "corpus"
 
 
 @pytest.mark.parametrize(
