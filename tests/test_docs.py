@@ -19,8 +19,8 @@ from probanda.app.cli.root import COMMANDS, command_line
 from probanda.app.config import Config
 from support import plugin_files
 from support.manual import PAGES, Terminal, blocks, commands_in, examples_on
+from support.places import ROOT
 from support.samples import SAMPLES
-from support.services import ROOT
 from support.serving import serving
 
 COMMAND_LINE = typer.main.get_command(command_line())

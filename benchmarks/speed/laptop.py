@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from support.services import ROOT
+from support.places import ROOT
 from support.stores import Store
 
 from .rig import PEER_PYTHON, row, timed

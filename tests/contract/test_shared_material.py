@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from support.services import ROOT
+from support.places import SHARED
 
-SHARED = ROOT.parent / "shared"
 pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="no ../shared folder")
 
 

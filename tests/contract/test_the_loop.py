@@ -2,8 +2,8 @@
 
 import time
 
+from support.places import ROOT
 from support.probing import call
-from support.services import ROOT
 
 EXAMPLE = ROOT / "examples/transcripts"
 

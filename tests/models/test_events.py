@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from probanda.models.errors import BadInput
 from probanda.models.events import decode_event, encode_event, event_schema
-from support.services import ROOT
+from support.places import ROOT
 
 CALL = {
     "type": "tool_call",

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
-from support.services import ROOT
+from support.places import ROOT
 from support.stores import Store, eventually
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

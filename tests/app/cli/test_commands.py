@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from support.places import ROOT
 from support.probing import call
-from support.services import ROOT
 from support.stores import Store
 
 EXAMPLE = ROOT / "examples/transcripts"

@@ -7,7 +7,7 @@ import typer
 
 from probanda.app.cli.examples import EXAMPLES
 from probanda.app.cli.root import command_line
-from support.services import ROOT
+from support.places import ROOT
 
 PROBANDA = typer.main.get_command(command_line())
 
