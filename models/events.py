@@ -31,6 +31,7 @@ Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
 FilePath = Annotated[str, Field(max_length=limits.MAX_PATH_CHARS)]
 Line = Annotated[str, AfterValidator(_first_line)]
 LineNumber = Annotated[int, Field(ge=0, lt=2**31)]
+Amount = Annotated[int, Field(ge=0, le=limits.MAX_AMOUNT)]
 Measure = Annotated[
     float, Field(ge=-limits.MAX_METRIC_VALUE, le=limits.MAX_METRIC_VALUE, allow_inf_nan=False)
 ]
@@ -73,6 +74,8 @@ class BaseEvent(BaseModel):
     """RFC 3339, or epoch milliseconds."""
     depth: Annotated[int, Field(ge=0, le=1000)] = 0
     """0 for the main agent, more for subagents."""
+    parent_session: Id | None = None
+    """For a subagent, the session that started it."""
     labels: Labels = Field(default_factory=dict[str, str])
     """Such as harness, model, project and team."""
     untimed: StrictBool | None = None
@@ -88,9 +91,13 @@ class ToolCall(BaseEvent):
     """Null when the outcome is unknown, or the call was refused, interrupted or cancelled."""
     args: Args = Field(default_factory=lambda: Args())
     cwd: FilePath | None = None
+    branch: Name | None = None
+    """The git branch that was checked out."""
     error: Line | None = None
     """Only the first line is kept."""
     duration_ms: Annotated[float, Field(ge=0, le=1e15)] | None = None
+    result_chars: Amount | None = None
+    """The size of the result that the model was given."""
     batch: Id | None = None
     """Shared by calls that were chosen together, before any of their results."""
     fingerprint: Name | None = None
@@ -107,6 +114,10 @@ class Claim(BaseEvent):
     type: Literal["claim"] = "claim"
     subject: Name
     text: Line | None = None
+    transcript: FilePath | None = None
+    """The file in which it was said."""
+    line: LineNumber | None = None
+    """The line of that file, from 1."""
 
 
 class Proof(BaseEvent):
@@ -150,6 +161,23 @@ class SessionEnd(BaseEvent):
     """Nothing happened in the session after `at`. It lets the session count towards rates."""
 
     type: Literal["session_end"] = "session_end"
+    score: Annotated[float, Field(ge=0, le=1)] | None = None
+    """How well its task went."""
+
+
+class Usage(BaseEvent):
+    """The tokens of one request to a model. It moves no session's clock, and no probe sees it."""
+
+    type: Literal["usage"] = "usage"
+    request: Id | None = None
+    """The `batch` of the calls that it chose. Events that share it count once, with their largest values."""
+    input: Amount = 0
+    """Without the cache."""
+    output: Amount = 0
+    cache_read: Amount = 0
+    cache_write: Amount = 0
+    cost_usd: Annotated[float, Field(ge=0, le=limits.MAX_COST_USD)] | None = None
+    """Only where the log states it."""
 
 
 class Experiment(BaseEvent):
@@ -200,7 +228,18 @@ class Unreadable(BaseEvent):
     reason: Annotated[str, Field(max_length=limits.MAX_PROSE_CHARS)]
 
 
-Event = ToolCall | Claim | Proof | Message | Compaction | SessionStart | SessionEnd | Experiment | Unreadable
+Event = (
+    ToolCall
+    | Claim
+    | Proof
+    | Message
+    | Compaction
+    | SessionStart
+    | SessionEnd
+    | Usage
+    | Experiment
+    | Unreadable
+)
 
 _EVENT = TypeAdapter[Event](
     Annotated[Event, Field(discriminator="type")], config=ConfigDict(defer_build=True)

@@ -13,6 +13,8 @@ MAX_LABELS = 32
 MAX_PATH_CHARS = 4096
 MAX_TEXT_CHARS = 300  # An error's first line, or a claim's sentence.
 MAX_PROSE_CHARS = 2000  # A statement, prediction, resolution or rule.
+MAX_AMOUNT = 10**10  # Tokens in one request, or characters in one result. Their sums stay within 64 bits.
+MAX_COST_USD = 10**6  # Of one request.
 
 # Wide enough for a clock set to the wrong time zone.
 MAX_FUTURE_MS = 24 * 60 * 60 * 1000

@@ -8,8 +8,8 @@ from .roles.acts import NO_ACT, Act
 from .text.times import MINUTE
 
 PAUSE_MS = 30 * MINUTE
-OUTSIDE_SESSIONS = ("unreadable", "experiment")
-"""Types of event that no session did."""
+OUTSIDE_SESSIONS = ("unreadable", "experiment", "usage")
+"""Types of event that are no step of a session. Usage can come long after its session has ended."""
 
 
 @dataclass(slots=True)
