@@ -14,7 +14,8 @@ import psutil
 from probanda.models.events import encode_event
 from probanda.models.simulation import Fleet, events
 from probanda.projections.db import heartbeats
-from support.services import ROOT, find_services
+from support.places import ROOT
+from support.services import find_services
 from support.stores import FleetStore
 
 PARTITIONS = 32

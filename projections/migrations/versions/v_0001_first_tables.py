@@ -6,9 +6,9 @@ from alembic import op
 from sqlalchemy import Column, Double, PrimaryKeyConstraint, text
 
 if TYPE_CHECKING:
-    from ...db.columns import numbers, texts
+    from probanda.projections.db.columns import numbers, texts
 else:  # Alembic loads this file by its path, outside the package.
-    from ...db.columns import numbers, texts
+    from probanda.projections.db.columns import numbers, texts
 
 revision = "0001"
 down_revision = None
