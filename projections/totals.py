@@ -44,12 +44,12 @@ def record(
     connection: Connection, generation: int, part: int, fresh: Sequence[Logged], observed: Observed
 ) -> None:
     stretches: dict[tuple[str, str, int], _Stretch] = {}
-    for spell in (spell for spell in observed.spells if not spell.is_end):
-        key, events = (*spell.session, spell.stretch), spell.events
+    for segment in (segment for segment in observed.segments if not segment.is_end):
+        key, events = (*segment.session, segment.stretch), segment.events
         if (stretch := stretches.get(key)) is None:
             opens_session = events[0].previous_at is None
-            stretch = stretches[key] = _Stretch(fresh[spell.first].offset, opens_session=opens_session)
-        stretch.last_position, stretch.last_at = fresh[spell.last].offset, events[-1].at
+            stretch = stretches[key] = _Stretch(fresh[segment.first].offset, opens_session=opens_session)
+        stretch.last_position, stretch.last_at = fresh[segment.last].offset, events[-1].at
         stretch.events += len(events)
         if stretch.labels is None and (call := next((seen.event for seen in events if seen.tool), None)):
             stretch.labels = orjson.dumps(call.labels).decode()
