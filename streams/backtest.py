@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from ..models.engine.judge import Evidence, Judge, Judged
 from ..models.engine.meter import Sample
-from ..models.engine.segments import spells_of
+from ..models.engine.segments import segments_of
 from ..models.engine.states import States
 from ..models.hypotheses.standing import Reading, Totals
 from ..models.stats.rates import Shares
@@ -100,9 +100,9 @@ def backtest(
             for _, own in groupby(zip(pages, fetched, strict=True), lambda each: each[0].part):
                 states = [States({}) for _ in results]  # Apart, as the judges may share a revision's key.
                 for page, stored in own:
-                    spells = spells_of(history.as_seen(stored, generation.roles))
+                    segments = segments_of(history.as_seen(stored, generation.roles))
                     for result, held in zip(results, states, strict=True):
-                        result.add(result.judge.run(spells, held))
+                        result.add(result.judge.run(segments, held))
                     done += page.stop - page.start
                     progress("Reading history", done, total)
     return results

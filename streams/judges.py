@@ -13,11 +13,11 @@ from ..projections import hypothesis_store
 logger = logging.getLogger(__name__)
 
 
-class Roster:
+class Judges:
     def __init__(self, generation: int, partition_of: Callable[[str], int]) -> None:
         self.generation = generation
         self.decided = 0
-        self.judges: dict[str, Judge] = {}
+        self.runnable: dict[str, Judge] = {}
         """Less those whose probe cannot run here. They wait, and lose nothing."""
         self._revisions: dict[str, Revision] = {}
         self._partition_of = partition_of
@@ -30,14 +30,14 @@ class Roster:
                 if self._revisions.get(revision.key) != revision:
                     self._revisions[revision.key] = revision
                     try:
-                        self.judges[revision.key] = Judge(revision)
+                        self.runnable[revision.key] = Judge(revision)
                     except BadInput as error:
                         self.suspend(revision.key, str(error))
         self.decided = decided
 
     def suspend(self, revision: str, reason: str) -> None:
         logger.warning("Revision %s waits, as its probe cannot run here: %s", revision, reason)
-        self.judges.pop(revision, None)
+        self.runnable.pop(revision, None)
 
     def concerning(self, part: int) -> list[Revision]:
         return [

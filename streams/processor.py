@@ -22,7 +22,7 @@ from ..projections.db.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
 from ..projections.db.database import Database, SchemaGone
 from ..projections.db.generations import Generation
 from ..projections.queries import history
-from .judges import Roster
+from .judges import Judges
 from .log.base import Batch
 from .state_cache import MemoryTables, StateCache
 from .step import Step
@@ -44,7 +44,7 @@ class Processor:
         self._partition_of = partition_of
         self._cache = cache or StateCache(MemoryTables())
         self._generation = generation
-        self._roster = Roster(0, partition_of)
+        self._judges = Judges(0, partition_of)
         self._last: dict[int, tuple[Checkpoint, dict[str, Cursor]]] = {}
         self.fenced = 0
 
@@ -52,7 +52,7 @@ class Processor:
         """At most one batch for each partition. One that starts past its checkpoint does not move it."""
 
         def work(connection: Connection, steps: list[Step]) -> None:
-            pairs, generation = list(zip(steps, batches, strict=True)), self._roster.generation
+            pairs, generation = list(zip(steps, batches, strict=True)), self._judges.generation
             ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of)]
             known = history.signatures(connection, generation, ids)
             wanted = {batch.part: step.admit(known) for step, batch in pairs}
@@ -84,9 +84,9 @@ class Processor:
         def attempt(
             connection: Connection, generation: Generation, points: dict[int, Checkpoint]
         ) -> list[Step]:
-            if self._roster.generation != generation.number:
-                self._roster, self._last = Roster(generation.number, self._partition_of), {}
-            self._roster.refresh(connection, points[DECISIONS].position)
+            if self._judges.generation != generation.number:
+                self._judges, self._last = Judges(generation.number, self._partition_of), {}
+            self._judges.refresh(connection, points[DECISIONS].position)
             steps = [self._begin(connection, generation, points[part]) for part in parts]
             work(connection, steps)
             commit(connection, generation.number, [step.changes for step in steps])
@@ -94,7 +94,7 @@ class Processor:
 
         steps = self._commit(attempt)
         for part, step in zip(parts, steps, strict=True):
-            self._cache.store(self._roster.generation, part, step.changes.stamp, step.changes.states)
+            self._cache.store(self._judges.generation, part, step.changes.stamp, step.changes.states)
             self._last[part] = step.changes.stored, step.cursors
         return steps
 
@@ -104,7 +104,7 @@ class Processor:
         if remembered != checkpoint:
             self._cache.distrust(checkpoint.part)
             cursors = checkpoints.read_cursors(connection, generation.number, checkpoint.part)
-        return Step(connection, generation, self._roster, checkpoint, cursors)
+        return Step(connection, generation, self._judges, checkpoint, cursors)
 
     def _commit(self, work: Callable[[Connection, Generation, dict[int, Checkpoint]], Result]) -> Result:
         while True:
@@ -123,4 +123,4 @@ class Processor:
             except UnstorableState as error:
                 if not error.revision:
                     raise
-                self._roster.suspend(error.revision, str(error))
+                self._judges.suspend(error.revision, str(error))

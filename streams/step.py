@@ -11,13 +11,13 @@ from ..models.engine.admission import EventKey, Logged, Signature, drop_repeats,
 from ..models.engine.cursors import Cursor, earliest_affected
 from ..models.engine.judge import Judge
 from ..models.engine.observer import observe, observer_keys
-from ..models.engine.segments import spells_of
+from ..models.engine.segments import segments_of
 from ..models.engine.states import StateKey, States
 from ..projections.commit import Changes
 from ..projections.db.checkpoints import Checkpoint
 from ..projections.db.generations import Generation
 from ..projections.queries import history
-from .judges import Roster
+from .judges import Judges
 from .log.base import Batch
 from .state_cache import StateCache
 
@@ -30,16 +30,16 @@ class Step:
         self,
         connection: Connection,
         generation: Generation,
-        roster: Roster,
+        judges: Judges,
         checkpoint: Checkpoint,
         cursors: Mapping[str, Cursor],
     ) -> None:
-        self._connection, self._generation, self._roster = connection, generation, roster
+        self._connection, self._generation, self._judges = connection, generation, judges
         self._old = checkpoint
         self._readable: list[Logged] = []
         self._live: list[Judge] = []
         self.cursors = dict(cursors)
-        self.changes = Changes(checkpoint, checkpoint._replace(decided=roster.decided))
+        self.changes = Changes(checkpoint, checkpoint._replace(decided=judges.decided))
         self._enrol()
 
     def _move(self, revision: str, cursor: Cursor) -> None:
@@ -49,15 +49,15 @@ class Step:
     def _enrol(self) -> None:
         """Gives new revisions a cursor, applies ends, and parks revisions that cannot run here."""
         offset = self._old.position
-        if self._old.decided != self._roster.decided:
-            for revision in self._roster.concerning(self._old.part):
+        if self._old.decided != self._judges.decided:
+            for revision in self._judges.concerning(self._old.part):
                 cursor = self.cursors.get(revision.key) or self._first_cursor(revision.terms.since or 0)
                 if revision.until is not None and cursor.until is None:
                     cursor = cursor.closed(revision.until, offset)
                     self.changes.ends[revision.key] = revision.until
                 self._move(revision.key, cursor)
         for key, cursor in self.cursors.items():
-            if cursor.position is None and key not in self._roster.judges:
+            if cursor.position is None and key not in self._judges.runnable:
                 self._move(key, replace(cursor, position=offset))
 
     def _first_cursor(self, since: int) -> Cursor:
@@ -86,7 +86,7 @@ class Step:
         self._live = [
             judge
             for key, cursor in self.cursors.items()
-            if cursor.position is None and (judge := self._roster.judges[key]).agent in own
+            if cursor.position is None and (judge := self._judges.runnable[key]).agent in own
         ]
         return [*observer_keys(sessions), *(key for j in self._live for key in j.keys(own[j.agent]))]
 
@@ -94,7 +94,7 @@ class Step:
         changes, states = self.changes, States(stored)
         changes.observed = observe([each.event for each in changes.accepted], self._generation.roles, states)
         placed = changes.observed.seen
-        own = _by_agent(changes.observed.spells, lambda spell: spell.session[0])
+        own = _by_agent(changes.observed.segments, lambda segment: segment.session[0])
         changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in self._live]
         changes.states = states.changed()
         changes.new = changes.new._replace(high_at=max([self._old.high_at] + [seen.at for seen in placed]))
@@ -109,11 +109,13 @@ class Step:
             return
         start, old = max(waiting.values()), self._old
         stop = self.changes.stamp = min(start + CATCH_UP_PAGE, old.position)
-        judges = [self._roster.judges[key] for key, position in waiting.items() if position == start]
+        judges = [self._judges.runnable[key] for key, position in waiting.items() if position == start]
         number, roles = self._generation.number, self._generation.roles
         page = history.page(self._connection, number, old.part, start, stop, agents_of(judges))
-        own = _by_agent(spells_of(history.as_seen(page, roles)), lambda spell: spell.session[0])
-        keys = [key for judge in judges for key in judge.keys({spell.session for spell in own[judge.agent]})]
+        own = _by_agent(segments_of(history.as_seen(page, roles)), lambda segment: segment.session[0])
+        keys = [
+            key for judge in judges for key in judge.keys({segment.session for segment in own[judge.agent]})
+        ]
         states = States(cache.load(self._connection, number, {old.part: keys}))
         self.changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in judges]
         self.changes.states = states.changed()
@@ -125,7 +127,7 @@ class Step:
         return {
             key: cursor.position or 0
             for key, cursor in self.cursors.items()
-            if cursor.behind and key in self._roster.judges
+            if cursor.behind and key in self._judges.runnable
         }
 
 

@@ -124,7 +124,7 @@ class Worker:
 
     async def _hand_over(self, fetched: list[list[Batch]]) -> None:
         shares = zip(self._lanes, fetched, strict=True)
-        await asyncio.gather(*(lane.tray.put(batches) for lane, batches in shares if batches))
+        await asyncio.gather(*(lane.pending.put(batches) for lane, batches in shares if batches))
 
     async def _commit(self, lane: Lane, batches: list[Batch]) -> None:
         take = partial(self._take, lane.processor, batches)

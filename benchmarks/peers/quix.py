@@ -13,7 +13,7 @@ from quixstreams.sinks import BatchingSink
 from probanda.models.engine.admission import Logged
 from probanda.models.engine.judge import Judge, Judged
 from probanda.models.engine.observer import Observed, observe, observer_keys
-from probanda.models.engine.segments import spells_of
+from probanda.models.engine.segments import segments_of
 from probanda.models.engine.states import States
 from probanda.models.events import decode_event
 from probanda.projections import hypothesis_store
@@ -42,7 +42,7 @@ def step(raw, state):
     own = load(observer_keys(sessions))
     observed = observe([event], generation.roles, own)
     probes = load(key for judge in judges for key in judge.keys(sessions))
-    judged = [judge.run(observed.spells, probes) for judge in judges]
+    judged = [judge.run(observed.segments, probes) for judge in judges]
     for key, changed in (own.changed() | probes.changed()).items():
         state.set_bytes("\0".join(key), changed)
     return event, observed, judged
@@ -60,7 +60,7 @@ class PostgresSink(BatchingSink):
             for all_of_them, result in zip(judged, results, strict=True):
                 all_of_them.evidence += result.evidence
                 all_of_them.samples += result.samples
-        observed.spells = spells_of(observed.seen)
+        observed.segments = segments_of(observed.seen)
         with database.write() as connection:
             writer = PartitionWriter(connection, generation.number, batch.partition)
             writer.events(fresh, observed.seen, 0)

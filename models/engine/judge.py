@@ -9,7 +9,7 @@ from ..probes.base import Probe, Verdict
 from ..probes.registry import build_probe
 from ..sessions import Seen
 from .meter import RATES, Meter, Sample
-from .segments import Spell
+from .segments import Segment
 from .states import StateKey, States
 
 VERDICTS = ("violated", "survived", "skipped")
@@ -60,25 +60,25 @@ class Judge:
         own = StateKey(self.probe.machine, self.key, agent, session if self._per_session else "")
         return own, StateKey(RATES, self.key, agent, session)
 
-    def run(self, spells: Iterable[Spell], states: States) -> Judged:
+    def run(self, segments: Iterable[Segment], states: States) -> Judged:
         """Judges its agents since its start. Events outside its labels or depth still end stretches."""
         out, step, holds_trials = _Collector(self), self.probe.step, self._holds_trials
         agent, since = self.agent, self.revision.terms.since or 0
         sessions: dict[tuple[str, str], tuple[Any, Meter]] = {}
-        for spell in spells:
-            events = spell.events
-            if events[-1].at < since or agent not in (None, spell.session[0]):
+        for segment in segments:
+            events = segment.events
+            if events[-1].at < since or agent not in (None, segment.session[0]):
                 continue
             if events[0].at < since:
                 events = [seen for seen in events if seen.at >= since]
-            if (held := sessions.get(spell.session)) is None:
-                own, rates = self._keys(*spell.session)
-                held = sessions[spell.session] = states.get(own, self.probe.start), states.get(rates, Meter)
+            if (held := sessions.get(segment.session)) is None:
+                own, rates = self._keys(*segment.session)
+                held = sessions[segment.session] = states.get(own, self.probe.start), states.get(rates, Meter)
             state, out.meter = held
             out.turn(events[0])
-            if spell.is_end:
+            if segment.is_end:
                 continue
-            for seen in events if spell.is_plain and not self._labels else filter(self._in_scope, events):
+            for seen in events if segment.is_plain and not self._labels else filter(self._in_scope, events):
                 out.seen = seen
                 try:
                     step(state, seen, out)

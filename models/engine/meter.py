@@ -47,7 +47,7 @@ class Meter:
                 del self.groups[group]
 
     def turn(self, seen: Seen) -> list[tuple[Sample, int]]:
-        """Call before a spell's trials. Returns samples that now count (+1) or no longer do (-1).
+        """Call before a segment's trials. Returns samples that now count (+1) or no longer do (-1).
 
         A session that goes on after its end, with no long pause, takes its sample back. So a rate
         does not depend on when someone noticed that the session was idle.

@@ -8,7 +8,7 @@ from ..probes.asks import Looking, Readout
 from ..roles.acts import NO_ACT, Act
 from ..roles.classify import Roles
 from ..sessions import OUTSIDE_SESSIONS, Seen, SessionClock
-from .segments import Spell, spells_of
+from .segments import Segment, segments_of
 from .states import StateKey, States
 
 SESSIONS = "sessions"
@@ -19,7 +19,7 @@ ASKS = "asks"
 class Observed:
     seen: list[Seen] = field(default_factory=list[Seen])
     """One for each event, in order."""
-    spells: list[Spell] = field(default_factory=list[Spell])
+    segments: list[Segment] = field(default_factory=list[Segment])
     sessions: dict[tuple[str, str], SessionClock] = field(default_factory=dict[tuple[str, str], SessionClock])
     asks: list[tuple[Seen, Readout]] = field(default_factory=list[tuple[Seen, Readout]])
 
@@ -43,9 +43,9 @@ def observe(events: Sequence[Event], roles: Roles, states: States) -> Observed:
         if (clock := clocks.get(session)) is None:
             clock = clocks[session] = states.get(StateKey(SESSIONS, "", *session), SessionClock)
         placed.append(clock.place(event, act_of(event, roles)))
-    observed.spells = spells_of(placed)
+    observed.segments = segments_of(placed)
     counters = {session: states.get(StateKey(ASKS, "", *session), Looking) for session in clocks}
-    for spell in observed.spells:
-        step = counters[spell.session].step
-        observed.asks += [(seen, readout) for seen in spell.events if (readout := step(seen))]
+    for segment in observed.segments:
+        step = counters[segment.session].step
+        observed.asks += [(seen, readout) for seen in segment.events if (readout := step(seen))]
     return observed

@@ -1,4 +1,4 @@
-"""Cuts events into spells, so that what holds for a whole spell is worked out once, for all judges."""
+"""Cuts events into segments, so that what holds for a whole segment is worked out once, for all judges."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from ..sessions import OUTSIDE_SESSIONS, Seen
 
 
 @dataclass(slots=True)
-class Spell:
+class Segment:
     """Events that one agent logged in a row, within one stretch of one session. An end stands alone."""
 
     session: tuple[str, str]
@@ -21,20 +21,26 @@ class Spell:
     """All are the main agent's, and have times of their own."""
 
 
-def spells_of(events: Iterable[Seen]) -> list[Spell]:
+def segments_of(events: Iterable[Seen]) -> list[Segment]:
     """Each agent's events keep their order. Those outside sessions are left out."""
-    spells: list[Spell] = []
-    latest: dict[str, Spell] = {}
+    segments: list[Segment] = []
+    latest: dict[str, Segment] = {}
     for index, seen in enumerate(events):
         if seen.type in OUTSIDE_SESSIONS:
             continue
         session, is_end = seen.session, seen.type == "session_end"
-        spell = latest.get(session[0])
-        if not spell or is_end or spell.is_end or spell.session != session or spell.stretch != seen.stretch:
-            spell = latest[session[0]] = Spell(session, seen.stretch, is_end, [], index)
-            spells.append(spell)
-        spell.events.append(seen)
-        spell.last = index
+        segment = latest.get(session[0])
+        if (
+            not segment
+            or is_end
+            or segment.is_end
+            or segment.session != session
+            or segment.stretch != seen.stretch
+        ):
+            segment = latest[session[0]] = Segment(session, seen.stretch, is_end, [], index)
+            segments.append(segment)
+        segment.events.append(seen)
+        segment.last = index
         if seen.depth or seen.untimed:
-            spell.is_plain = False
-    return spells
+            segment.is_plain = False
+    return segments

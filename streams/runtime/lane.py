@@ -11,7 +11,7 @@ from ..builder import Backend
 from ..log.base import Batch
 from ..processor import Processor
 from ..state_cache import StateCache, StateTables
-from .pending_batches import Tray
+from .pending_batches import PendingBatches
 from .stalls import Stalls
 
 Result = TypeVar("Result")
@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 class Lane:
     def __init__(self, backend: Backend, tables: StateTables) -> None:
-        self.tray, self.stalls, self.cache = Tray(), Stalls(), StateCache(tables)
+        self.pending, self.stalls, self.cache = PendingBatches(), Stalls(), StateCache(tables)
         self.processor = Processor(backend.database, backend.events.partition_of, self.cache)
         self._thread = ThreadPoolExecutor(1, "commit")
         self._resting_since = time.monotonic()
@@ -30,7 +30,7 @@ class Lane:
 
     async def serve(self, commit: Callable[["Lane", list[Batch]], Awaitable[None]]) -> None:
         while True:
-            batches = await self.tray.take()
+            batches = await self.pending.take()
             self._resting_since = math.inf
             await commit(self, batches)
             self._resting_since = time.monotonic()
@@ -38,4 +38,4 @@ class Lane:
 
     @property
     def is_idle(self) -> bool:
-        return not self.tray and time.monotonic() - self._resting_since > 1
+        return not self.pending and time.monotonic() - self._resting_since > 1

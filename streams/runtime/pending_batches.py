@@ -8,7 +8,7 @@ from ..log.base import Batch
 FULL_RECORDS = 5000
 
 
-class Tray:
+class PendingBatches:
     """What arrives during one commit goes into the next, so commits grow with the load and none queue up."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""`ingest --follow` while its store, or its own disk, is really away."""
+"""`ingest --follow` while its store, or its own disk, really cannot be reached."""
 
 import json
 import os

@@ -49,5 +49,5 @@ def worker(
     except Exception:
         logger.exception("Stopping on an unexpected error")
     logging.shutdown()
-    # Faust's threads can outlive its stop when Kafka is away. Everything that counts is committed.
+    # Faust's threads can outlive its stop when Kafka is unreachable. Everything that counts is committed.
     os._exit(code)

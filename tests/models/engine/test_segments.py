@@ -12,10 +12,10 @@ def observed(events):
 
 
 def ids(events):
-    return [[seen.event.id for seen in spell.events] for spell in observed(events).spells]
+    return [[seen.event.id for seen in segment.events] for segment in observed(events).segments]
 
 
-def test_another_agents_event_does_not_cut_a_spell_but_another_session_of_its_own_does():
+def test_another_agents_event_does_not_cut_a_segment_but_another_session_of_its_own_does():
     events = [
         call("Read", 0, id="1"),
         call("Read", 1, id="2", agent="b"),
@@ -26,7 +26,7 @@ def test_another_agents_event_does_not_cut_a_spell_but_another_session_of_its_ow
     assert ids(events) == [["1", "3"], ["2"], ["4"], ["5"]]
 
 
-def test_a_long_pause_cuts_a_spell_and_an_end_stands_alone():
+def test_a_long_pause_cuts_a_segment_and_an_end_stands_alone():
     events = [
         call("Read", 0, id="1"),
         call("Read", 1800, id="2"),
@@ -50,12 +50,17 @@ def test_a_long_pause_cuts_a_spell_and_an_end_stands_alone():
         )
     )
 )
-def test_spells_keep_each_agents_order_and_describe_all_their_events(events):
-    spells = observed(events).spells
+def test_segments_keep_each_agents_order_and_describe_all_their_events(events):
+    segments = observed(events).segments
     for agent in "ab":
-        own = [seen.event for spell in spells if spell.session[0] == agent for seen in spell.events]
+        own = [seen.event for segment in segments if segment.session[0] == agent for seen in segment.events]
         assert own == [each for each in events if each.agent == agent]
-    for spell in spells:
-        assert {(seen.session, seen.stretch) for seen in spell.events} == {(spell.session, spell.stretch)}
-        assert spell.is_plain == all(not seen.depth and not seen.untimed for seen in spell.events)
-        assert (events[spell.first], events[spell.last]) == (spell.events[0].event, spell.events[-1].event)
+    for segment in segments:
+        assert {(seen.session, seen.stretch) for seen in segment.events} == {
+            (segment.session, segment.stretch)
+        }
+        assert segment.is_plain == all(not seen.depth and not seen.untimed for seen in segment.events)
+        assert (events[segment.first], events[segment.last]) == (
+            segment.events[0].event,
+            segment.events[-1].event,
+        )

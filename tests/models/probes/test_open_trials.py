@@ -16,7 +16,7 @@ def trials_and_hits(steps, **parameters):
     judge = Judge(Revision(hypothesis="h", number=1, terms=terms, created_at=0))
     events = [event("session_end", at) if name == "end" else call(name, at) for name, at in steps]
     states = States({})
-    changes = judge.run(observe(events, Roles(), states).spells, states).samples
+    changes = judge.run(observe(events, Roles(), states).segments, states).samples
     return (
         sum(each.sign * each.sample.trials for each in changes),
         sum(each.sign * each.sample.hits for each in changes),

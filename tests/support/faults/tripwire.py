@@ -20,11 +20,15 @@ from probanda.streams.state_cache import StateCache
 COMMIT_STEPS = ("stepped", "swapped", "facts-written", "all-written", "committed", "tables-written")
 
 
-def _trip(step):
+def trip(step):
     wire = Path(os.environ["TRIPWIRE"])
-    action, _, wanted = wire.read_text().partition(" ") if wire.exists() else ("", "", "")
+    try:
+        action, _, wanted = wire.read_text().partition(" ")
+        if wanted == step:
+            wire.unlink()
+    except FileNotFoundError:  # It is not set, or the other lane has just taken it.
+        return
     if wanted == step:
-        wire.unlink()
         os.kill(os.getpid(), getattr(signal, f"SIG{action}"))
         time.sleep(0.2)  # The signal may land on another thread first.
 
@@ -35,10 +39,10 @@ def _wrap(owner, name, before=None, after=None, when=lambda *arguments: True):
     @functools.wraps(original)
     def wrapped(*arguments):
         if before and when(*arguments):
-            _trip(before)
+            trip(before)
         result = original(*arguments)
         if after and when(*arguments):
-            _trip(after)
+            trip(after)
         return result
 
     setattr(owner, name, wrapped)
