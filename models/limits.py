@@ -49,6 +49,7 @@ MAX_SWEEP_VALUES = 50
 MAX_EXPERIMENT_COMMAND_CHARS = 120  # In an event.
 MAX_RUN_COMMAND_CHARS = 16_000
 MAX_REPEATS = 1000
+MAX_PROTECTED_PATHS = 100
 MAX_METRICS = 32  # Secondary ones, in one run.
 MAX_METRIC_VALUE = 1e100  # So that sums and squares stay finite.
 MAX_OUTPUT_BYTES = 16 * 1024  # The end of each of a command's two streams.

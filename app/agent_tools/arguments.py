@@ -99,6 +99,8 @@ class Autoresearch(Arguments):
     """With init: which is better."""
     checks: str | None = None
     """With init: a command, such as the tests, whose failure forbids a keep."""
+    protect: list[str] | None = None
+    """With init: files, folders or globs, such as the benchmark, whose change forbids a keep."""
     command: str | None = None
     """With run: a shell command."""
     timeout: float | None = None

@@ -10,13 +10,14 @@ from pydantic import ValidationError
 
 from ...models.errors import BadInput, ProbandaError, describe
 from ...models.experiments.display import as_text
-from ...models.experiments.requests import Init, Log, Measure, Report, Request, Show
+from ...models.experiments.requests import Finish, Init, Log, Measure, Report, Request, Show
 from ...models.experiments.summary import history, summarise
 from ...models.text.json_object import Json
 from ...workspace.study import read_text
 from . import runs, steps
 from .bench import Bench
 from .delivery import deliver
+from .finish import finish
 
 if TYPE_CHECKING:
     from ..wiring import Probanda
@@ -35,6 +36,8 @@ def _status(bench: Bench, request: Show) -> Json:
     study, results = bench.study, bench.results()
     status = summarise(study, results) | {"history": history(study, results)}
     status["unlogged_run"] = bench.pending() is not None
+    for each in [each for each in results if each.kept and each.flags][-3:]:
+        bench.warn(f"Run {each.index} was kept, but {'; and '.join(each.flags)}.")
     if request.format == "full":
         status["charter"] = read_text(bench.folder.charter).encode(errors="replace").decode()
     return status | {"text": as_text(status, request.format)}
@@ -55,7 +58,7 @@ def perform(
         "log": (Log, steps.log),
         "status": (Show, _status),
         "revert": (Request, steps.revert),
-        "finish": (Request, steps.finish),
+        "finish": (Finish, finish),
     }
     if action not in actions:
         raise BadInput(f"action: expected one of {', '.join(actions)}")

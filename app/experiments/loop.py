@@ -135,6 +135,8 @@ class _Loop:
                 self._fail(str(error))
         logged = steps.log(bench, Log(idea=idea, auto_revert=True), veto)
         self._tell(f"Round {number}: {idea}\n  {logged['text']}")
+        for flag in logged["flags"] if logged["kept"] else ():
+            self._tell(f"  Warning: {flag}.")
         if "revert_error" in logged:
             raise Refused(logged["revert_error"])
         self._save(in_round=False)

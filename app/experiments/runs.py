@@ -14,6 +14,7 @@ from ...models.text.json_object import Json
 from ...workspace.commands import execute, shell_words
 from ...workspace.study import write_model
 from .bench import Bench, new_id
+from .guards import protected_files
 
 Progress = Callable[[str, int, int], None]
 
@@ -73,8 +74,10 @@ def conclude(bench: Bench, command: str, executions: Sequence[Execution], checks
     study = bench.study
     measured = measure(study, new_id(), mask(command), executions, checks)
     check_comparable(study, measured, best_of(study, bench.results()))
+    snapshot = bench.snapshots.save("As measured", protected_files(bench, study.protected))
+    folder = storable(bench.here.relative_to(bench.workspace).as_posix())
     write_model(
-        bench.folder.local("run.json"), measured.model_copy(update={"tree": bench.snapshots.take()[0]})
+        bench.folder.local("run.json"), measured.model_copy(update={"snapshot": snapshot, "folder": folder})
     )
     shared = measured.model_dump(include={"command", "value", "source", "samples", "metrics"})
     bench.note("run", status=measured.failure, **shared)

@@ -1,32 +1,34 @@
-"""Starting a study, logging a result, reverting and finishing. The caller holds the lock."""
+"""Starting a study, logging a result and reverting. The caller holds the lock."""
 
 import re
 from dataclasses import asdict
 
 from ...models.errors import ProbandaError, Refused
 from ...models.experiments.charter import charter
-from ...models.experiments.records import Result, Study
+from ...models.experiments.records import Result, Run, Study
 from ...models.experiments.requests import Init, Log, Request
 from ...models.experiments.summary import summarise
 from ...models.experiments.verdicts import best_of, figure, judge, mismatches, reading_to_log
 from ...models.text.json import all_storable, storable
 from ...models.text.json_object import Json
 from ...models.text.times import format_time
+from ...models.text.wording import some_of
 from ...workspace.atomic import explained
 from ...workspace.git.commit import commit_folder
 from ...workspace.git.repository import GitFailed
 from ...workspace.git.revert import changes_since, revert_to
 from ...workspace.study import append_line
+from . import guards
 from .bench import Bench, login, new_id
 
 
-def _slug(text: str, most: int) -> str:
+def slug(text: str, most: int) -> str:
     """Safe in a ref and in a file's name."""
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:most].strip("-") or "study"
 
 
 def _refs(study_id: str) -> str:
-    return f"refs/probanda/{_slug(study_id, 64)}"
+    return f"refs/probanda/{slug(study_id, 64)}"
 
 
 def init(bench: Bench, request: Init) -> Json:
@@ -37,9 +39,11 @@ def init(bench: Bench, request: Init) -> Json:
         )
     if bench.prefix:
         _refuse_ignored(bench)
-    study_id = f"{_slug(request.name, 32)}-{new_id()}"
-    snapshot, _ = bench.snapshots.keep(f"{_refs(study_id)}/kept/0", "The start of a study")
-    terms = request.model_dump(exclude={"agent"})
+    study_id = f"{slug(request.name, 32)}-{new_id()}"
+    protected = guards.protected_paths(bench, request.protect)
+    snapshot = bench.snapshots.save("The start of a study", guards.protected_files(bench, protected))
+    bench.snapshots.keep(f"{_refs(study_id)}/kept/0", snapshot)
+    terms: Json = request.model_dump(exclude={"agent", "protect"}) | {"protected": protected}
     study = Study(id=study_id, agent=bench.agent or login(), started=bench.now(), snapshot=snapshot, **terms)
     if earlier := folder.archive(f"before-{study_id}"):  # Its charter may hold someone's notes.
         bench.warn(f"The charter that was here is now in {earlier}.")
@@ -47,7 +51,7 @@ def init(bench: Bench, request: Init) -> Json:
         bench.forget(name)
     folder.start(study, charter(study))
     if unsaved := bench.snapshots.scene(snapshot).unsaved:
-        bench.warn(storable(f"A revert will leave these as they are: {', '.join(unsaved[:10])}"))
+        bench.warn(storable(f"These can be neither reverted nor protected: {some_of(unsaved, 10)}"))
     text = f'Started "{study.name}". Its charter is {folder.charter}. Measure the baseline next.'
     return {"study": study.id, **terms, "charter": str(folder.charter), "text": text}
 
@@ -64,17 +68,19 @@ def log(bench: Bench, request: Log, veto: str | None = None) -> Json:
     """`veto` is a reason not to keep it, whatever it measured."""
     study, results = bench.study, bench.results()
     run = reading_to_log(study, bench.pending(), request.value, new_id())
-    verdict = judge(study, run, best_of(study, results))
-    if veto and not run.failure:
+    best, measured = best_of(study, results), _as_measured(bench, run)
+    verdict = judge(study, run, best)
+    tampered, flags = guards.objections(bench, run, measured, best)
+    if (veto := tampered or veto) and not run.failure:
         verdict = verdict._replace(status="discarded", reason=veto)
     index = 1 + max([len(results) + len(bench.folder.results()[1]), *(each.index for each in results)])
     kept, snapshot = verdict.status == "kept", None
     if kept:
-        snapshot, tree = bench.snapshots.keep(f"{_refs(study.id)}/kept/{index}", f"Kept as run {index}")
-        if run.tree not in (None, tree):
-            bench.warn("Files have changed since the run. They are kept as they are now, not as measured.")
+        bench.snapshots.keep(f"{_refs(study.id)}/kept/{index}", snapshot := measured)
+        _warn_of_unmeasured_changes(bench, measured)
+        bench.warn(*(f"Check that the gain of run {index} is real: {flag}." for flag in flags))
     result = Result(
-        **run.model_dump(exclude={"failure", "reason", "tree"}),
+        **run.model_dump(exclude={"failure", "reason", "tree", "snapshot", "folder"}),
         **verdict._asdict(),
         index=index,
         idea=request.idea,
@@ -83,6 +89,7 @@ def log(bench: Bench, request: Log, veto: str | None = None) -> Json:
         timestamp=format_time(bench.now()),
         supplied=request.value,
         mismatch=mismatches(run, request.value),
+        flags=flags,
         agent=bench.agent or study.agent,
         snapshot=snapshot,
     )
@@ -97,7 +104,7 @@ def log(bench: Bench, request: Log, veto: str | None = None) -> Json:
     headline = f"Run {index} {verdict.status.replace('_', ' ')}{value}"
     reply: Json = result.model_dump(exclude={"v", "id", "snapshot"}) | {
         "best": summarise(study, [*results, result])["best"],
-        "commit": _commit(bench, f"Experiment: {headline.lower()}"),
+        "commit": commit_study(bench, f"Experiment: {headline.lower()}"),
         "reverted": None,
         "text": f"{headline}: {verdict.reason}.",
     }
@@ -113,7 +120,25 @@ def log(bench: Bench, request: Log, veto: str | None = None) -> Json:
     return reply
 
 
-def _commit(bench: Bench, message: str, *, noted: bool = True) -> str | None:
+def _as_measured(bench: Bench, run: Run) -> str:
+    """The snapshot that a keep keeps. A value that was given with no run is about the files as they are."""
+    if run.snapshot and bench.repository.resolve(run.snapshot):
+        return run.snapshot
+    now = bench.snapshots.save("As logged", guards.protected_files(bench, bench.study.protected))
+    if run.snapshot or run.tree not in (None, bench.repository.git("rev-parse", f"{now}^{{tree}}")):
+        raise Refused("the files as they were measured are gone; run again")
+    return now
+
+
+def _warn_of_unmeasured_changes(bench: Bench, measured: str) -> None:
+    if changed := [change.path for change in changes_since(bench.snapshots, measured).changes]:
+        bench.warn(
+            storable(f"Changed since the run: {some_of(changed)}. ")
+            + "What is kept is the files as they were measured, and a revert returns to those."
+        )
+
+
+def commit_study(bench: Bench, message: str, *, noted: bool = True) -> str | None:
     try:
         return commit_folder(bench.repository, f"{bench.prefix}.auto", " ".join(message.split()))
     except (ProbandaError, OSError) as error:
@@ -142,10 +167,22 @@ def revert(bench: Bench, _: Request) -> Json:
         bench.warn(
             f"Left as they are (other repositories, or too large): {', '.join(reply['left_alone'][:10])}"
         )
-    text = f"Nothing to revert: the files are as at {state}."
+    undone = [
+        f"{what} {some_of(paths, 10)}"
+        for what, paths in (
+            ("restored", reply["restored"]),
+            ("removed", reply["removed"]),
+            ("moved back", reply["moved_back"]),
+        )
+        if paths
+    ]
+    text = (
+        f"Reverted to {state}: {'; '.join(undone)}."
+        if undone
+        else f"Nothing to revert: the files are as at {state}."
+    )
     if done.ref:
-        text = f"Reverted to {state}: {len(done.restored)} restored, {len(done.removed)} removed. "
-        text += f"The work is saved in {done.ref}"
+        text += f" The work is saved in {done.ref}"
     return reply | {"index": index, "text": text}
 
 
@@ -170,17 +207,3 @@ def _last_kept(bench: Bench) -> tuple[int, str]:
             "in a clone, run `git fetch origin 'refs/probanda/*:refs/probanda/*'`"
         )
     return index, snapshot
-
-
-def finish(bench: Bench, _: Request) -> Json:
-    """Also puts away another tool's log, so that a study can start in its place."""
-    foreign = bench.folder.study() is None and bench.folder.has_log()
-    reply: Json = {} if foreign else summarise(bench.study, bench.results())
-    if not foreign:
-        bench.note("finish", index=reply["best_index"], value=reply["best"])
-    archive = bench.folder.archive("earlier" if foreign else _slug(bench.study.id, 64))
-    for name in ("run.json", "loop.json"):
-        bench.forget(name)
-    commit = _commit(bench, "Experiment: finish the study", noted=not foreign)
-    text = f"{reply.get('line', '')} Finished; its files are in {archive}".strip()
-    return reply | {"archive": str(archive), "commit": commit, "text": text}

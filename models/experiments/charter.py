@@ -11,6 +11,10 @@ _BRIEFED_RUNS = 200
 
 def charter(study: Study) -> str:
     checks = f"- Checks that must pass: `{study.checks}`\n" if study.checks else ""
+    if study.protected:
+        checks += (
+            f"- Protected, so that a run which changes them is never kept: {', '.join(study.protected)}\n"
+        )
     return f"""# {study.name}
 
 - Metric: {study.metric}

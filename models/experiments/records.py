@@ -33,6 +33,8 @@ class Study(Record):
     agent: Name
     started: Time
     checks: str | None = None
+    protected: list[str] = Field(default_factory=list[str])
+    """Files, folders and globs. A run that changes one is never kept."""
     snapshot: ObjectName | None = None
     """The workspace at the start."""
 
@@ -60,7 +62,11 @@ class Run(Reading):
     failure: Failure | None = None
     reason: str | None = None
     tree: ObjectName | None = None
+    """Stands for `snapshot` in a run from an older release."""
+    snapshot: ObjectName | None = None
     """The files as they were measured."""
+    folder: str = ""
+    """Where the command ran, within the study's folder."""
 
 
 class Result(Reading):
@@ -76,6 +82,8 @@ class Result(Reading):
     noise: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     supplied: Measure | None = None
     mismatch: bool = False
+    flags: list[str] = Field(default_factory=list[str])
+    """Why it may not be comparable with the best before it."""
     id: Id
     agent: Name
     snapshot: ObjectName | None = None

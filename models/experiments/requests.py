@@ -27,6 +27,7 @@ def _metric_name(name: str) -> str:
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Command = Annotated[Words, Field(max_length=limits.MAX_RUN_COMMAND_CHARS)]
+Pattern = Annotated[str, Field(min_length=1, max_length=limits.MAX_PATH_CHARS)]
 Seconds = Annotated[float, Field(gt=0, le=_WEEK_SECONDS)]
 Repeats = Annotated[int, Field(ge=1, le=limits.MAX_REPEATS)]
 
@@ -57,6 +58,7 @@ class Init(Request):
     unit: Annotated[str, Field(max_length=limits.MAX_NAME_CHARS)] = ""
     direction: Direction
     checks: Command | None = None
+    protect: Annotated[list[Pattern], Field(max_length=limits.MAX_PROTECTED_PATHS)] = []
 
 
 class Measure(Request):
@@ -84,6 +86,10 @@ class Log(Request):
     idea: Annotated[Words, Field(max_length=limits.MAX_PROSE_CHARS)]
     value: Annotated[float, AfterValidator(_finite)] | None = None
     auto_revert: bool | None = None
+
+
+class Finish(Request):
+    commit: bool = False
 
 
 class Show(Request):

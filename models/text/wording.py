@@ -1,6 +1,13 @@
-"""Counts in words."""
+"""Counts and lists in words."""
+
+from collections.abc import Collection
+from itertools import islice
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     """As in `1 file` and `1,200 files`. `plural` is for a noun that does not simply take an s."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some_of(names: Collection[str], most: int = 5) -> str:
+    return ", ".join(islice(names, most)) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -215,3 +215,46 @@ def test_a_clone_can_revert_once_it_has_the_refs(repo, tmp_path):
         clone.revert()
     clone.git("fetch", "-q", "origin", "refs/probanda/*:refs/probanda/*")
     assert clone.revert()["restored"] == ["code.py"]
+
+
+def test_a_revert_names_its_files_and_finds_those_that_a_new_ignore_line_hides(repo):
+    repo.init()
+    kept = repo.state()
+    repo.write({".gitignore": ".env\nbuild/\nhack.py\nlib/new/\n", "hack.py": "h", "lib/new/x.py": "x"})
+    repo.write(stays := {"build/out": "o", ".cache/.gitignore": "*\n", ".cache/entry": "e"})
+    assert "restored .gitignore; removed hack.py, lib/new/x.py." in repo.revert()["text"]
+    assert set(repo.state()) - set(kept) == {*stays, "build", ".cache"}
+
+
+def test_an_ignored_file_or_folder_that_was_renamed_is_moved_back_and_never_saved(repo):
+    repo.write({".env": "secret", "build/out": "o"})
+    repo.init()
+    kept = repo.state()
+    (repo.path / ".env").rename(repo.path / "env.bak")
+    (repo.path / "build").rename(repo.path / "build.old")
+    repo.write({"code.py": "idea"})
+    reverted = repo.revert()
+    assert (repo.state(), reverted["moved_back"]) == (kept, ["build", ".env"])
+    assert "env.bak" not in repo.git("ls-tree", "-r", reverted["ref"])
+
+
+def test_a_renamed_ignored_file_whose_place_is_taken_stays(repo):
+    repo.write({".env": "secret"})
+    repo.init()
+    (repo.path / ".env").rename(repo.path / "env.bak")
+    repo.write({".env": "another"})
+    assert "env.bak is the former .env" in repo.revert()["warnings"][0]
+    assert (repo.read("env.bak"), repo.read(".env")) == ("secret", "another")
+
+
+def test_permissions_come_back_whole(repo):
+    modes = {"code.py": 0o664, "lib/util.py": 0o444, "lib": 0o750, ".gitignore": 0o640}
+    for name, mode in modes.items():
+        (repo.path / name).chmod(mode)
+    repo.init()
+    shutil.rmtree(repo.path / "lib")
+    repo.write({"code.py": "idea"})
+    for name in ("code.py", ".gitignore"):
+        (repo.path / name).chmod(0o666)
+    repo.revert()
+    assert {name: (repo.path / name).stat().st_mode & 0o777 for name in modes} == modes

@@ -20,6 +20,7 @@ _UNDER_WAY = {
     "rebase-apply": "rebase",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "git revert",
+    "sequencer": "cherry-pick or git revert",
     "BISECT_LOG": "bisect",
 }
 Environment = Mapping[str, str]
@@ -97,7 +98,11 @@ class Repository:
 
     def refuse_unfinished_work(self) -> None:
         for marker, what in _UNDER_WAY.items():
-            if (self.private / marker).exists():
+            # With reftable, these heads are refs and no files.
+            is_ref = (
+                marker.endswith("_HEAD") and (self.private / "reftable").is_dir() and self.resolve(marker)
+            )
+            if is_ref or (self.private / marker).exists():
                 raise Refused(f"a {what} is in progress in {self.root}; finish or abort it first")
         if self.git("ls-files", "--unmerged"):
             raise Refused(f"{self.root} has unresolved merge conflicts; resolve them first")

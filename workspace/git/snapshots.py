@@ -4,12 +4,13 @@ The work is done through a second git folder, which shares only the objects. It 
 the user's is never touched, and no filters or line-ending rules, so a file comes back as it was.
 """
 
+import glob
 import json
 import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -17,6 +18,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel
 
 from ...models.limits import MAX_SNAPSHOT_FILE_BYTES
+from .modes import Modes
 from .repository import Environment, GitFailed, Repository, listed, literal, run_git
 
 _RAW = "* -text -crlf -eol -filter -ident -working-tree-encoding\n"
@@ -31,7 +33,21 @@ class Scene(BaseModel):
     unsaved: list[str] = []
     """Nested repositories, submodules, and files that are too large or unreadable."""
     empty_folders: list[str] = []
+    ignored_stamps: dict[str, list[int]] = {}
+    """By which an ignored file or folder is known again under another name."""
+    file_modes: Modes = Modes()
+    folder_modes: Modes = Modes()
     private_modes: dict[str, int] = {}
+    """Stands for `file_modes` in older snapshots."""
+
+
+def stamp_of(path: Path) -> list[int]:
+    """What a rename leaves as it was. Empty for a missing file."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return []
+    return [status.st_ino, status.st_size, status.st_mtime_ns]
 
 
 def above(path: str) -> list[str]:
@@ -41,7 +57,7 @@ def above(path: str) -> list[str]:
 
 class Snapshots:
     def __init__(self, repository: Repository, prefix: str) -> None:
-        self.repository = repository
+        self.repository, self.prefix = repository, prefix
         self._scope = literal(prefix)
         self._shadow = repository.private / "probanda" / "shadow"
 
@@ -59,10 +75,10 @@ class Snapshots:
             shutil.rmtree(self._shadow, ignore_errors=True)
             return self._tree(files), scene
 
-    def keep(self, ref: str, subject: str) -> tuple[str, str]:
-        """Saves the present state for good, under `ref` and a suffix. Returns its commit and its tree."""
+    def save(self, subject: str, also: Iterable[str] = ()) -> str:
+        """The commit of the present state. Until `keep` gives it a ref, `git gc` may drop it."""
         git = self.repository
-        tree, scene = self.take()
+        tree, scene = self.take(also)
         scene.head = git.resolve("HEAD")
         options = (
             "--porcelain",
@@ -75,13 +91,36 @@ class Snapshots:
         entries = git.fields("status", *options, "--", self._scope)
         scene.ignored = [entry[3:].rstrip("/") for entry in entries if entry.startswith("!! ")]
         scene.empty_folders = list(self._empty_folders({*scene.ignored, *scene.unsaved}))
-        commit = git.commit(tree, None, f"{subject}\n\n{json.dumps(scene.model_dump())}\n")
-        git.git("update-ref", f"{ref}-{commit[:8]}", commit)
-        return commit, tree
+        scene.ignored_stamps = {path: stamp_of(git.root / path) for path in scene.ignored}
+        return git.commit(tree, None, f"{subject}\n\n{json.dumps(scene.model_dump())}\n")
+
+    def keep(self, ref: str, commit: str) -> None:
+        """For good, under `ref` and a suffix."""
+        self.repository.git("update-ref", f"{ref}-{commit[:8]}", commit)
 
     def scene(self, commit: str) -> Scene:
-        body = self.repository.git("cat-file", "commit", commit).rpartition("\n")[2]
-        return Scene.model_construct(**json.loads(body))  # A file's name need not be valid text.
+        fields = json.loads(self.repository.git("cat-file", "commit", commit).rpartition("\n")[2])
+        # Not validated, as a file's name need not be valid text.
+        modes = {
+            name: Modes.model_construct(**fields.get(name, {})) for name in ("file_modes", "folder_modes")
+        }
+        return Scene.model_construct(**fields | modes)
+
+    def differing(self, one: str, other: str, patterns: Sequence[str] = ()) -> list[str]:
+        """The files in which two snapshots differ: all, or those that match a pattern."""
+        options = "-r", "-z", "--name-only", "--no-renames"
+        return self.repository.fields("diff-tree", *options, one, other, "--", *map(self._glob, patterns))
+
+    def matching(self, pattern: str) -> list[str]:
+        options = "-z", "--cached", "--others", "--exclude-standard"
+        return self.repository.fields("ls-files", *options, "--", self._glob(pattern))
+
+    def _glob(self, pattern: str) -> str:
+        return f":(glob){glob.escape(self.prefix)}{pattern}"
+
+    def ignored_files(self) -> set[str]:
+        options = "-z", "--others", "--ignored", "--exclude-standard"
+        return {each.rstrip("/") for each in self.repository.fields("ls-files", *options, "--", self._scope)}
 
     def write_out(self, commit: str, paths: Iterable[str], folder: Path) -> None:
         with self._apart() as (env, _):
@@ -90,7 +129,7 @@ class Snapshots:
             self.repository.git("checkout-index", *options, feed=listed(paths), env=env)
 
     def _files(self, paths: Iterable[str], scene: Scene) -> list[str]:
-        root, files = str(self.repository.root), list[str]()
+        root, files, modes = str(self.repository.root), list[str](), dict[str, int]()
 
         @cache
         def is_real(folder: str) -> bool:
@@ -105,10 +144,16 @@ class Snapshots:
             mode, small = status.st_mode, status.st_size <= MAX_SNAPSHOT_FILE_BYTES
             if stat.S_ISLNK(mode) or (stat.S_ISREG(mode) and small and os.access(full, os.R_OK)):
                 files.append(path)
-                if mode & 0o044 != 0o044:
-                    scene.private_modes[path] = stat.S_IMODE(mode)
+                if stat.S_ISREG(mode):
+                    modes[path] = stat.S_IMODE(mode)
             elif not stat.S_ISDIR(mode) or os.path.lexists(f"{full}/.git"):
                 scene.unsaved.append(path)
+        parents = {path.rpartition("/")[0] for path in files} - {""}
+        folders = parents.union(*map(above, parents))
+        scene.file_modes = Modes.among(modes)
+        scene.folder_modes = Modes.among(
+            {folder: stat.S_IMODE(Path(root, folder).stat().st_mode) for folder in sorted(folders)}
+        )
         return files
 
     def _tree(self, files: list[str]) -> str:

@@ -52,14 +52,16 @@ def init(
     direction: Annotated[Direction, Option(help="Which way is better.")],
     unit: Annotated[str, Option(help="With ms, s or the like, wall time can be the value.")] = "",
     checks: Annotated[str | None, Option(help="A command that must succeed for a keep.")] = None,
+    protect: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="A file, folder or glob whose change forbids a keep. Repeatable."),
+    ] = None,
     workspace: Workspace = Path(),
     as_json: o.JsonFlag = False,
 ) -> None:
     """Start a study in this folder."""
-    show(
-        as_json,
-        perform(workspace, "init", name=name, metric=metric, unit=unit, direction=direction, checks=checks),
-    )
+    terms = {"metric": metric, "unit": unit, "direction": direction, "checks": checks, "protect": protect}
+    show(as_json, perform(workspace, "init", name=name, **terms))
 
 
 @group.command()
@@ -101,9 +103,13 @@ def revert(workspace: Workspace = Path(), as_json: o.JsonFlag = False) -> None:
 
 
 @group.command()
-def finish(workspace: Workspace = Path(), as_json: o.JsonFlag = False) -> None:
+def finish(
+    commit: Annotated[bool, Option("--commit", help="Also commit the kept changes, and only those.")] = False,
+    workspace: Workspace = Path(),
+    as_json: o.JsonFlag = False,
+) -> None:
     """Put the study away, so that another can start."""
-    show(as_json, perform(workspace, "finish"))
+    show(as_json, perform(workspace, "finish", commit=commit))
 
 
 @group.command()
