@@ -15,6 +15,7 @@ from ...models.text.times import DAY
 from ..dsh_plugins.base import Belonging, PluginReader
 from ..fields import digest
 from ..formats import NOTHING_YET, READERS, agent_for, recognise
+from ..harness import HarnessReader
 from ..reader import Found, Rank, Reader
 from .bookmark import Bookmark, stamp_of
 from .content import FINGERPRINT_END_BYTES, Content
@@ -116,6 +117,8 @@ class LogFile:
         in_a_row = 0
         for line, entry in entries:
             if not isinstance(entry, Fault):
+                if isinstance(reader, HarnessReader):
+                    reader.place = self._file.key, line
                 try:
                     yield from reader.read(entry)
                     in_a_row = 0
