@@ -73,6 +73,11 @@ def project_of(cwd: str) -> str:
     return cwd.replace("\\", "/").rstrip("/").rpartition("/")[2][: limits.MAX_NAME_CHARS]
 
 
+def branch_of(name: object) -> str | None:
+    """Git calls a detached checkout HEAD."""
+    return None if name == "HEAD" else as_text(name)[: limits.MAX_NAME_CHARS] or None
+
+
 def as_folder(path: str, cwd: str | None) -> str | None:
     """A working folder as given, or as seen from `cwd` if it is relative. Without one, `cwd`."""
     folder = path if is_absolute(path) or not cwd else resolve(path, cwd)

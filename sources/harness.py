@@ -8,8 +8,10 @@ from pydantic import BaseModel, ValidationError
 
 from ..models import limits
 from ..models.errors import BadInput, describe
+from ..models.events import Message
+from .claiming import claims_from
 from .pairing import Pairing, Unpaired
-from .reader import Found, Record
+from .reader import Found, Rank, Record
 
 
 class Memory(BaseModel):
@@ -37,6 +39,8 @@ class HarnessReader(ABC, Generic[_Memory]):
         self.now = now
         self.memory = self.memory_type.model_validate_json(memory or "{}")
         self.pairing = Pairing(self.memory.unpaired)
+        self.place: tuple[str, int] | None = None
+        """The file and line of the record that is being read, where the caller knows them."""
 
     @abstractmethod
     def take(self, record: Record) -> None:
@@ -60,9 +64,20 @@ class HarnessReader(ABC, Generic[_Memory]):
         self.memory.unpaired = self.pairing.unpaired()
         return self.memory.model_dump_json()
 
-    def common(self, session: str, at: int, depth: int, model: str | None) -> dict[str, Any]:
-        """The fields that every event has, but for its id."""
+    def note_reply(self, reply: Message, text: str, rank: Rank) -> None:
+        """The reply, and the claims in its text."""
+        claims = claims_from(reply, text)
+        if claims and self.place:
+            place = {"transcript": self.place[0][-limits.MAX_PATH_CHARS :], "line": self.place[1]}
+            claims = [claim.model_copy(update=place) for claim in claims]
+        self.pairing.note([reply, *claims], rank)
+
+    def common(
+        self, session: str, at: int, depth: int, model: str | None, parent: str = ""
+    ) -> dict[str, Any]:
+        """The fields that every event has, but for its id. `parent` is a subagent's parent session."""
         labels = {"harness": self.format, "model": model, "project": self.memory.project}
         known = {name: value[: limits.MAX_NAME_CHARS] for name, value in labels.items() if value}
         known["source"] = "transcript"
-        return {"agent": self.agent, "session": session, "at": at, "depth": depth, "labels": known}
+        common = {"agent": self.agent, "session": session, "at": at, "depth": depth, "labels": known}
+        return {**common, "parent_session": parent} if parent else common

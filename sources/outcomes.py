@@ -23,6 +23,8 @@ class Result(BaseModel):
     output_ok: bool | None = None
     still_running: bool = False
     """Only the launch succeeded."""
+    chars: int | None = None
+    """The size of what the model was given."""
 
 
 def exited(code: int, output: str, at: int | None) -> Result:
@@ -40,6 +42,8 @@ def finished(call: ToolCall, result: Result) -> ToolCall:
     if result.exit_code is not None:
         ok = not exit_is_failure(call.args.get("command", ""), result.exit_code)
     changes: dict[str, object] = {"ok": ok, "error": None if ok else result.error}
+    if result.chars is not None:
+        changes["result_chars"] = result.chars
     if result.still_running:
         changes["background"] = True
     if result.at is not None and not call.untimed:

@@ -8,7 +8,7 @@ from .calls import outcome_of
 
 
 def result_of(output: str, *, flagged: bool, details: Record, at: int | None) -> Result:
-    return Result(at=at, **outcome_of(output, flagged=flagged, details=details))
+    return Result(at=at, chars=len(output), **outcome_of(output, flagged=flagged, details=details))
 
 
 def output_of(content: object) -> str:

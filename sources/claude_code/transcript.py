@@ -1,5 +1,6 @@
 """Claude Code transcripts."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from pydantic import Field, ValidationError
@@ -7,12 +8,12 @@ from pydantic import Field, ValidationError
 from ...models import limits
 from ...models.errors import BadInput, describe
 from ...models.events import Compaction, Message, ToolCall
-from ..claiming import claims_from
-from ..fields import as_record, as_text, blocks_in, derived_id, digest, project_of, texts_in
+from ..fields import as_record, as_text, blocks_in, branch_of, derived_id, digest, project_of, texts_in
 from ..harness import HarnessReader, Memory
 from ..pairing import keep_recent
-from ..reader import Rank, Record, time_in
+from ..reader import Found, Rank, Record, time_in
 from .prompts import is_prompt
+from .requests import LatestRequest
 from .tools import args_of, output_of, result_of
 
 _RECENT = 256
@@ -26,6 +27,7 @@ class _Memory(Memory):
     """By session."""
     chains: dict[str, str] = Field(default_factory=dict[str, str])
     """From a recent record of a subagent with no `agentId` to that subagent's first record."""
+    request: LatestRequest = LatestRequest()
 
 
 class TranscriptReader(HarnessReader[_Memory]):
@@ -49,6 +51,10 @@ class TranscriptReader(HarnessReader[_Memory]):
         elif mirrored := _mirrored(record):
             self._take(mirrored, self._time_in(mirrored), Rank.MIRRORED)
 
+    def pause(self, idle_since: int | None) -> Iterable[Found]:
+        self.pairing.note(self.memory.request.take(), Rank.FIRST_HAND)
+        return super().pause(idle_since)
+
     def _time_in(self, record: Record) -> int | None:
         """None for a missing or bad time, which is a fault only in a record that needs one."""
         try:
@@ -71,16 +77,19 @@ class TranscriptReader(HarnessReader[_Memory]):
         blocks = blocks_in(message.get("content"))
         model = as_text(message.get("model"))
         common = self._common(record, at, "" if model == _NO_MODEL else model)
+        # A progress record has only some of a subagent's requests. Its own file has them all.
+        if rank == Rank.FIRST_HAND and (usage := self.memory.request.see(record, common)):
+            self.pairing.note(usage, rank)
         text = "\n\n".join(texts_in(blocks))
         if text.strip() and model != _NO_MODEL and not record.get("isApiErrorMessage"):
-            reply = Message(id=_id_of(record, common), role="assistant", **common)
-            self.pairing.note([reply, *claims_from(reply, text)], rank)
+            self.note_reply(Message(id=_id_of(record, common), role="assistant", **common), text, rank)
         if uses := [block for block in blocks if block.get("type") == "tool_use"]:
             self._calls(uses, record, common, rank)
 
     def _calls(self, blocks: list[Record], record: Record, common: dict[str, Any], rank: Rank) -> None:
         cwd = as_text(record.get("cwd"))
         common["cwd"] = cwd if 0 < len(cwd) <= limits.MAX_PATH_CHARS else None
+        common["branch"] = branch_of(record.get("gitBranch"))
         common["batch"] = derived_id(as_text(record["message"].get("id"))) or None
         faults: list[ValidationError] = []
         for block in blocks:
@@ -114,18 +123,18 @@ class TranscriptReader(HarnessReader[_Memory]):
         memory = self.memory
         if at is None:
             at = time_in(record, "timestamp", self.now)  # Says what is wrong with it.
-        session, depth = as_text(record.get("sessionId")), 0
+        session, parent = as_text(record.get("sessionId")), ""
         if not session:
             raise BadInput("sessionId: missing")
         if record.get("isSidechain"):
-            session, depth = f"{session}/{self._subagent(record)}", 1
+            session, parent = f"{session}/{self._subagent(record)}", derived_id(session)
         session = derived_id(session)
         if model:
             keep_recent(memory.models, session, model[: limits.MAX_NAME_CHARS], _RECENT)
         # The first folder names the project: a later `cd` changes `cwd`.
         if not memory.project:
             memory.project = project_of(as_text(record.get("cwd")))
-        return self.common(session, at, depth, memory.models.get(session))
+        return self.common(session, at, 1 if parent else 0, memory.models.get(session), parent)
 
     def _subagent(self, record: Record) -> str:
         """Version 1.0 names no subagent, so there each chain of records is told apart by its first."""
@@ -148,7 +157,7 @@ def _mirrored(progress: Record) -> Record:
     data = as_record(progress.get("data"))
     if data.get("type") != "agent_progress":
         return {}
-    outer = {name: progress.get(name) for name in ("sessionId", "cwd", "timestamp")}
+    outer = {name: progress.get(name) for name in ("sessionId", "cwd", "gitBranch", "timestamp")}
     subagent = data.get("agentId") or progress.get("parentToolUseID")
     return {**outer, **as_record(data.get("message")), "isSidechain": True, "agentId": subagent}
 

@@ -25,6 +25,8 @@ class CallsMemory(BaseModel):
     """The calls that were still running when their turn ended."""
     batch: str | None = None
     """The first of the calls that have come since the last answer."""
+    chosen: str | None = None
+    """The batch of the request whose tokens are still to come."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Calls:
     def begin(self, item: Record, common: dict[str, Any]) -> None:
         call = call_of(item, common)
         self.memory.batch = self.memory.batch or call.id
+        self.memory.chosen = self.memory.chosen or self.memory.batch
         polled = as_record(arguments_of(item)).get("session_id") if call.tool == "write_stdin" else None
         keep_recent(self.memory.recent, call.id, str(whole_number(polled) or ""), _RECENT)
         self.pairing.call(call.model_copy(update={"batch": self.memory.batch}), self.rank)
@@ -62,7 +65,7 @@ class Calls:
         elif (process := process_of(output)) and self.pairing.is_open(call_id):
             keep_recent(memory.running, process, call_id, limits.MAX_OPEN_CALLS)
             return
-        self.pairing.result(call_id, result, body)
+        self.pairing.result(call_id, result.model_copy(update={"chars": len(output)}), body)
 
     def complete(self, item: Record, common: dict[str, Any]) -> None:
         """What the interface was told, which is more exact."""
@@ -75,7 +78,9 @@ class Calls:
             keep_recent(self.memory.recent, call_id, "", _RECENT)
         elif ended[0].ok is False and ended[0].exit_code is None and not ended[1]:
             return  # It never started, and only the answer says whether it was refused.
-        self._settle(call_id, *ended)
+        result, output = ended
+        shown = as_text(item.get("formatted_output")) or output  # The model's copy is cut short.
+        self._settle(call_id, result.model_copy(update={"chars": len(shown)}), output)
 
     def end_turn(self) -> None:
         """A command that still runs was left in the background. No other call will be answered now."""
@@ -84,7 +89,7 @@ class Calls:
         # The end of such a command may be logged later. Other calls need no room in the bookmark now.
         self.memory.left = [*self.memory.left, *self.memory.running.values()][-_RECENT:]
         self.memory.recent = dict.fromkeys(self.memory.left, "")
-        self.memory.running, self.memory.batch = {}, None
+        self.memory.running, self.memory.batch, self.memory.chosen = {}, None, None
         self.pairing.give_up()
 
     def _settle(self, call_id: str, result: Result, output: str) -> None:

@@ -5,13 +5,14 @@ from typing import Any, ClassVar
 
 from ...models.errors import BadInput
 from ...models.events import Compaction, Message
-from ..claiming import claims_from
 from ..fields import as_folder, as_record, as_text, derived_id, project_of
 from ..harness import HarnessReader, Memory
 from ..outcomes import Result
 from ..reader import Rank, Record, time_in
+from ..usage import Tokens, usage_of
 from .calls import Calls, CallsMemory
 from .items import item_in
+from .requests import Requests
 from .threads import Thread, thread_of
 from .tools import CALL_ITEMS, output_of
 
@@ -27,6 +28,7 @@ class _Memory(Memory):
     cwd: str | None = None
     model: str = ""
     calls: CallsMemory = CallsMemory()
+    requests: Requests = Requests()
     noted: tuple[int, int] = (0, 0)
     """The time of the latest event with no id of its own, and how many came before it at that time."""
     prompt_from: str = ""
@@ -64,6 +66,8 @@ class RolloutReader(HarnessReader[_Memory]):
             self._response(payload, at, timed, bare=payload is record)
         elif kind == "event_msg":
             self._event(payload, at, timed)
+        elif kind == "token_usage_record":
+            self._usage(memory.requests.recorded(payload), at, timed)
         elif kind == "compacted" and not self._thread().copying:
             self.pairing.note([Compaction(**self._numbered(at, timed))], Rank.FIRST_HAND)
 
@@ -75,7 +79,7 @@ class RolloutReader(HarnessReader[_Memory]):
         if known and thread.id == known.forked_from:
             return
         self._calls().end_turn()
-        memory.thread, memory.project = thread, ""
+        memory.thread, memory.project, memory.requests = thread, "", Requests()
         self._move_to(as_text(header.get("cwd")))
 
     def _move_to(self, folder: str) -> None:
@@ -108,6 +112,8 @@ class RolloutReader(HarnessReader[_Memory]):
             if self.memory.prompt_from in ("", kind) and not self._thread().depth:
                 self.memory.prompt_from = kind
                 self._message("user", "", at, timed)
+        elif kind == "token_count":
+            self._usage(self.memory.requests.counted(event), at, timed)
         elif kind in _TURN_ENDS:
             self.memory.prompt_from = ""
             self._calls().end_turn()
@@ -117,7 +123,18 @@ class RolloutReader(HarnessReader[_Memory]):
     def _message(self, role: str, text: str, at: int, timed: bool) -> None:
         if not self._thread().copying:
             message = Message.model_validate({**self._numbered(at, timed), "role": role})
-            self.pairing.note([message, *claims_from(message, text)], Rank.FIRST_HAND)
+            self.note_reply(message, text, Rank.FIRST_HAND)
+
+    def _usage(self, tokens: Tokens | None, at: int, timed: bool) -> None:
+        if tokens is None:
+            return
+        memory, thread = self.memory, self._thread()
+        batch, memory.calls.chosen = memory.calls.chosen, None
+        unnamed = derived_id(thread.session, memory.requests.response or memory.requests.total or at)
+        if not thread.copying:
+            self.pairing.note(
+                [usage_of(batch or unnamed, tokens, self._for_call(at, timed))], Rank.FIRST_HAND
+            )
 
     def _calls(self) -> Calls:
         copying = self.memory.thread is not None and self.memory.thread.copying
@@ -131,9 +148,10 @@ class RolloutReader(HarnessReader[_Memory]):
     def _for_call(self, at: int, timed: bool) -> dict[str, Any]:
         """A copied call is the parent's, and counts only if the parent's own file is never read."""
         thread = self._thread()
-        common = self.common(thread.session, at, thread.depth, self.memory.model)
+        common = self.common(thread.session, at, thread.depth, self.memory.model, thread.parent)
         if thread.copying:
-            common |= {"session": thread.forked_from or thread.session, "depth": 0}
+            common |= {"session": thread.forked_from or thread.session, "depth": 0, "parent_session": None}
+        common["branch"] = thread.branch
         return {**common, "cwd": self.memory.cwd, "untimed": (thread.copying or not timed) or None}
 
     def _numbered(self, at: int, timed: bool) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from ...models.errors import BadInput
 from ...models.text.times import SECOND
-from ..fields import as_record, as_text, derived_id, whole_number
+from ..fields import as_record, as_text, branch_of, derived_id, whole_number
 from ..reader import Record
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
@@ -21,6 +21,9 @@ class Thread(BaseModel):
     id: str
     session: str
     depth: int = 0
+    parent: str = ""
+    """The session that started it."""
+    branch: str | None = None
     forked_from: str = ""
     copying: bool = False
     """A fork starts with a copy of its parent's records, all stamped with the time of the fork."""
@@ -54,6 +57,8 @@ def thread_of(header: Record, at: int) -> Thread:
         id=own,
         session=session_of(root, own),
         depth=min(max(whole_number(spawn.get("depth")) or 0, int(is_child)), 1000),
+        parent=session_of(root, parent) if is_child and root != own else "",
+        branch=branch_of(as_record(header.get("git")).get("branch")),
         forked_from=forked_from or derived_id(parent),
         copying=bool(forked_from or own_from),
         own_from=own_from,

@@ -4,22 +4,24 @@ from typing import Any, ClassVar
 
 from ...models.errors import BadInput
 from ...models.events import Compaction, Message
-from ..claiming import claims_from
 from ..fields import as_folder, as_record, as_text, blocks_in, derived_id, project_of, texts_in, whole_number
 from ..harness import HarnessReader, Memory
 from ..outcomes import stopped
 from ..reader import Rank, Record, time_in
+from ..usage import Tokens, usage_of
 from .tools import call_of, depth_of, id_of, result_of
 
 _NESTED_STARTS = ("tool/code-dispatch-start", "tool/ptc-dispatch-start")
 _NESTED_ENDS = ("tool/code-dispatch", "tool/ptc-dispatch")
 _MESSAGES = ("user/message", "assistant/message", "compaction/summary")
+_TOKENS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _EVENTS = ("tool/call", "tool/result", "turn/end", *_NESTED_STARTS, *_NESTED_ENDS, *_MESSAGES)
 
 
 class _Memory(Memory):
     session: str = ""
     depth: int = 0
+    parent: str = ""
     cwd: str | None = None
     model: str = ""
     created_at: int = 0
@@ -73,6 +75,7 @@ class SessionReader(HarnessReader[_Memory]):
         self.memory = _Memory(
             session=session,
             depth=depth_of(header),
+            parent=derived_id(as_text(header.get("parentSession"))) if depth_of(header) else "",
             cwd=cwd,
             project=project_of(cwd or ""),
             created_at=created_at,
@@ -101,6 +104,7 @@ class SessionReader(HarnessReader[_Memory]):
             self._result(as_text(named or data.get("callId")), result, data, at)
         elif kind in _MESSAGES:
             self._message(kind, data, at)
+            self._usage(kind, data, at)
         else:
             self._call(data, at)
             if kind in _NESTED_ENDS:
@@ -110,10 +114,7 @@ class SessionReader(HarnessReader[_Memory]):
         call_id = as_text(data.get("subCallId") or data.get("callId"))
         if not call_id:
             raise BadInput("callId: missing")
-        common: dict[str, Any] = self._common(at) | {"cwd": self.memory.cwd}
-        turn, step = whole_number(data.get("turn")), whole_number(data.get("step"))
-        if turn is not None and step is not None:
-            common["batch"] = derived_id(self.memory.session, turn, step)
+        common: dict[str, Any] = self._common(at) | {"cwd": self.memory.cwd, "batch": self._step(data)}
         call = call_of(call_id, as_text(data.get("name")), data.get("arguments"), common)
         self.pairing.call(call, Rank.FIRST_HAND)
 
@@ -125,7 +126,7 @@ class SessionReader(HarnessReader[_Memory]):
         result = result_of(tool, output, is_error=is_error, code=code, meta=data.get("meta"), at=at)
         if is_error and self.memory.blocked and not code:
             result, self.memory.blocked = stopped("refused", at), False
-        self.pairing.result(event_id, result, output)
+        self.pairing.result(event_id, result.model_copy(update={"chars": len(output)}), output)
 
     def _message(self, kind: str, data: Record, at: int | None) -> None:
         memory, message = self.memory, as_record(data.get("message")) or data
@@ -144,10 +145,21 @@ class SessionReader(HarnessReader[_Memory]):
         elif is_prompt:
             self.pairing.note([Message(role="user", **common)], Rank.FIRST_HAND)
         else:
-            reply = Message(role="assistant", **common)
-            self.pairing.note([reply, *claims_from(reply, text)], Rank.FIRST_HAND)
+            self.note_reply(Message(role="assistant", **common), text, Rank.FIRST_HAND)
+
+    def _usage(self, kind: str, data: Record, at: int | None) -> None:
+        tokens = Tokens.of(*map(as_record(data.get("usage")).get, _TOKENS))
+        if any(tokens):
+            step = self._step(data) if kind == "assistant/message" else None
+            request = step or derived_id(self.memory.session, kind, self.memory.messages, at or 0)
+            self.pairing.note([usage_of(request, tokens, self._common(at))], Rank.FIRST_HAND)
+
+    def _step(self, data: Record) -> str | None:
+        """One request to the model, and the calls that it chose."""
+        turn, step = whole_number(data.get("turn")), whole_number(data.get("step"))
+        return None if turn is None or step is None else derived_id(self.memory.session, turn, step)
 
     def _common(self, at: int | None) -> dict[str, Any]:
         memory = self.memory
-        common = self.common(memory.session, at or memory.latest, memory.depth, memory.model)
+        common = self.common(memory.session, at or memory.latest, memory.depth, memory.model, memory.parent)
         return {**common, "untimed": at is None or None}

@@ -1,4 +1,4 @@
-"""The tool calls in OTLP messages. The file reader and the receiver both come through here."""
+"""The tool calls and tokens in OTLP messages. The file reader and the receiver both come through here."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +9,7 @@ from ...models.errors import BadInput, describe
 from ...models.events import Event
 from ...models.masking import redact
 from ..reader import Record
-from . import claude_code, tool_spans
+from . import claude_code, model_spans, tool_spans
 from .envelopes import log_records_in, spans_in
 from .lineage import Lineage, SpanKey, link_of
 from .senders import SOURCE, named_agent, service_of
@@ -35,10 +35,11 @@ class Harvest:
         faults: list[str] = []
         for span in spans_in(message):
             self.lineage.note(link := link_of(span, self._agent or ""))
-            if tool_spans.is_tool(span):
+            if link.is_tool or link.has_tokens:
+                event_of = tool_spans.call_of if link.is_tool else model_spans.usage_in
                 own = service_of(span.resource) or first_text(span.attributes, "gen_ai.agent.name")
                 agent = named_agent(span.resource) or self._agent or own or SOURCE
-                if fault := self._keep(partial(tool_spans.call_of, span, agent), (link.trace, link.id)):
+                if fault := self._keep(partial(event_of, span, agent), (link.trace, link.id)):
                     faults.append(f"span {span.id or 'with no id'}: {fault}")
         for number, record in enumerate(log_records_in(message), 1):
             agent = named_agent(record.resource) or self._agent or claude_code.HARNESS
@@ -72,6 +73,6 @@ class Harvest:
                 and not self.lineage.is_whole(key)
             ):
                 self.calls.append((call, key))
-            else:
+            elif not (key and call.type == "usage" and self.lineage.has_tokens_below(key)):
                 ready.append(self.lineage.placed(call, key) if key else call)
         return sorted(ready, key=lambda call: call.at)

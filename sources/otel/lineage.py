@@ -10,6 +10,7 @@ from ...models.errors import BadInput
 from ...models.events import Event
 from ..fields import derived_id
 from .envelopes import Span
+from .model_spans import has_tokens
 from .tool_spans import is_tool
 from .values import first_text, milliseconds, nanoseconds_of
 
@@ -32,6 +33,7 @@ class Link(NamedTuple):
     """The name of the agent that this span runs."""
     has_remote_parent: bool
     ended: int
+    has_tokens: bool = False
 
 
 def link_of(span: Span, sender: str = "") -> Link:
@@ -43,7 +45,7 @@ def link_of(span: Span, sender: str = "") -> Link:
     with suppress(BadInput):
         ended = milliseconds(nanoseconds_of(span.end, "end time") or 0)
     place = f"{span.trace}/{sender}", span.id, span.parent
-    return Link(*place, session, is_tool(span), invokes, span.has_remote_parent, ended)
+    return Link(*place, session, is_tool(span), invokes, span.has_remote_parent, ended, has_tokens(span))
 
 
 class Lineage:
@@ -55,9 +57,14 @@ class Lineage:
         """The session that was first named under each parent, and in each whole trace."""
         self._nameless = OrderedDict[SpanKey, bool]()
         """The traces with calls that were placed before any span had named their session."""
+        self._above_tokens = OrderedDict[SpanKey, bool]()
 
     def note(self, link: Link) -> None:
-        _keep(self._links, (link.trace, link.id), link)
+        key = link.trace, link.id
+        _keep(self._links, key, link)
+        if link.has_tokens or key in self._above_tokens:
+            for each in self._chain(key):
+                _keep(self._above_tokens, (each.trace, each.parent), True)
         if link.session:
             # A model call names its conversation, and ends before the tool calls that it asked for.
             is_model_call = not link.is_tool and link.invokes is None
@@ -68,18 +75,18 @@ class Lineage:
         """Whether every span above it that this sender will ever export has been seen."""
         return _reaches_the_top(self._chain(key))
 
+    def has_tokens_below(self, key: SpanKey) -> bool:
+        """Then its own only repeat them: it is an agent's sum, or a second layer of instrumentation."""
+        return key in self._above_tokens
+
     def placed(self, call: Event, key: SpanKey) -> Event:
         """A call made inside another call, or by an agent that another invoked, is a subagent's."""
         chain = self._chain(key)
-        session, above = self._session(chain) or call.session, chain[1:]
-        tools = [link.id for link in above if link.is_tool]
-        # Several layers of instrumentation may each record the same invocation.
-        agents = {link.invokes: link.id for link in above if link.invokes is not None}
-        depth = max(len(tools), len(agents) - 1)
-        if depth:
-            owners = {*tools, *agents.values()}
-            session = derived_id(f"{session}/{next(link.id for link in above if link.id in owners)}")
-        return call.model_copy(update={"session": session, "depth": depth})
+        root = self._session(chain) or call.session
+        session, depth = _subagent(root, chain[1:])
+        outer = (_subagent(root, chain[start:]) for start in range(2, len(chain) + 1))
+        parent = next((name for name, level in outer if level < depth), None) if depth else None
+        return call.model_copy(update={"session": session, "depth": depth, "parent_session": parent})
 
     def worth_keeping(self, waiting: Iterable[SpanKey], since: int) -> list[Link]:
         """The spans above these calls, and the latest of the others."""
@@ -107,6 +114,17 @@ class Lineage:
             chain[link.id] = link
             link = self._links.get((link.trace, link.parent)) if link.parent else None
         return list(chain.values())
+
+
+def _subagent(root: str, above: list[Link]) -> tuple[str, int]:
+    """The session and depth of what happens under these spans."""
+    tools = [link.id for link in above if link.is_tool]
+    # Several layers of instrumentation may each record the same invocation.
+    agents = {link.invokes: link.id for link in above if link.invokes is not None}
+    if not (depth := max(len(tools), len(agents) - 1)):
+        return root, 0
+    owners = {*tools, *agents.values()}
+    return derived_id(f"{root}/{next(link.id for link in above if link.id in owners)}"), depth
 
 
 def _reaches_the_top(chain: list[Link]) -> bool:

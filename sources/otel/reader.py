@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ...models import limits
 from ...models.errors import BadInput
-from ...models.events import ToolCall
+from ...models.events import ToolCall, Usage
 from ...models.text.times import HOUR
 from ..reader import Found, Rank, Record
 from .envelopes import is_exported_live, is_telemetry
@@ -22,7 +22,7 @@ class _Memory(BaseModel):
 
     v: Literal[1] = 1
     links: list[Link]
-    calls: list[tuple[ToolCall, SpanKey]]
+    calls: list[tuple[ToolCall | Usage, SpanKey]]
 
 
 class OtelReader:
@@ -68,6 +68,8 @@ class OtelReader:
         return len(self._harvest.calls)
 
     def remember(self) -> str | None:
-        calls = [(call, key) for call, key in self._harvest.calls if key and isinstance(call, ToolCall)]
+        calls = [
+            (call, key) for call, key in self._harvest.calls if key and isinstance(call, ToolCall | Usage)
+        ]
         links = self._harvest.lineage.worth_keeping((key for _, key in calls), self._recent)
         return _Memory(links=links, calls=calls).model_dump_json() if links and self._may_grow else None

@@ -25,4 +25,5 @@ def labels_of(resource: Record, **known: str) -> dict[str, str]:
         for name in resource
         if name.startswith(_LABEL)
     }
+    known = {name: value[: limits.MAX_NAME_CHARS] for name, value in known.items() if value}
     return {**given, **known, "source": SOURCE}

@@ -17,6 +17,7 @@ from .senders import labels_of
 from .values import first_text, milliseconds, nanoseconds_of, object_in
 
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value")
+_RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value")
 _SPELLINGS = {"filePath": "file_path", "cmd": "command"}
 _UNIQUE_ID = re.compile(r"[A-Za-z0-9]{12}")
 _BATCH_SUMMARY = "(merged tools)"  # Google's ADK adds this span beside those of parallel calls.
@@ -54,6 +55,7 @@ def call_of(span: Span, agent: str, now: int) -> ToolCall:
         "args": _args(given or {}),
         "error": telling_line(span.message or failure) if failed else None,
         "duration_ms": None if end is None else max(0, end - start) / 1e6,
+        "result_chars": len(first_text(attributes, *_RESULTS)) or None,
         "fingerprint": None if given is None else digest(given),
     }
     return ToolCall.model_validate(fields)

@@ -54,6 +54,14 @@ def first_text(attributes: Record, *names: str) -> str:
     return ""
 
 
+def number_in(value: object, most: float) -> float | None:
+    """A number from 0 to `most`, which may be spelled as text."""
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        with suppress(ValueError, OverflowError):
+            return float(value) if 0 <= float(value) <= most else None
+    return None
+
+
 def object_in(value: object) -> Record | None:
     """Arguments come as JSON in a string, which may have been cut short, or as a map."""
     spelled = with_json(value)
