@@ -15,8 +15,9 @@ from sqlalchemy import Connection
 
 from ..models.engine.cursors import Cursor
 from ..models.engine.states import UnstorableState
-from ..projections import hypothesis_store
-from ..projections.commit import Changes, commit
+from ..projections import decisions
+from ..projections.changes import Changes
+from ..projections.commit import commit
 from ..projections.db import checkpoints, generations
 from ..projections.db.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
 from ..projections.db.database import Database, SchemaGone
@@ -75,7 +76,7 @@ class Processor:
             if batch.start <= old.position < batch.stop:
                 checkpoints.swap(connection, generation.number, [old._replace(position=batch.stop)])
                 new = [record for record in batch.records if record.offset >= old.position]
-                hypothesis_store.fold(connection, generation.number, new)
+                decisions.fold(connection, generation.number, new)
             return batch.start <= old.position
 
         return self._commit(fold)

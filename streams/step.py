@@ -13,7 +13,7 @@ from ..models.engine.judge import Judge
 from ..models.engine.observer import observe, observer_keys
 from ..models.engine.segments import segments_of
 from ..models.engine.states import StateKey, States
-from ..projections.commit import Changes
+from ..projections.changes import Changes
 from ..projections.db.checkpoints import Checkpoint
 from ..projections.db.generations import Generation
 from ..projections.queries import history

@@ -8,9 +8,10 @@ from ..models.decisions import NoticeRaised
 from ..models.events import SessionEnd
 from ..models.hypotheses.notices import FINDING, WORSE, finding_notice, notice_id, worse_notice
 from ..models.sessions import PAUSE_MS, end_of
-from ..projections import hypothesis_store, tables
+from ..projections import hypothesis_store, notices
 from ..projections.db import generations
 from ..projections.queries import standings
+from ..projections.sessions import session_rows
 
 _NOTICE_AT_STAGE = {"active": FINDING, "confirmed": WORSE}
 
@@ -22,7 +23,7 @@ def due_notices(connection: Connection, now: int) -> list[NoticeRaised]:
         for each in hypothesis_store.hypotheses(connection, generation)
         if each.stage in _NOTICE_AT_STAGE
     }
-    raised = hypothesis_store.raised_notices(connection, generation, list(possible))
+    raised = notices.raised(connection, generation, list(possible))
     unheard = [hypothesis for key, hypothesis in possible.items() if key not in raised]
     due: list[NoticeRaised | None] = []
     for standing in standings.standings(connection, generation, unheard):
@@ -38,7 +39,7 @@ def due_notices(connection: Connection, now: int) -> list[NoticeRaised]:
 
 
 def due_session_ends(connection: Connection, now: int, parts: Collection[int] | None) -> list[SessionEnd]:
-    generation, table = generations.live(connection), tables.sessions
+    generation, table = generations.live(connection), session_rows
     idle = select(*table.c["agent", "session", "last_at", "events", "depth"]).where(
         table.c.part.in_(sorted(range(generation.partitions) if parts is None else parts)),
         table.c.generation == generation.number,

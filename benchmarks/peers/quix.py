@@ -17,9 +17,11 @@ from probanda.models.engine.segments import segments_of
 from probanda.models.engine.states import States
 from probanda.models.events import decode_event
 from probanda.projections import hypothesis_store
+from probanda.projections.changes import Changes
 from probanda.projections.db import generations
+from probanda.projections.db.checkpoints import Checkpoint
 from probanda.projections.db.postgres import PostgresDatabase
-from probanda.projections.writer import PartitionWriter
+from probanda.projections.registry import WRITERS
 
 gc.set_threshold(100_000, 20, 100)  # As the worker does.
 database, meter = PostgresDatabase(os.environ["PROBANDA_DATABASE"], os.environ["PROBANDA_NAMESPACE"]), Meter()
@@ -61,11 +63,12 @@ class PostgresSink(BatchingSink):
                 all_of_them.evidence += result.evidence
                 all_of_them.samples += result.samples
         observed.segments = segments_of(observed.seen)
+        start = Checkpoint(batch.partition, 0, 0, 0, 0)
+        results = [(judge.revision, each) for judge, each in zip(judges, judged, strict=True)]
+        changes = Changes(start, start, accepted=fresh, observed=observed, judged=results)
         with database.write() as connection:
-            writer = PartitionWriter(connection, generation.number, batch.partition)
-            writer.events(fresh, observed.seen, 0)
-            writer.observed(observed, fresh)
-            writer.judged([(judge.revision, each) for judge, each in zip(judges, judged, strict=True)])
+            for write in WRITERS:
+                write(connection, generation.number, changes)
         meter.count(len(fresh))
 
 

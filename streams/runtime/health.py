@@ -20,7 +20,7 @@ from prometheus_client import (
 from ...models.errors import Unavailable
 from ...models.text.json import storable
 from ...models.text.times import format_time
-from ...projections.commit import Changes
+from ...projections.changes import Changes
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from probanda.app.cli.main import main
-from probanda.projections import tables
 from probanda.projections.db import bulk, checkpoints
+from probanda.projections.events import event_rows
 from probanda.streams import processor
 from probanda.streams.log.sqlite import SqliteLog
 from probanda.streams.state_cache import StateCache
@@ -49,7 +49,7 @@ def _wrap(owner, name, before=None, after=None, when=lambda *arguments: True):
 
 
 def _sends_events(connection, table, _rows):
-    return table is tables.events and "held rows" not in connection.info
+    return table is event_rows and "held rows" not in connection.info
 
 
 def _remove_the_offset_check():
