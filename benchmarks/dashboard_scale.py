@@ -35,7 +35,8 @@ from probanda.app.wiring import Probanda, wall_clock
 from probanda.models.events import Experiment, ToolCall
 from probanda.models.hypotheses.starters import STARTERS
 from probanda.models.simulation import Fleet, agent_names, duration_ms, events
-from probanda.projections import tables
+from probanda.projections.evidence import evidence_rows
+from probanda.projections.registry import GENERATION_TABLES
 from probanda.streams.log.base import ends_of
 
 PROBANDA = [sys.executable, "-c", "from probanda.app.cli.main import main; main()"]
@@ -116,13 +117,13 @@ def fill(environment, calls, options):
         for agent in agent_names(fleet)[:5]:
             reflection.trigger(app, agent)
         with app.pipeline.database.write() as connection:
-            for table in tables.projections():  # As autovacuum would, within a minute.
+            for table in GENERATION_TABLES:  # As autovacuum would, within a minute.
                 connection.execute(text(f"ANALYZE {table.name}"))
         return pages(app, fleet, own)
 
 
 def pages(app, fleet, own):
-    agent, middle, table = agent_names(fleet)[0], fleet.start + duration_ms(fleet) // 2, tables.evidence
+    agent, middle, table = agent_names(fleet)[0], fleet.start + duration_ms(fleet) // 2, evidence_rows
     with app.reading() as (connection, generation):
         of_starter = table.c.generation == generation, table.c.revision == "rereads/1", table.c.at > middle
         piece = connection.execute(select(table).where(*of_starter).order_by(table.c.at).limit(1)).one()

@@ -1,18 +1,59 @@
-"""The steps of every study: their rows, and the reads of them."""
-
-from collections.abc import Iterable
+"""The steps of every study."""
 
 import orjson
-from sqlalchemy import Connection, func, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Double,
+    Index,
+    func,
+    select,
+)
 
-from ..models.events import Event, Experiment, stored_event
-from . import tables
+from ..models.events import Experiment, stored_event
+from .changes import Changes
 from .db import bulk
+from .db.columns import numbers, texts
+from .db.views import LIVE, View
+from .events import event_rows
+from .tables import projection
 
-_table = tables.experiments
+experiment_rows = projection(
+    "experiment_rows",
+    "agent event",
+    *texts("agent event study step name metric unit direction"),
+    *texts("idea? command? status? source? metrics ref? error?"),
+    *numbers("at number? kept repeats mismatch"),
+    *(Column(name, Double) for name in ("value", "noise", "supplied")),
+)
+Index("experiment_rows_by_study", experiment_rows.c.study, experiment_rows.c.generation)
+
+VIEWS = {
+    "experiments": View(
+        f"""
+        SELECT agent, study, name, metric, unit, direction, number AS run, event, TIME(at) AS at, idea,
+            command, status, kept, value,
+            CASE WHEN direction = 'lower' THEN min(CASE WHEN kept = 1 THEN value END) OVER so_far
+                ELSE max(CASE WHEN kept = 1 THEN value END) OVER so_far END AS best,
+            noise, repeats, source, supplied, mismatch, metrics
+        FROM experiment_rows WHERE generation = {LIVE} AND step = 'log'
+        WINDOW so_far AS (PARTITION BY study ORDER BY number, at, event)""",
+        columns="agent study name metric unit direction run:int event at:time idea command status kept:int "
+        "value:float best:float noise:float repeats:int source supplied:float mismatch:int metrics:json",
+        order="study run at event",
+    ),
+    "experiment_steps": View(
+        f"""
+        SELECT agent, study, name, event, TIME(at) AS at, step, number AS run, command, status, value,
+            ref, error
+        FROM experiment_rows WHERE generation = {LIVE}""",
+        columns="agent study name event at:time step run:int command status value:float ref error",
+        order="study at event",
+    ),
+}
 
 
-def write(connection: Connection, generation: int, events: Iterable[Event]) -> None:
+def write(connection: Connection, generation: int, changes: Changes) -> None:
     rows = [
         (
             *(generation, e.agent, e.id, e.study, e.step, e.name, e.metric, e.unit, e.direction),
@@ -20,28 +61,31 @@ def write(connection: Connection, generation: int, events: Iterable[Event]) -> N
             *(e.at, e.index, int(e.status == "kept"), len(e.samples), int(e.mismatch)),
             *(e.value if e.status not in ("crashed", "timed_out") else None, e.noise, e.supplied),
         )
-        for e in events
-        if isinstance(e, Experiment)
+        for seen in changes.observed.seen
+        if seen.type == "experiment" and isinstance(e := seen.event, Experiment)
     ]
-    bulk.insert(connection, _table, rows)
+    bulk.insert(connection, experiment_rows, rows)
 
 
 def studies(connection: Connection, generation: int, agent: str | None = None) -> list[str]:
     """Their ids, oldest first."""
-    query = select(_table.c.study).where(_table.c.generation == generation).group_by(_table.c.study)
+    query = (
+        select(experiment_rows.c.study)
+        .where(experiment_rows.c.generation == generation)
+        .group_by(experiment_rows.c.study)
+    )
     if agent is not None:
-        query = query.where(_table.c.agent == agent)
-    return list(connection.scalars(query.order_by(func.min(_table.c.at), _table.c.study)))
+        query = query.where(experiment_rows.c.agent == agent)
+    return list(connection.scalars(query.order_by(func.min(experiment_rows.c.at), experiment_rows.c.study)))
 
 
 def steps(connection: Connection, generation: int, study: str) -> list[Experiment]:
     """In the order of their times."""
-    events = tables.events
     query = (
-        select(events.c.body)
-        .where(_table.c.generation == generation, _table.c.study == study)
-        .where(events.c.generation == generation, events.c.agent == _table.c.agent)
-        .where(events.c.id == _table.c.event)
-        .order_by(_table.c.at, _table.c.agent, _table.c.event)
+        select(event_rows.c.body)
+        .where(experiment_rows.c.generation == generation, experiment_rows.c.study == study)
+        .where(event_rows.c.generation == generation, event_rows.c.agent == experiment_rows.c.agent)
+        .where(event_rows.c.id == experiment_rows.c.event)
+        .order_by(experiment_rows.c.at, experiment_rows.c.agent, experiment_rows.c.event)
     )
     return [each for body in connection.scalars(query) if isinstance(each := stored_event(body), Experiment)]

@@ -9,9 +9,9 @@ from ..models.decisions import Decision, RolesSet, encode_decision
 from ..models.events import Event, Unreadable, encode_event
 from ..models.limits import MAX_EVENT_BYTES
 from ..models.roles.classify import RoleSettings
-from ..projections import hypothesis_store
 from ..projections.db import generations, heartbeats
 from ..projections.db.schema import migrate
+from ..projections.decisions import refusals
 from ..projections.queries import standings
 from . import upkeep
 from .builder import Backend, Builder, Progress, no_progress
@@ -65,9 +65,7 @@ class Pipeline:
         self._append(decisions)
         self.fold_decisions()
         with self.database.read() as connection:
-            return hypothesis_store.refusals(
-                connection, generations.live(connection).number, [d.id for d in decisions]
-            )
+            return refusals(connection, generations.live(connection).number, [d.id for d in decisions])
 
     def _append(self, decisions: Sequence[Decision]) -> None:
         self.backend.decisions.append([Entry(each.id, encode_decision(each)) for each in decisions])

@@ -8,11 +8,14 @@ import orjson
 from sqlalchemy import Connection, Table, func, select
 
 from .. import tables
+from ..evidence import tallies
+from ..rates import share_tallies
+from ..registry import GENERATION_TABLES
 
 # Where a record lay in the log differs between modes, and so does how a build got through it.
 _PLACE = {"generation", "part", "position", "last_position", "high_at", "added", "revised", "changed"}
 _BOOKKEEPING = {tables.checkpoints, tables.cursors, tables.states}
-_TALLIES = {tables.tallies, tables.share_tallies}
+_TALLIES = {tallies, share_tallies}
 
 
 class Digest(NamedTuple):
@@ -26,7 +29,7 @@ Fingerprint = dict[tuple[str, str], Digest]
 
 def fingerprint(connection: Connection, generation: int) -> Fingerprint:
     digests: Fingerprint = {}
-    for table in tables.projections():
+    for table in GENERATION_TABLES:
         if table not in _BOOKKEEPING:
             digests.update(_digests(connection, generation, table))
     return digests

@@ -8,9 +8,13 @@ from sqlalchemy import Connection, case, delete, select, update
 
 from ...models.roles.classify import Roles, RoleSettings
 from .. import tables
+from ..registry import GENERATION_TABLES
 from . import bulk
 from .checkpoints import DECISIONS
 from .database import SchemaGone, is_sqlite
+
+RULES_VERSION = 2
+"""Rises with each release that makes other rows of the same log: a corrected rule, or a new projection."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Generation:
     partitions: int
     roles: Roles
     """Fixed for its life, so that every event in it was classified alike."""
+    rules: int
+    """The version of the rules that it was begun with."""
 
 
 @lru_cache(maxsize=8)
@@ -28,7 +34,7 @@ def _roles(settings: str) -> Roles:
 
 def find_live(connection: Connection) -> Generation | None:
     row = connection.execute(_LIVE).first()
-    return None if row is None else Generation(row.generation, row.partitions, _roles(row.roles))
+    return None if row is None else Generation(row.generation, row.partitions, _roles(row.roles), row.rules)
 
 
 _LIVE = select(tables.generations).where(tables.generations.c.live == 1)
@@ -44,16 +50,16 @@ def create(connection: Connection, partitions: int, roles: RoleSettings, *, is_l
     # Random, so that a table entry from a dropped database never passes for one of this database.
     number = 1 + secrets.randbelow(2**31 - 1)
     settings = roles.model_dump_json()
-    bulk.insert(connection, tables.generations, [(number, int(is_live), partitions, settings)])
+    bulk.insert(connection, tables.generations, [(number, int(is_live), partitions, settings, RULES_VERSION)])
     parts = [DECISIONS, *range(partitions)]
     bulk.insert(connection, tables.checkpoints, [(number, part, 0, 0, 0, 0) for part in parts])
-    return Generation(number, partitions, _roles(settings))
+    return Generation(number, partitions, _roles(settings), RULES_VERSION)
 
 
 def tell_planner(connection: Connection) -> None:
     """Until Postgres has sampled a new generation's rows, it plans each query as if there were none."""
     if not is_sqlite(connection):
-        names = ", ".join(table.name for table in tables.projections())
+        names = ", ".join(table.name for table in GENERATION_TABLES)
         connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {names}")
 
 
@@ -68,5 +74,5 @@ def retired(connection: Connection) -> list[int]:
 
 
 def drop(connection: Connection, number: int) -> None:
-    for table in (*tables.projections(), tables.generations):
+    for table in (*GENERATION_TABLES, tables.generations):
         connection.execute(delete(table).where(table.c.generation == number))

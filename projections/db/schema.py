@@ -6,7 +6,8 @@ from sqlalchemy import Connection, inspect, text
 from sqlalchemy.schema import CreateSchema
 
 from ...models.errors import ProbandaError
-from ..views import create_views
+from ..registry import VIEWS
+from . import views
 from .database import Database
 
 MIGRATIONS = Path(__file__).parents[1] / "migrations"
@@ -31,8 +32,12 @@ def migrate(database: Database) -> None:
         if version != known[-1]:
             if database.schema and not inspect(connection).has_schema(database.schema):
                 connection.execute(CreateSchema(database.schema))
+            if database.schema and version:
+                # Everyone reads this table first, so waiting for it here cannot deadlock with a worker.
+                connection.exec_driver_sql("LOCK TABLE generations")
+            views.detach(connection, VIEWS)
             upgrade(connection, known[-1])
-            create_views(connection)
+            views.create(connection, VIEWS)
 
 
 def _version(connection: Connection, database: Database) -> str | None:

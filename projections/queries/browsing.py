@@ -5,6 +5,14 @@ from collections.abc import Sequence
 from sqlalchemy import BigInteger, Connection, Label, Table, case, func, select
 
 from .. import tables
+from ..ask_readouts import ask_rows
+from ..events import event_rows, tool_days, tool_totals
+from ..evidence import evidence_rows
+from ..experiment_log import experiment_rows
+from ..notices import notice_rows
+from ..rates import sample_rows
+from ..reflections import reflection_record_rows
+from ..sessions import agent_totals, stretch_rows
 from .facts import scope
 from .history import in_partition
 from .pages import AnyRow, Page, in_index_order, off_the_key, page
@@ -14,13 +22,13 @@ EVIDENCE_ROWS = 25
 
 
 def agents(connection: Connection, generation: int, agent: str | None = None) -> Sequence[AnyRow]:
-    table = tables.agent_totals
+    table = agent_totals
     query = select(table).where(*scope(table, generation, agent)).order_by(table.c.agent)
     return connection.execute(query).all()
 
 
 def calls_by_agent(connection: Connection, generation: int, agent: str | None) -> dict[str, AnyRow]:
-    table = tables.tool_totals
+    table = tool_totals
     query = select(table.c.agent, *_sums(table)).where(*scope(table, generation, agent))
     return {row.agent: row for row in connection.execute(query.group_by(table.c.agent))}
 
@@ -32,7 +40,7 @@ def _sums(table: Table) -> list[Label[int]]:
 def tools_since(
     connection: Connection, generation: int, agent: str | None, day: int | None
 ) -> Sequence[AnyRow]:
-    table = tables.tool_totals if day is None else tables.tool_days
+    table = tool_totals if day is None else tool_days
     query = select(table.c.tool, *_sums(table)).where(*scope(table, generation, agent))
     if day is not None:
         query = query.where(table.c.day >= day)
@@ -42,7 +50,7 @@ def tools_since(
 def days_since(
     connection: Connection, generation: int, agent: str | None, tool: str | None, day: int
 ) -> Sequence[AnyRow]:
-    table = tables.tool_days
+    table = tool_days
     query = select(table.c.day, *_sums(table)).where(*scope(table, generation, agent), table.c.day >= day)
     if tool is not None:
         query = query.where(table.c.tool == tool)
@@ -57,7 +65,7 @@ def evidence(
     verdicts: Sequence[str],
     before: str | None,
 ) -> Page:
-    table = tables.evidence
+    table = evidence_rows
     query = select(table).where(
         *scope(table, generation, agent), table.c.revision == revision, table.c.verdict.in_(verdicts)
     )
@@ -69,12 +77,12 @@ def sampled_sessions(
     connection: Connection, generation: int, revision: str, agent: str | None, since: int, most: int
 ) -> Sequence[AnyRow]:
     """A revision's sessions with their labels: all of them, or a fair sample of `most`."""
-    table, stretches = tables.samples, tables.stretches
+    table, stretches = sample_rows, stretch_rows
     columns = table.c["agent", "session", "stretch", "started_at", "share", "trials", "hits"]
     # One agent's rows lie together under the primary key.
     own = scope(table, generation, agent) if agent else off_the_key(connection, table, generation, None)
     drawn = select(*columns).where(*own, table.c.revision == revision, table.c.ended_at >= since)
-    drawn = drawn.order_by(table.c.lot).limit(most).subquery()
+    drawn = drawn.order_by(table.c.sampling_key).limit(most).subquery()
     labels = select(stretches.c.labels).where(
         stretches.c.generation == generation,
         *(stretches.c[name] == drawn.c[name] for name in ("agent", "session", "stretch")),
@@ -86,7 +94,7 @@ def sampled_sessions(
 def asks(
     connection: Connection, generation: int, agent: str | None, only_blind: bool, before: str | None
 ) -> Page:
-    table = tables.asks
+    table = ask_rows
     query = select(table).where(*off_the_key(connection, table, generation, agent))
     if only_blind:
         query = query.where(table.c.evidence_calls == 0)
@@ -94,7 +102,7 @@ def asks(
 
 
 def reminders(connection: Connection, generation: int, agent: str | None, before: str | None) -> Page:
-    table, notices = tables.reflection_records, tables.notices
+    table, notices = reflection_record_rows, notice_rows
     its_notice = (notices.c.generation == generation) & (notices.c.id == table.c.notice)
     query = select(table, notices.c.text, notices.c.delivered_at).outerjoin(notices, its_notice)
     query = query.where(*off_the_key(connection, table, generation, agent))
@@ -103,7 +111,7 @@ def reminders(connection: Connection, generation: int, agent: str | None, before
 
 def studies(connection: Connection, generation: int, agent: str | None, skip: int) -> Sequence[AnyRow]:
     """The latest first, and one more than a page."""
-    table = tables.experiments
+    table = experiment_rows
     result = table.c.step == "log"
     kept = case((result & (table.c.kept == 1), table.c.value))
     query = select(
@@ -122,7 +130,7 @@ def studies(connection: Connection, generation: int, agent: str | None, skip: in
 
 def results(connection: Connection, generation: int, agent: str | None, study: str) -> Sequence[AnyRow]:
     """All steps of a study, its results in their order."""
-    table = tables.experiments
+    table = experiment_rows
     query = select(table).where(*off_the_key(connection, table, generation, agent), table.c.study == study)
     return connection.execute(query.order_by(table.c.number, table.c.at, table.c.event)).all()
 
@@ -136,7 +144,7 @@ def pulse(connection: Connection, generation: int) -> tuple[int, int]:
 
 def start_of_newest(connection: Connection, generation: int, agent: str | None, most: int) -> int | None:
     """A time since which about `most` events of the agent's partition, or of all, were logged. None: all."""
-    points, events, stretches = tables.checkpoints, tables.events, tables.stretches
+    points, events, stretches = tables.checkpoints, event_rows, stretch_rows
     used = select(points.c.part, points.c.position).where(
         points.c.generation == generation, points.c.part >= 0, points.c.position > 0
     )

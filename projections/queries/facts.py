@@ -8,7 +8,12 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, text
 from ...models.events import Event, SessionStart, stored_event
 from ...models.hypotheses.hypothesis import Terms
 from .. import tables
+from ..ask_readouts import ask_rows
 from ..db import bulk
+from ..events import event_rows, set_aside_rows, tool_totals
+from ..evidence import evidence_rows
+from ..notices import notice_rows
+from ..sessions import agent_totals, session_rows
 from .history import in_partition
 
 
@@ -20,7 +25,7 @@ def evidence(
     connection: Connection, generation: int, revision: str, last: int | None = None, agent: str | None = None
 ) -> list[Row[*tuple[Any, ...]]]:
     """Oldest first. With `last`, only the newest so many."""
-    table = tables.evidence
+    table = evidence_rows
     order = [table.c.at, table.c.agent, table.c.event, table.c.number]
     query = select(table).where(
         *scope(table, generation, agent), table.c.revision == revision, table.c.verdict != "skipped"
@@ -31,18 +36,18 @@ def evidence(
 def events(
     connection: Connection, generation: int, keys: Sequence[tuple[str, str]]
 ) -> dict[tuple[str, str], Event]:
-    rows = bulk.lookup(connection, tables.events, generation, keys, "t.agent, t.id, t.body")
+    rows = bulk.lookup(connection, event_rows, generation, keys, "t.agent, t.id, t.body")
     return {(agent, event_id): stored_event(body) for agent, event_id, body in rows}
 
 
 def session_starts(connection: Connection, generation: int, agent: str | None) -> list[SessionStart]:
-    table = tables.events
+    table = event_rows
     query = select(table.c.body).where(*scope(table, generation, agent), table.c.type == "session_start")
     return [SessionStart.model_validate_json(body) for body in connection.scalars(query)]
 
 
 def tools(connection: Connection, generation: int, agent: str | None = None) -> list[dict[str, Any]]:
-    table = tables.tool_totals
+    table = tool_totals
     calls = func.sum(table.c.calls)
     query = select(table.c.tool, calls, func.sum(table.c.failures), func.sum(table.c.unknown))
     rows = connection.execute(
@@ -58,7 +63,7 @@ def tools(connection: Connection, generation: int, agent: str | None = None) -> 
 
 def calls_by_role(connection: Connection, generation: int) -> dict[str, dict[str, int]]:
     """For each agent."""
-    table = tables.tool_totals
+    table = tool_totals
     query = select(table.c.agent, table.c.role, func.sum(table.c.calls)).where(*scope(table, generation))
     agents: dict[str, dict[str, int]] = {}
     for agent, role, calls in connection.execute(query.group_by(table.c.agent, table.c.role)):
@@ -68,7 +73,7 @@ def calls_by_role(connection: Connection, generation: int) -> dict[str, dict[str
 
 def tools_with_no_role(connection: Connection, generation: int) -> list[str]:
     """The most used first."""
-    table = tables.tool_totals
+    table = tool_totals
     query = (
         select(table.c.tool)
         .where(*scope(table, generation), table.c.role == "unknown")
@@ -80,7 +85,7 @@ def tools_with_no_role(connection: Connection, generation: int) -> list[str]:
 def asks(
     connection: Connection, generation: int, agent: str | None = None
 ) -> Iterator[Row[*tuple[Any, ...]]]:
-    table = tables.asks
+    table = ask_rows
     query = select(table).where(*scope(table, generation, agent))
     return iter(connection.execute(query.order_by(table.c.at, table.c.agent, table.c.position)))
 
@@ -88,7 +93,7 @@ def asks(
 def set_aside(
     connection: Connection, generation: int, agent: str | None = None
 ) -> list[Row[*tuple[Any, ...]]]:
-    table = tables.set_aside
+    table = set_aside_rows
     query = select(table).where(*scope(table, generation, agent))
     return list(connection.execute(query.order_by(table.c.at, table.c.part, table.c.position)))
 
@@ -97,18 +102,18 @@ def set_aside_between(
     connection: Connection, generation: int, part: int, start: int, stop: int
 ) -> list[tuple[str, str]]:
     """The place and reason of each record that was set aside at these offsets."""
-    table = tables.set_aside
+    table = set_aside_rows
     between = table.c.part == part, table.c.position >= start, table.c.position < stop
     query = select(table.c.place, table.c.reason).where(*scope(table, generation), *between)
     return [(place, reason) for place, reason in connection.execute(query.order_by(table.c.position))]
 
 
 def count_set_aside(connection: Connection, generation: int) -> int:
-    return connection.execute(select(func.count()).where(*scope(tables.set_aside, generation))).scalar_one()
+    return connection.execute(select(func.count()).where(*scope(set_aside_rows, generation))).scalar_one()
 
 
 def notices(connection: Connection, generation: int, agent: str | None = None) -> list[Row[*tuple[Any, ...]]]:
-    table = tables.notices
+    table = notice_rows
     return list(
         connection.execute(select(table).where(*scope(table, generation, agent)).order_by(table.c.position))
     )
@@ -118,14 +123,14 @@ def waiting_notices(
     connection: Connection, generation: int, agent: str | None
 ) -> list[Row[*tuple[Any, ...]]]:
     """The undelivered ones of an agent or, with None, of the reviewers. Oldest first."""
-    table = tables.notices
+    table = notice_rows
     waiting = table.c.agent == agent, table.c.delivered_at.is_(None)
     query = select(table).where(*scope(table, generation), *waiting)
     return list(connection.execute(query.order_by(table.c.position)))
 
 
 def agents(connection: Connection, generation: int) -> list[dict[str, Any]]:
-    table, sessions, points = tables.agent_totals, tables.sessions, tables.checkpoints
+    table, sessions, points = agent_totals, session_rows, tables.checkpoints
     parts = select(points.c.part).where(*scope(points, generation))
     unended = select(sessions.c.agent, func.count()).where(
         sessions.c.part.in_(parts.scalar_subquery()),
@@ -147,7 +152,7 @@ def agents(connection: Connection, generation: int) -> list[dict[str, Any]]:
 
 def owners(connection: Connection, generation: int, sessions: Sequence[str]) -> list[tuple[str, str]]:
     """The agents under which these sessions are stored, each with its session."""
-    table = tables.sessions
+    table = session_rows
     query = select(table.c.agent, table.c.session).where(*scope(table, generation))
     return [
         (agent, session)
@@ -160,7 +165,7 @@ def owners(connection: Connection, generation: int, sessions: Sequence[str]) -> 
 
 def sessions_in_scope(connection: Connection, generation: int, terms: Terms) -> Mapping[str, int]:
     """Its agents' sessions: `all`, those with events `since` its start, and the `main` ones of these."""
-    table = tables.sessions
+    table = session_rows
     since = table.c.last_at >= (terms.since or 0)
     main = since & (table.c.depth == 0) if terms.main_session_only else since
     counts = func.count(), func.count().filter(since), func.count().filter(main)
@@ -172,7 +177,7 @@ def types_between(
     connection: Connection, generation: int, part: int, start: int, stop: int
 ) -> dict[str, int]:
     """How many events of each type were accepted at these offsets."""
-    table = tables.events
+    table = event_rows
     between = *in_partition(generation, part), table.c.position >= start, table.c.position < stop
     query = select(table.c.type, func.count()).where(*between).group_by(table.c.type)
     return {row[0]: row[1] for row in connection.execute(query)}
@@ -180,7 +185,7 @@ def types_between(
 
 def harnesses(connection: Connection, generation: int, agent: str | None) -> set[str]:
     """The `harness` labels of a few events of this agent, or of each of the first hundred agents."""
-    table, totals = tables.events, tables.tool_totals
+    table, totals = event_rows, tool_totals
     names = connection.scalars(
         select(totals.c.agent).where(*scope(totals, generation, agent)).distinct().limit(100)
     ).all()

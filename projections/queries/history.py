@@ -10,13 +10,14 @@ from ...models.engine.observer import act_of
 from ...models.events import stored_event
 from ...models.roles.classify import Roles
 from ...models.sessions import Seen
-from .. import tables
 from ..db import bulk
 from ..db.generations import Generation
+from ..events import event_rows
+from ..sessions import session_rows
 
 StoredEvent = Row[int, int | None, int, str]
 
-_table = tables.events
+_table = event_rows
 
 
 def signatures(
@@ -68,6 +69,6 @@ def as_seen(stored: Iterable[StoredEvent], roles: Roles) -> list[Seen]:
 def partitions_of(connection: Connection, generation: Generation, agents: set[str] | None) -> set[int]:
     if agents is None:
         return set(range(generation.partitions))
-    table = tables.sessions
+    table = session_rows
     query = select(table.c.part).where(table.c.generation == generation.number, table.c.agent.in_(agents))
     return set(connection.scalars(query.distinct()))

@@ -8,13 +8,14 @@ from sqlalchemy import Connection, func, select
 from ...models.engine.observer import act_of
 from ...models.events import stored_event
 from ...models.sessions import Seen
-from .. import tables
 from ..db import generations
+from ..events import event_rows
+from ..sessions import session_rows
 from . import history
 
 
 def is_known(connection: Connection, generation: int, agent: str) -> bool:
-    table = tables.sessions
+    table = session_rows
     query = select(table.c.session).where(table.c.generation == generation, table.c.agent == agent)
     return connection.scalar(query.limit(1)) is not None
 
@@ -23,7 +24,7 @@ def events_since(
     connection: Connection, agents: Iterable[str], since: int, partition_of: Callable[[str], int]
 ) -> Iterator[Seen]:
     """In log order. Each partition is read once, from its first event that is recent enough."""
-    generation, table = generations.live(connection), tables.events
+    generation, table = generations.live(connection), event_rows
     by_part: defaultdict[int, list[str]] = defaultdict(list)
     for agent in agents:
         by_part[partition_of(agent)].append(agent)

@@ -9,8 +9,10 @@ from sqlalchemy import Connection, Row, Table, func, select
 from ...models.hypotheses.hypothesis import Hypothesis
 from ...models.hypotheses.standing import Standing, Totals
 from ...models.stats.rates import Shares
-from .. import tables
 from ..db import checkpoints
+from ..evidence import tallies
+from ..hypothesis_store import hypothesis_rows, revision_rows
+from ..rates import sample_rows, share_tallies
 
 _MOST_NAMED = 500
 
@@ -22,14 +24,10 @@ def standings(connection: Connection, generation: int, hypotheses: Sequence[Hypo
 
 def totals_of(connection: Connection, generation: int, revisions: Sequence[str]) -> dict[str, Totals]:
     totals: defaultdict[str, Totals] = defaultdict(Totals)
-    for revision, violated, survived, skipped, hindsight in _sums(
-        connection, generation, revisions, tables.tallies
-    ):
+    for revision, violated, survived, skipped, hindsight in _sums(connection, generation, revisions, tallies):
         totals[revision] = Totals(int(violated), int(survived), int(skipped), int(hindsight))
     histograms: defaultdict[str, list[tuple[int, int, int, int]]] = defaultdict(list)
-    for revision, share, sessions, trials, hits in _sums(
-        connection, generation, revisions, tables.share_tallies
-    ):
+    for revision, share, sessions, trials, hits in _sums(connection, generation, revisions, share_tallies):
         histograms[revision].append((share, sessions, trials, hits))
     for revision, rows in histograms.items():
         totals[revision].shares = Shares.from_rows(rows)
@@ -55,7 +53,7 @@ def unsettled(connection: Connection, generation: int) -> set[str]:
     heard = min((point.decided for point in points if point.part >= 0 and point.position), default=None)
     revisions = {revision for _, revision in checkpoints.behind(connection, generation)}
     if heard is not None:
-        changed, table = tables.hypotheses, tables.revisions
+        changed, table = hypothesis_rows, revision_rows
         ids = select(changed.c.id).where(changed.c.generation == generation, changed.c.revised >= heard)
         news = select(table.c.revision).where(table.c.generation == generation, table.c.hypothesis.in_(ids))
         revisions.update(connection.scalars(news))
@@ -64,7 +62,7 @@ def unsettled(connection: Connection, generation: int) -> set[str]:
 
 def shares_around(connection: Connection, generation: int, revision: str, at: int) -> tuple[Shares, Shares]:
     """The sessions that ended before a moment, and those that began since."""
-    table = tables.samples
+    table = sample_rows
     query = (
         select(table.c.share, func.count(), func.sum(table.c.trials), func.sum(table.c.hits))
         .where(table.c.generation == generation, table.c.revision == revision)

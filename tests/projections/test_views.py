@@ -8,8 +8,7 @@ import pytest
 import sqlalchemy
 
 from probanda.projections.db.analysts_role import role_name
-from probanda.projections.queries.view_shapes import SHAPES
-from probanda.projections.views import VIEWS
+from probanda.projections.registry import VIEWS
 from support.browsing import fill
 from support.places import ROOT
 from support.probing import START
@@ -44,19 +43,18 @@ def connected(store):
 
 
 def frame(connection, view):
-    shape = SHAPES[view]
-    read = pd.read_sql(f"SELECT * FROM {view} ORDER BY {', '.join(shape.order)}", connection)
-    for name in (name for name, kind in shape.columns.items() if kind == "time"):
+    shape = VIEWS[view]
+    read = pd.read_sql(f"SELECT * FROM {view} ORDER BY {', '.join(shape.order.split())}", connection)
+    for name in (name for name, kind in shape.kinds.items() if kind == "time"):
         read[name] = pd.to_datetime(read[name], utc=True).dt.as_unit("ms")
     return read
 
 
 def test_pandas_reads_each_view_alike_from_both_databases(stores):
-    assert SHAPES.keys() == VIEWS.keys()
     with connected(stores[0]) as sqlite, connected(stores[1]) as postgres:
-        for view, shape in SHAPES.items():
+        for view, shape in VIEWS.items():
             read = frame(sqlite, view)
-            assert list(read.columns) == list(shape.columns)
+            assert list(read.columns) == list(shape.kinds)
             assert len(read), view
             pd.testing.assert_frame_equal(read, frame(postgres, view), check_exact=True, obj=view)
 
@@ -67,14 +65,14 @@ def test_each_column_has_its_stated_type_and_is_documented(stores):
     )
     types = {(view, name): kind for view, name, kind in stores[1].sql(catalogue, s=stores[1].namespace)}
     sections = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#)", (ROOT / "docs/sql.md").read_text(), re.M | re.S))
-    for view, shape in SHAPES.items():
-        for name, kind in shape.columns.items():
+    for view, shape in VIEWS.items():
+        for name, kind in shape.kinds.items():
             assert types[view, name] in POSTGRES_TYPES[kind], (view, name)
             assert f"`{name}`" in sections[view], (view, name)
 
 
 def test_both_databases_export_the_same_bytes(stores):
-    for view in SHAPES:
+    for view in VIEWS:
         first, second = (store.run("export", view) for store in stores)
         assert (first.code, first.out) == (0, second.out), view
 
@@ -110,7 +108,7 @@ def test_the_analyst_role_reads_only_views_and_keeps_them_through_a_replay_and_a
     try:
         with fleet.analyst() as connection:
             connection.exec_driver_sql(f"SET ROLE {role}")
-            before = {view: frame(connection, view) for view in SHAPES}
+            before = {view: frame(connection, view) for view in VIEWS}
             for statement in (
                 "SELECT * FROM tokens",
                 "SELECT * FROM event_rows",

@@ -22,7 +22,7 @@ from probanda.models.decisions import Decision
 from probanda.models.events import Event
 from probanda.models.probes.registry import KINDS
 from probanda.models.text.times import DAY, HOUR
-from probanda.projections import tables
+from probanda.projections.registry import METADATA
 from support.releases import FOLDER, PLACE, answers, as_then, go_on
 from support.stores import Store
 from support.studies import Repo
@@ -88,7 +88,7 @@ def check_that_all_is_used(store):
     missing = types(Event) - column("SELECT type FROM event_rows")
     missing |= types(Decision) - column("SELECT type FROM decision_rows")
     missing |= set(KINDS) - column("SELECT kind FROM revision_rows JOIN evidence_rows USING (revision)")
-    missing |= {name for name in tables.metadata.tables if not column(f"SELECT 1 FROM {name}")} - {"workers"}
+    missing |= {name for name in METADATA.tables if not column(f"SELECT 1 FROM {name}")} - {"workers"}
     assert not missing, f"add input for {sorted(missing)}"
 
 

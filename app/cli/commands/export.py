@@ -12,7 +12,7 @@ import typer
 from ....models.errors import BadInput
 from ....models.text.json_object import Json
 from ....models.text.wording import counted
-from ....projections.queries.view_shapes import SHAPES
+from ....projections.registry import VIEWS
 from ...services.store import export as exporting
 from .. import options as o
 from ..files import whole_or_not_at_all
@@ -32,7 +32,7 @@ _BY_SUFFIX: dict[str, exporting.Format] = {
 def export(
     view: Annotated[
         str,
-        typer.Argument(metavar="VIEW", help=f"One of {', '.join(SHAPES)}.", autocompletion=lambda: [*SHAPES]),
+        typer.Argument(metavar="VIEW", help=f"One of {', '.join(VIEWS)}.", autocompletion=lambda: [*VIEWS]),
     ],
     form: Annotated[
         Literal["csv", "jsonl", "json", "parquet"] | None,

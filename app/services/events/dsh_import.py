@@ -12,7 +12,8 @@ from ....models.hypotheses.import_plans import Foreign
 from ....models.hypotheses.imports import ImportedReadout, counts_for, imported_revision, reviewed_here
 from ....models.reflection import reminders as reflection_rules
 from ....models.text.wording import counted
-from ....projections import hypothesis_store, imports, reflections
+from ....projections import evidence, hypothesis_store, reflections
+from ....projections.decisions import logged_ids
 from ....sources.dsh_plugins.base import Belonging, ReflectionState
 from ....sources.dsh_plugins.heartbeats import HeartbeatReader
 from ....sources.formats import READERS
@@ -122,7 +123,7 @@ def bring(app: Probanda, belongings: Sequence[Belonging], moved: Moved) -> None:
 
 def _log_new(app: Probanda, decisions: Sequence[Decision], moved: Moved) -> list[Decision]:
     with app.reading() as snapshot:
-        logged = imports.logged(*snapshot, [each.id for each in decisions])
+        logged = logged_ids(*snapshot, [each.id for each in decisions])
     new = list({each.id: each for each in decisions if each.id not in logged}.values())
     for start in range(0, len(new), _BATCH):
         app.progress("Importing", start, len(new))
@@ -140,7 +141,7 @@ def _bring_hypothesis(
         moved.known += 1 + len(foreign.pieces)
         return old
     with app.reading() as snapshot:
-        stored = imports.piece_ids(*snapshot, imported_revision(old).key) if old else set[str]()
+        stored = evidence.imported_ids(*snapshot, imported_revision(old).key) if old else set[str]()
     if copy := plans.copy_decision(name, foreign, old, stored, now):
         app.pipeline.decide([copy])
     moved.hypotheses += old is None
@@ -171,7 +172,7 @@ def _bring_reflection(app: Probanda, agent: str, state: ReflectionState, moved: 
     reflection.import_state(app, agent, last_date=state.last_date, count=state.sent)
     with app.reading() as snapshot:
         stored = reflections.state_of(*snapshot, agent)
-        more = state.sent - (stored.count - imports.reminders_sent(*snapshot, agent))
+        more = state.sent - (stored.count - reflections.reminders_sent(*snapshot, agent))
     if more > 0 and stored.schedule:  # The plugin has sent more since the first import.
         zone = zone_named(stored.schedule.time_zone)
         newer = reflection_rules.imported(agent, stored.schedule, app.now(), zone, state.last_date, more)

@@ -15,9 +15,9 @@ import orjson
 from ....models.errors import BadInput, ProbandaError, Refused
 from ....models.text.json_object import Json
 from ....projections.db import analysts_role
-from ....projections.queries import view_shapes
-from ....projections.queries.view_shapes import SHAPES, Shape
-from ....projections.views import VERSION, VIEWS
+from ....projections.db.views import View
+from ....projections.queries import view_rows
+from ....projections.registry import VIEW_VERSION, VIEWS
 from ....streams.builder import Progress
 from ...wiring import Probanda
 
@@ -28,19 +28,19 @@ Batches = Iterable[Sequence[Sequence[Any]]]
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
-def shape_of(view: str) -> Shape:
-    if view not in SHAPES:
-        close = difflib.get_close_matches(view, SHAPES, n=1)
-        hint = f"did you mean {close[0]}?" if close else f"the views are {', '.join(SHAPES)}"
+def shape_of(view: str) -> View:
+    if view not in VIEWS:
+        close = difflib.get_close_matches(view, VIEWS, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"the views are {', '.join(VIEWS)}"
         raise BadInput(f"there is no view {view[:60]!r}; {hint}")
-    return SHAPES[view]
+    return VIEWS[view]
 
 
 def export(app: Probanda, view: str, form: Format, out: BinaryIO, agent: str | None = None) -> int:
     """From one snapshot. Returns the number of rows."""
     shape = shape_of(view)
-    with app.reading() as (connection, _), closing(view_shapes.batches(connection, view, agent)) as batches:
-        total = view_shapes.count(connection, view, agent)
+    with app.reading() as (connection, _), closing(view_rows.batches(connection, view, agent)) as batches:
+        total = view_rows.count(connection, view, agent)
         _WRITERS[form](shape, _with_progress(batches, total, app.progress), out)
     return total
 
@@ -67,9 +67,9 @@ def inert(text: str) -> str:
 
 
 def _converted(
-    shape: Shape, batch: Sequence[Sequence[Any]], **by_kind: Callable[[Any], object]
+    shape: View, batch: Sequence[Sequence[Any]], **by_kind: Callable[[Any], object]
 ) -> Iterator[list[object]]:
-    converters = [by_kind.get(kind) for kind in shape.columns.values()]
+    converters = [by_kind.get(kind) for kind in shape.kinds.values()]
     for row in batch:
         yield [
             value if convert is None or value is None else convert(value)
@@ -77,44 +77,44 @@ def _converted(
         ]
 
 
-def _csv(shape: Shape, batches: Batches, out: BinaryIO) -> None:
+def _csv(shape: View, batches: Batches, out: BinaryIO) -> None:
     def write(rows: Iterable[Iterable[object]]) -> None:
         text = io.StringIO()
         # All text is quoted, or a spreadsheet that splits at `;` would find a formula inside a cell.
         csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
         out.write(text.getvalue().encode())
 
-    out.write(",".join(shape.columns).encode() + b"\r\n")
+    out.write(",".join(shape.kinds).encode() + b"\r\n")
     for batch in batches:
         write(_converted(shape, batch, text=inert, time=_time_text))
 
 
-def _objects(shape: Shape, batch: Sequence[Sequence[Any]]) -> Iterator[bytes]:
+def _objects(shape: View, batch: Sequence[Sequence[Any]]) -> Iterator[bytes]:
     for row in _converted(shape, batch, json=orjson.Fragment, time=_time_text):
-        yield orjson.dumps(dict(zip(shape.columns, row, strict=True)))
+        yield orjson.dumps(dict(zip(shape.kinds, row, strict=True)))
 
 
-def _json_lines(shape: Shape, batches: Batches, out: BinaryIO) -> None:
+def _json_lines(shape: View, batches: Batches, out: BinaryIO) -> None:
     for batch in batches:
         out.write(b"\n".join(_objects(shape, batch)) + b"\n")
 
 
-def _json_list(shape: Shape, batches: Batches, out: BinaryIO) -> None:
+def _json_list(shape: View, batches: Batches, out: BinaryIO) -> None:
     out.write(b"[")
     for index, batch in enumerate(batches):
         out.write(b"," * bool(index) + b",".join(_objects(shape, batch)))
     out.write(b"]\n")
 
 
-def _parquet(shape: Shape, batches: Batches, out: BinaryIO) -> None:
+def _parquet(shape: View, batches: Batches, out: BinaryIO) -> None:
     try:  # By name, as pyarrow ships no types.
         arrow, parquet = map(importlib.import_module, ("pyarrow", "pyarrow.parquet"))
     except ImportError as error:
         raise ProbandaError(f"Parquet needs pyarrow, which does not load here: {error}") from error
     types = {"int": arrow.int64(), "float": arrow.float64(), "time": arrow.timestamp("ms", "UTC")}
     schema = arrow.schema(
-        [(name, types.get(kind, arrow.string())) for name, kind in shape.columns.items()],
-        metadata={"probanda.view_version": str(VERSION)},
+        [(name, types.get(kind, arrow.string())) for name, kind in shape.kinds.items()],
+        metadata={"probanda.view_version": str(VIEW_VERSION)},
     )
     with parquet.ParquetWriter(out, schema, compression="zstd") as writer:
         for batch in batches:

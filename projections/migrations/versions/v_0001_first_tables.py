@@ -1,14 +1,9 @@
 """The first tables."""
 
-from typing import TYPE_CHECKING
-
 from alembic import op
 from sqlalchemy import Column, Double, PrimaryKeyConstraint, text
 
-if TYPE_CHECKING:
-    from probanda.projections.db.columns import numbers, texts
-else:  # Alembic loads this file by its path, outside the package.
-    from probanda.projections.db.columns import numbers, texts
+from probanda.projections.db.columns import numbers, texts
 
 revision = "0001"
 down_revision = None

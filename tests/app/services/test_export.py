@@ -9,7 +9,7 @@ import pytest
 
 from probanda.app.services.store import export
 from probanda.models.errors import Unavailable
-from probanda.projections.queries import view_shapes
+from probanda.projections.queries import view_rows
 from support.probing import call
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "\uff1d1"]
@@ -44,7 +44,7 @@ def test_parquet_has_types_where_there_are_no_values_and_goes_through_a_pipe(emb
 
 @pytest.mark.parametrize("form", ["csv", "jsonl", "json", "parquet"])
 def test_rows_are_written_as_they_are_read(embedded, monkeypatch, form):
-    monkeypatch.setattr(view_shapes, "_BATCH_ROWS", 10)
+    monkeypatch.setattr(view_rows, "_BATCH_ROWS", 10)
     embedded.ingest(call("read", second) for second in range(35))
     out, sizes = io.BytesIO(), []
     with embedded.open(progress=lambda *_: sizes.append(out.tell())) as app:
@@ -69,7 +69,7 @@ def test_a_failed_export_leaves_the_old_file(embedded, monkeypatch):
     (file := embedded.folder / "asks.csv").write_text("last week's")
     assert "did you mean asks?" in embedded.error("export", "ask", "-o", file)
     assert "cannot write" in embedded.error("export", "asks", "-o", embedded.folder / "no/such.csv")
-    monkeypatch.setattr(view_shapes, "count", lost)
+    monkeypatch.setattr(view_rows, "count", lost)
     assert "went away" in embedded.error("export", "asks", "-o", file)
     assert file.read_text() == "last week's"
     assert not list(embedded.folder.glob(".probanda-*"))

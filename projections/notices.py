@@ -1,0 +1,39 @@
+"""The notices that were raised, and when each was delivered."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import (
+    Connection,
+    update,
+)
+
+from ..models.decisions import NoticeDelivered, NoticeRaised
+from .db import bulk
+from .db.columns import numbers, texts
+from .tables import projection
+
+notice_rows = projection(
+    "notice_rows", "id", *texts("id kind agent? hypothesis? text"), *numbers("position at delivered_at?")
+)
+
+
+def fold(
+    connection: Connection, generation: int, decision: NoticeRaised | NoticeDelivered, position: int
+) -> None:
+    if isinstance(decision, NoticeRaised):
+        about = decision.kind, decision.agent, decision.hypothesis, decision.text
+        row = (generation, decision.id, *about, position, decision.at, None)
+        bulk.upsert(connection, notice_rows, [row], "keep")
+    else:
+        table = notice_rows
+        waiting = (
+            table.c.generation == generation,
+            table.c.id == decision.notice,
+            table.c.delivered_at.is_(None),
+        )
+        connection.execute(update(table).where(*waiting).values(delivered_at=decision.at))
+
+
+def raised(connection: Connection, generation: int, notice_ids: Sequence[str]) -> set[str]:
+    keys = [(notice_id,) for notice_id in notice_ids]
+    return {row[0] for row in bulk.lookup(connection, notice_rows, generation, keys, "t.id")}

@@ -1,0 +1,40 @@
+"""Every projection. A new one is a module with its tables, a migration, and a line here."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from . import ask_readouts, decisions, events, evidence, experiment_log, rates, sessions
+from .changes import Changes
+from .db.views import View
+from .tables import metadata
+
+VIEW_VERSION = 1
+"""Rises when a release adds a view or a column."""
+
+
+class Projection(NamedTuple):
+    views: dict[str, View]
+    write: Callable[[Connection, int, Changes], None] | None = None
+    """Stores one step's rows. What follows from the decisions is written by `decisions.fold` instead."""
+
+
+PROJECTIONS = (
+    Projection(decisions.VIEWS),
+    Projection(evidence.VIEWS, evidence.write),
+    Projection(rates.VIEWS, rates.write),
+    Projection(sessions.VIEWS, sessions.write),
+    Projection(events.VIEWS, events.write),
+    Projection(ask_readouts.VIEWS, ask_readouts.write),
+    Projection(experiment_log.VIEWS, experiment_log.write),
+)
+
+WRITERS = [each.write for each in PROJECTIONS if each.write]
+VIEWS = {
+    **{name: view for each in PROJECTIONS for name, view in each.views.items()},
+    "view_version": View(f"SELECT CAST({VIEW_VERSION} AS bigint) AS version", "version:int", "version"),
+}
+METADATA = metadata
+"""Complete, now that each projection has declared its tables."""
+GENERATION_TABLES = [table for table in metadata.tables.values() if table.info.get("projection")]
