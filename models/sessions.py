@@ -1,10 +1,10 @@
 """A session's clock, and the stretches that long pauses cut it into."""
 
-import hashlib
 from dataclasses import dataclass, field
 
 from .events import Event, SessionEnd
 from .roles.acts import NO_ACT, Act
+from .text.digests import fingerprint
 from .text.times import MINUTE
 
 PAUSE_MS = 30 * MINUTE
@@ -83,5 +83,5 @@ class SessionClock:
 
 def end_of(agent: str, session: str, last_at: int, events: int, depth: int) -> SessionEnd:
     """The end of an idle session. Everyone who notices the same silence derives the same id."""
-    digest = hashlib.blake2b(session.encode(), digest_size=8).hexdigest()
+    digest = fingerprint(session)
     return SessionEnd(id=f"end:{digest}:{events}", agent=agent, session=session, at=last_at, depth=depth)

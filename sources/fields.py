@@ -1,6 +1,5 @@
 """Taking fields from records whose shape nobody promised, and deriving names from them."""
 
-import hashlib
 import json
 from typing import Any, cast
 
@@ -9,6 +8,7 @@ import orjson
 from ..models import limits
 from ..models.errors import BadInput
 from ..models.roles.paths import is_absolute, resolve
+from ..models.text.digests import sha256
 from ..models.text.json import all_storable, parse_values
 from .reader import Record
 
@@ -59,7 +59,7 @@ def digest(value: object) -> str:
         raw = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError:  # An integer past 64 bits, a lone surrogate, or very deep nesting.
         raw = json.dumps(value, sort_keys=True).encode()
-    return hashlib.sha256(raw).hexdigest()[:32]
+    return sha256(raw)[:32]
 
 
 def derived_id(*parts: str | int) -> str:

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import TypeVar
 
+from ..models.backoff import pause_after
 from ..models.errors import ProbandaError, Unavailable
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles.classify import RoleSettings
@@ -111,13 +112,13 @@ class Worker:
             await asyncio.wait([task], timeout=seconds)
 
     async def _patiently(self, task: str, work: Callable[[], Awaitable[Result]]) -> Result:
-        pause = 0.1
+        failures = 0
         while True:
             try:
                 result = await work()
             except Unavailable as error:
                 self._monitor.waiting(task, str(error))
-                await asyncio.sleep(pause := min(2 * pause, 2))
+                await asyncio.sleep(pause_after(failures := failures + 1, 0.2, 2))
             else:
                 self._monitor.working(task)
                 return result

@@ -1,6 +1,5 @@
 """Which records of the log count: readable, in place, not from the future, and new."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from ..errors import BadInput
 from ..events import Event, Unreadable, decode_event, encode_event
 from ..limits import MAX_FUTURE_MS
+from ..text.digests import fingerprint
 from ..text.times import format_time
 
 EventKey = tuple[str, str]
@@ -121,5 +121,5 @@ def clash(event: Event, first: Signature) -> tuple[str, str]:
 
 def _set_aside(logged: Logged, place: str, reason: str) -> SetAside:
     event = logged.event
-    key = hashlib.blake2b("\0".join((event.agent, event.id, reason)).encode(), digest_size=16).hexdigest()
+    key = fingerprint("\0".join((event.agent, event.id, reason)), 16)
     return SetAside(key, logged.offset, logged.appended_at, event.agent, place, reason)

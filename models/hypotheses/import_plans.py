@@ -1,6 +1,5 @@
 """What must be logged to bring a store up to one copy of another program's hypothesis."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from ..decisions import EvidenceImported, HypothesisImported, ReadoutImported
 from ..errors import Refused
 from ..limits import MAX_PROSE_CHARS
+from ..text.digests import fingerprint
 from .hypothesis import Action, Hypothesis, Review, Revision, Terms
 from .imports import PREFIX, Copy, ImportedReadout, Opening, Piece, reviewed_here
 from .standing import Reading, Totals
@@ -23,7 +23,7 @@ class Foreign(NamedTuple):
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=12).hexdigest()
+    return fingerprint("\0".join(map(str, parts)), 12)
 
 
 def name_for(copy: Copy, store: Mapping[str, Hypothesis]) -> str:

@@ -1,12 +1,12 @@
 """Probes that users declare with no code. The whole declaration is the parameters, so it is logged."""
 
-import hashlib
 from dataclasses import dataclass, field
 
 from .. import limits
 from ..claims.steps import Step, steps_of
 from ..events import ToolCall
 from ..sessions import Seen
+from ..text.digests import fingerprint
 from ..text.times import MINUTE, format_duration
 from .base import Count, Duration, Out, Probe
 from .matchers import Matchers, any_match, in_words
@@ -218,4 +218,4 @@ def _identity(seen: Seen) -> str | None:
     if not isinstance(call, ToolCall):
         return None
     spelled = repr((call.tool, call.fingerprint or sorted(call.args.items())))
-    return hashlib.blake2b(spelled.encode(errors="replace"), digest_size=8).hexdigest()
+    return fingerprint(spelled)

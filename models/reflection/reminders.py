@@ -1,10 +1,10 @@
 """The daily reflection of one agent: what is due, and what the logged decisions leave it as."""
 
-import hashlib
 from datetime import date, tzinfo
 
 from ..decisions import NoticeRaised, ReflectionDecision, ReflectionRecorded, ReflectionSet
 from ..hypotheses.hypothesis import Frozen
+from ..text.digests import fingerprint
 from .schedule import Schedule, end_of, local_day, next_slot, start_of
 
 REFLECTION = "reflection"
@@ -89,7 +89,7 @@ def next_at(state: Reflection, now: int, zone: tzinfo) -> int | None:
 
 def _id(agent: str, *rest: object) -> str:
     """Everyone who finds the same thing due derives the same id. A digest lets a purge leave no name."""
-    digest = hashlib.blake2b(agent.encode(), digest_size=8).hexdigest()
+    digest = fingerprint(agent)
     return ":".join(map(str, (REFLECTION, digest, *rest)))
 
 

@@ -1,10 +1,10 @@
 """The Postgres role that may read the views, and nothing else."""
 
-import hashlib
 from collections.abc import Iterable
 
 from sqlalchemy import Connection, text
 
+from ...models.text.digests import fingerprint
 from .database import driver
 
 _LONGEST_NAME = 63  # Postgres would cut a longer one, and two namespaces could then share a role.
@@ -14,7 +14,7 @@ def role_name(schema: str) -> str:
     name = f"{schema}_analyst"
     if len(name) <= _LONGEST_NAME:
         return name
-    return f"{schema[:46]}_{hashlib.blake2b(schema.encode(), digest_size=4).hexdigest()}_analyst"
+    return f"{schema[:46]}_{fingerprint(schema, 4)}_analyst"
 
 
 def _quoted(name: str) -> str:

@@ -1,6 +1,5 @@
 """Other tools' experiment logs as studies: pi-autoresearch, dsh-autoresearch and autoresearch."""
 
-import hashlib
 import re
 from collections import Counter
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from ...models.errors import BadInput
 from ...models.experiments.records import Direction, Result, Study
 from ...models.limits import MAX_EXPERIMENT_LOG_BYTES, MAX_NAME_CHARS, MAX_PROSE_CHARS
+from ...models.text.digests import fingerprint
 from ...models.text.json import storable
 from ...models.text.times import format_time
 from ..files.text import whole_text
@@ -58,12 +58,7 @@ def read_studies(
 
 
 def _text(path: Path) -> str:
-    text = whole_text(path, MAX_EXPERIMENT_LOG_BYTES)
-    # Bytes that are not UTF-8 come from a spreadsheet on Windows.
-    text = re.sub(
-        "[\udc80-\udcff]", lambda byte: bytes([ord(byte[0]) & 255]).decode("cp1252", "replace"), text
-    )
-    return storable(text)
+    return storable(whole_text(path, MAX_EXPERIMENT_LOG_BYTES))
 
 
 def _from_charter(draft: Draft, path: Path) -> None:
@@ -74,7 +69,7 @@ def _from_charter(draft: Draft, path: Path) -> None:
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+    return fingerprint(repr(parts))
 
 
 def _study(draft: Draft, place: int, agent: str, written: int) -> tuple[Study, list[Result]]:

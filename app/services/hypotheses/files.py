@@ -8,8 +8,9 @@ from typing import Any, cast
 from ....models.errors import BadInput
 from ....models.hypotheses.proposals import Defaults, Proposal, new_terms, proposal_from
 from ....models.limits import MAX_EVENT_NESTING
+from ....models.probes.registry import KINDS
 from ....models.text.json import parse_values
-from ...textfiles import parse_toml, read_text
+from ...textfiles import line_of_key, parse_toml, read_text
 
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*[{\]])")
 _JSON_LINE = re.compile(r"^[ \t\[]*\{", re.MULTILINE)
@@ -31,10 +32,20 @@ def read_proposals(path: Path, overrides: Proposal, defaults: Defaults, now: int
             )
             new_terms(proposals[-1], defaults, now)
         except BadInput as error:
+            if not is_json and place.startswith("line "):
+                place = f"line {line_of_key(text, _key_in(str(error)), int(place[5:]))}"
             raise BadInput(f"{path}, {place}: {error}. Nothing was added") from None
     if not proposals:
         raise BadInput(f"{path} holds no hypothesis")
     return proposals
+
+
+def _key_in(message: str) -> str:
+    """A message starts with its key. One about a probe's parameter starts with the probe's kind."""
+    if message.startswith("no probe of kind"):
+        return "probe.kind"
+    first, second, *_ = *message.split(": "), ""
+    return f"probe.{second}" if first in KINDS else first
 
 
 def _json(text: str, path: Path) -> Iterator[tuple[str, object]]:
