@@ -1,6 +1,9 @@
 """Errors whose message is written for the user. Fronts print them without a traceback."""
 
-from pydantic import ValidationError
+from .light_typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # The Python client raises these too, and must stay light to import.
+    from pydantic import ValidationError
 
 
 class ProbandaError(Exception):
@@ -23,7 +26,7 @@ class Unavailable(ProbandaError):
     """Kafka, the database or the disk cannot be used right now. Trying again may work."""
 
 
-def describe(error: ValidationError, *, skip: int = 0) -> str:
+def describe(error: "ValidationError", *, skip: int = 0) -> str:
     """One line naming each bad field, past `skip` leading union tags. Values may be secret and stay out."""
     problems: list[str] = []
     for problem in error.errors(include_url=False)[:3]:

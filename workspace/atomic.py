@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Generator
@@ -11,6 +10,7 @@ from typing import BinaryIO
 
 from ..models.errors import BadInput, Unavailable
 from ..models.text.encodings import Encoding
+from .drafts import Draft, sync_folder
 
 
 def real_path(path: Path) -> Path:
@@ -53,21 +53,12 @@ def replacing(path: Path, *, new_mode: int = 0o666, private: bool = False) -> Ge
     """
     target = real_path(path)
     inherits = target.exists() and not private
-    draft = target.with_name(f".probanda-{secrets.token_hex(8)}.tmp")
-    mode = 0o600 if inherits or private else new_mode
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            yield file
+    draft = Draft(target, 0o600 if inherits or private else new_mode)
+    with draft as file:
+        yield file
+        if inherits:
             file.flush()
-            if inherits:
-                _copy_permissions(target, draft)
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-        raise
-    _sync_folder(target.parent)
+            _copy_permissions(target, Path(draft.path))
 
 
 def make_ignored_folder(folder: Path) -> None:
@@ -75,7 +66,7 @@ def make_ignored_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not os.path.lexists(folder / ".gitignore"):
         replace_file(folder / ".gitignore", b"*\n")
-        _sync_folder(folder.parent)
+        sync_folder(folder.parent)
 
 
 @contextlib.contextmanager
@@ -95,12 +86,3 @@ def _copy_permissions(source: Path, draft: Path) -> None:
                 os.chown(draft, *owner)
     shutil.copystat(source, draft)
     os.utime(draft)  # copystat took the old time too, which would hide the change from editors and git.
-
-
-def _sync_folder(folder: Path) -> None:
-    with contextlib.suppress(OSError):  # Windows and some network file systems cannot.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

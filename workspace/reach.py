@@ -7,7 +7,7 @@ from pathlib import Path
 from ..models.errors import ProbandaError
 from ..models.limits import MAX_RULES_FILE_BYTES
 from ..models.rules.markdown import find_fences, split_lines
-from ..models.text.encodings import Encoding
+from ..models.text.encodings import decode
 from .atomic import read_file, real_path
 
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -39,7 +39,7 @@ def claude_code_warning(workspace: Path, name: str) -> str | None:
 def _imports(file: Path) -> list[Path]:
     try:
         data = read_file(file, MAX_RULES_FILE_BYTES) or b""
-        lines = split_lines(Encoding.of(data).decode(data))
+        lines = split_lines(decode(data))
     except ProbandaError:
         return []
     code = find_fences(lines).code

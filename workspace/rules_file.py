@@ -90,7 +90,7 @@ class RulesFile:
         encoding = Encoding.of(before)
         with self._naming_the_file():
             after = encoding.encode(edit_rules(text_of(before, self.path), add, remove))
-        if Encoding.of(after) != encoding:
+        if Encoding.of(after) != encoding or (encoding.codec == "utf-8" and b"\0" in before[:2]):
             raise BadInput(f"{self.path} does not look like text")
         if len(after) > max(self.budget_bytes, len(before)):
             raise Refused(

@@ -33,7 +33,7 @@ def append_line(path: Path, line: str) -> None:
     """Durable on return. It starts a new line after one that a crash cut short."""
     with explained(f"cannot write {path}"), path.open("a+b") as file:
         file.seek(0)
-        codec = Encoding.of(file.read(4)).codec
+        codec = Encoding.of(file.read(1024)).codec
         newline = "\n".encode(codec)
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - len(newline)))

@@ -3,71 +3,45 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from urllib.parse import quote
-
-import httpx
 
 from ...models.errors import BadInput, ProbandaError, Refused, Unavailable
 from ...models.hypotheses.hypothesis import Action
 from ...models.hypotheses.proposals import Proposal
-from ...models.limits import MAX_PROSE_CHARS
 from ...models.rules.block import Rule, clean_rule
 from ...models.text.json_object import Json
 from ...workspace.rules_file import RulesFile
+from ..remote import ErrorReply, NotProbanda, Server
 from ..services.rules import described, not_written
 
-_Shape = TypeVar("_Shape")
-_TIMEOUT = httpx.Timeout(45, connect=5)
-# HTTP_PROXY would hand the token to a proxy, which cannot reach this machine's own server anyway.
-_NO_PROXY: dict[str, None] = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
-
-
-def connect(url: str, token: str | None) -> httpx.Client:
-    if not url.lower().startswith(("http://", "https://")):
-        raise BadInput("PROBANDA_URL: expected an address that starts with http:// or https://")
-    if token and not (token.isascii() and token.isprintable()):
-        raise BadInput("PROBANDA_TOKEN: expected a token from `probanda token`")
-    try:
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        return httpx.Client(
-            base_url=f"{url.rstrip('/')}/v1", headers=headers, timeout=_TIMEOUT, mounts=_NO_PROXY
-        )
-    except httpx.InvalidURL as error:
-        raise BadInput(f"PROBANDA_URL: {error}") from None
+TIMEOUT_SECONDS = 45
 
 
 @dataclass(frozen=True)
 class RemoteDesk:
-    client: httpx.Client
+    server: Server
     agent: str
     rules_file: RulesFile | None
     harness: str
 
-    def _ask(self, shape: type[_Shape], method: str, path: str, body: object = None, **query: Any) -> _Shape:
-        query = {name: value for name, value in query.items() if value is not None}
+    def _ask(self, method: str, path: str, body: object = None, **query: Any) -> object:
         try:
-            response = self.client.request(method, path, json=body, params=query)
-            reply: object = response.json()
-        except httpx.HTTPError as error:
-            raise Unavailable(f"the server at PROBANDA_URL did not answer ({type(error).__name__})") from None
-        except ValueError:
-            raise _garbled() from None
-        if response.is_success and isinstance(reply, shape):
-            return reply
-        if not (isinstance(reply, dict) and isinstance(cause := cast(Json, reply).get("error"), str)):
-            raise _garbled()
-        raise (Refused if response.is_client_error else Unavailable)(cause[:MAX_PROSE_CHARS])
+            return self.server.request(method, f"/v1{path}", body, **query)
+        except ErrorReply as error:
+            raise (Refused if 400 <= error.status < 500 else Unavailable)(error.cause) from None
 
     def _object(self, needs: str, method: str, path: str, body: object = None, **query: Any) -> Json:
-        return _with(needs, self._ask(object, method, path, body, **query))
+        return _with(needs, self._ask(method, path, body, **query))
 
     def add(self, proposal: Proposal) -> Json:
         return self._object("id status", "POST", "/hypotheses", _fields(proposal))
 
     def listed(self, status: str | None) -> list[Json]:
-        found = cast(list[object], self._ask(list, "GET", "/hypotheses", agent=self.agent, status=status))
-        return [_with("id agent", each) for each in found]
+        found = self._ask("GET", "/hypotheses", agent=self.agent, status=status)
+        if not isinstance(found, list):
+            raise NotProbanda
+        return [_with("id agent", each) for each in cast(list[object], found)]
 
     def shown(self, hypothesis: str, last: int) -> Json:
         return self._object("id agent probe evidence", "GET", _path(hypothesis), last=last)
@@ -110,9 +84,5 @@ def _fields(proposal: Proposal) -> Json:
 
 def _with(needs: str, reply: object) -> Json:
     if not (isinstance(reply, dict) and cast(Json, reply).keys() >= set(needs.split())):
-        raise _garbled()
+        raise NotProbanda
     return cast(Json, reply)
-
-
-def _garbled() -> Unavailable:
-    return Unavailable("the answer from PROBANDA_URL is not a Probanda server's")

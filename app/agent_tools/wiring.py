@@ -3,7 +3,6 @@
 So a front starts while Probanda is down, and a call works again once it is back.
 """
 
-import os
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,10 +16,11 @@ from ...workspace.backups import Backups
 from ...workspace.rules_file import RulesFile
 from ..config import load_config
 from ..hook.relay.catch_up import catch_up, hand_over_notices
-from ..hook.relay.destination import server_url
+from ..remote import Server, server_url
 from ..settings import Settings
 from ..wiring import Probanda
 from .local import LocalDesk
+from .remote import TIMEOUT_SECONDS, RemoteDesk
 from .tools import Desk, Toolbox
 
 
@@ -39,11 +39,8 @@ class Tools:
     @contextmanager
     def _desk(self, agent: str, harness: str) -> Generator[Desk]:
         file = self._rules_file()
-        if url := server_url():
-            from .remote import RemoteDesk, connect
-
-            with connect(url, os.environ.get("PROBANDA_TOKEN", "").strip()) as client:
-                yield RemoteDesk(client, agent, file, harness)
+        if server_url():
+            yield RemoteDesk(Server.from_environment(TIMEOUT_SECONDS), agent, file, harness)
         else:
             with Probanda.open(self.settings) as app:
                 catch_up()

@@ -1,7 +1,6 @@
 """Watches one tool call, as a context manager or a decorator. The call's result and errors pass through."""
 
 import functools
-import hashlib
 import inspect
 import json
 import os
@@ -12,6 +11,7 @@ from contextlib import aclosing, suppress
 from pathlib import Path, PurePath
 from typing import Any, Self, TypeVar, cast
 
+from ...models.text.digests import fingerprint
 from .encoding import Fields
 from .harmless import harmless
 
@@ -81,7 +81,7 @@ def _fingerprint(arguments: Mapping[str, object]) -> str | None:
         encoded = json.dumps(arguments, sort_keys=True, default=os.fspath).encode()
     except (TypeError, ValueError, RecursionError):
         return None
-    return hashlib.blake2b(encoded, digest_size=8).hexdigest() if arguments else None
+    return fingerprint(encoded) if arguments else None
 
 
 def _arguments_of(function: Callable[..., Any], given: tuple[Any, ...], named: Fields) -> Fields:

@@ -1,20 +1,23 @@
 """The two clients. They differ only in whether what waits for the server is awaited."""
 
-import hashlib
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from platformdirs import user_data_path
 
+from ...models.errors import ProbandaError
+from ...models.text.digests import fingerprint
+from ..remote import Server
 from .encoding import Fields
 from .harmless import harmless
 from .sender import Sender
 from .session import Session
 from .spool import Spool
-from .transport import Transport
 
 Result = TypeVar("Result")
 
@@ -45,11 +48,11 @@ class _Connected(Session):
         url = (url or _setting("URL") or DEFAULT_URL).rstrip("/")
         home = Path(os.path.expanduser(_setting("HOME") or user_data_path("probanda")))  # noqa: PTH111 (it never raises)
         # Events must reach the server that they were meant for, with a token that may publish them.
-        key = hashlib.blake2b(ascii((url, agent)).encode(), digest_size=12).hexdigest()
+        key = fingerprint(ascii((url, agent)), 12)
         self.spool_folder = Path(spool_folder or home / "client-spool").absolute() / key
         self._timeout = timeout
-        self._transport = Transport(url, token or _setting("TOKEN"), max(timeout, _REQUEST_SECONDS))
-        self._sender = Sender(self._transport, Spool(self.spool_folder, spool_bytes), timeout)
+        self._server = Server(url, token or _setting("TOKEN"), max(timeout, _REQUEST_SECONDS))
+        self._sender = Sender(self._server, Spool(self.spool_folder, spool_bytes), timeout)
         super().__init__(self._sender.put, agent, session, 0, labels or {})
 
     @property
@@ -66,8 +69,18 @@ class _Connected(Session):
         return False
 
     def _ask(self, method: str, path: str, seconds: float, body: object = None, **query: str) -> Any:
+        """The reply or None, within `seconds` even if a name look-up hangs or the reply trickles."""
+        replies: list[Any] = []
+
+        def wait() -> None:
+            with harmless("ask the server"), suppress(ProbandaError):
+                replies.append(self._server.request(method, path, body, agent=self.agent, **query))
+
         with harmless("ask the server"):
-            return self._transport.ask(method, path, {"agent": self.agent, **query}, body, seconds)
+            thread = threading.Thread(target=wait, name="probanda-request", daemon=True)
+            thread.start()
+            thread.join(seconds)
+        return replies[0] if replies else None
 
     def _readout(self, session: Session | None) -> str:
         deadline = time.monotonic() + self._timeout

@@ -7,10 +7,12 @@ import threading
 import time
 from collections import deque
 
+from ...models.backoff import pause_after
+from ...models.errors import ProbandaError
+from ..remote import ErrorReply, Server
 from .encoding import BATCH_BYTES, Fields, batches_of
 from .harmless import harmless, logger
 from .spool import Spool
-from .transport import NoAnswer, Transport
 
 MAX_QUEUED_EVENTS = 100_000
 _ROUND_SECONDS = 0.5
@@ -19,11 +21,11 @@ _LONGEST_PAUSE_SECONDS = 30
 
 
 class Sender:
-    def __init__(self, transport: Transport, spool: Spool, exit_seconds: float) -> None:
-        self._transport, self._spool = transport, spool
+    def __init__(self, server: Server, spool: Spool, exit_seconds: float) -> None:
+        self._server, self._spool = server, spool
         self.dropped = 0
         self._closed = False
-        self._pause, self._retry_at = 0.0, 0.0
+        self._failures, self._retry_at = 0, 0.0
         self._start()
         atexit.register(self.close, exit_seconds)
 
@@ -113,23 +115,23 @@ class Sender:
         return False
 
     def _send(self, batch: bytes) -> bool:
-        """Only a receipt counts as delivery: a proxy's page or a cut reply does not."""
         try:
-            match self._transport.request("POST", "/v1/events", {"wait": "false"}, batch):
-                case {"accepted": int(), "duplicates": int(), "rejected": int(rejected), **rest}:
-                    if rejected:
-                        logger.warning("Probanda set %d events aside: %.500r", rejected, rest.get("problems"))
-                case _:
-                    raise NoAnswer("the reply is not a receipt")
-        except NoAnswer as error:
-            if not self._pause:
+            receipt = self._server.publish(batch, wait="false")
+        except ProbandaError as error:
+            if not self._failures:
                 logger.warning(
                     "Probanda did not take the events (%s); they wait in %s", error, self._spool.folder
                 )
-            self._pause = min(max(2 * self._pause, _ROUND_SECONDS, error.retry_after), _LONGEST_PAUSE_SECONDS)
-            self._retry_at = time.monotonic() + self._pause * random.SystemRandom().uniform(1, 1.5)
+            self._failures += 1
+            asked = error.retry_after if isinstance(error, ErrorReply) else 0
+            pause = pause_after(self._failures, max(_ROUND_SECONDS, asked), _LONGEST_PAUSE_SECONDS)
+            self._retry_at = time.monotonic() + pause * random.SystemRandom().uniform(1, 1.5)
             return False
-        self._pause = self._retry_at = 0.0
+        if receipt["rejected"]:
+            logger.warning(
+                "Probanda set %d events aside: %.500r", receipt["rejected"], receipt.get("problems")
+            )
+        self._failures, self._retry_at = 0, 0.0
         return True
 
     def _keep(self, batch: bytes) -> None:

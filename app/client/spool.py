@@ -4,11 +4,12 @@ Several processes may share a folder with no lock: at worst two send a batch, an
 """
 
 import errno
-import os
 import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
+
+from ...workspace.drafts import Draft
 
 _BLOCK_BYTES = 4096  # What even a tiny file takes, so the bound holds for their number too.
 _RECOUNT_SECONDS = 5
@@ -30,15 +31,8 @@ class Spool:
             raise OSError(errno.ENOSPC, f"it has reached its limit of {self._limit:,} bytes")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._last_stamp = max(time.time_ns(), self._last_stamp + 1)
-        unfinished = self.folder / f"{self._last_stamp:020d}-{secrets.token_hex(4)}.part"
-        try:
-            with unfinished.open("wb") as file:
-                file.write(batch)
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.replace(unfinished.with_suffix(".jsonl"))
-        finally:
-            unfinished.unlink(missing_ok=True)
+        with Draft(self.folder / f"{self._last_stamp:020d}-{secrets.token_hex(4)}.jsonl") as file:
+            file.write(batch)
         self._size += size
 
     def _measure(self) -> int:

@@ -1,6 +1,5 @@
 """Turns a page's figures, or an error, into a reply with the headers that keep it safe."""
 
-import hashlib
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlencode
@@ -11,6 +10,7 @@ from fastapi.routing import APIRoute
 
 from ...models.errors import BadInput, ProbandaError
 from ...models.limits import MAX_JSON_BODY_BYTES
+from ...models.text.digests import fingerprint
 from ...models.text.json import storable
 from ...models.text.json_object import Json
 from ...projections.queries import browsing
@@ -57,7 +57,7 @@ def reply(
 
 def pulse_of(snapshot: Snapshot) -> str:
     """Tells that something changed, and not how much."""
-    return hashlib.blake2b(repr(browsing.pulse(*snapshot)).encode(), digest_size=8).hexdigest()
+    return fingerprint(repr(browsing.pulse(*snapshot)))
 
 
 def show(

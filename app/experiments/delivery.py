@@ -1,6 +1,5 @@
 """Brings a store up to date with `.auto/`. A store that is away costs a warning, and never the step."""
 
-import hashlib
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,6 +7,7 @@ from contextlib import suppress
 from ...models.errors import BadInput, ProbandaError, Refused, Unavailable
 from ...models.events import Event, decode_event
 from ...models.experiments.steps import result_event, start_event
+from ...models.text.digests import fingerprint
 from ...models.text.wording import counted
 from ...workspace.study import append_line, read_lines
 from .bench import Bench
@@ -24,7 +24,7 @@ def deliver(bench: Bench, *, everything: bool = False) -> int:
         return 0
     waiting, cause = 0, None
     try:
-        key = hashlib.blake2b(destination(bench).encode(errors="replace"), digest_size=6).hexdigest()
+        key = fingerprint(destination(bench), 6)
         receipts, rest = folder.local(f"sent-{key}"), folder.local(f"away-{key}")
         sent = set(read_lines(receipts))
         due = [event for event in events_in(bench) if everything or event.id not in sent]

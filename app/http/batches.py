@@ -1,6 +1,5 @@
 """The events in a body: a JSON list, JSON Lines or one object. A bad one becomes an Unreadable."""
 
-import hashlib
 import io
 import json
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any, cast
 from ...models import limits
 from ...models.errors import BadInput
 from ...models.events import Event, Unreadable, event_from
+from ...models.text.digests import fingerprint
 from ...models.text.json import check_nesting, parse_values, storable
 from ...sources.files.logfile import NO_AGENT
 from ...sources.reader import refuse_future
@@ -29,7 +29,7 @@ def events_in(body: bytes, agent: str | None, now: int) -> list[Event]:
     if len(items) > limits.MAX_BATCH_EVENTS:
         raise TooLarge(f"the batch has more than the limit of {limits.MAX_BATCH_EVENTS:,} events")
     # The same body sent again sets nothing aside twice.
-    batch = hashlib.blake2b(body, digest_size=8).hexdigest()
+    batch = fingerprint(body)
     events: list[Event] = []
     for place, value in items:
         try:

@@ -19,6 +19,8 @@ from .errors import TooLarge, TooSlow, Unsupported
 
 Value = TypeVar("Value")
 
+_SAMPLE_BYTES = 1024
+
 Text = Annotated[str, AfterValidator(storable)]
 """For a path or a query, which may hold a NUL."""
 AgentQuery = Annotated[
@@ -60,10 +62,11 @@ def _gunzip(body: bytes, limit: int) -> bytes:
 
 
 def as_utf8(body: bytes) -> bytes:
-    encoding = Encoding.of(body)
+    """Any other single-byte text is left to the JSON parser, which decodes it record by record."""
+    encoding = Encoding.of(body[:_SAMPLE_BYTES])
     if encoding.codec == "utf-8":
-        return body.removeprefix(encoding.mark)
-    return encoding.decode(body).encode("utf-8", "surrogatepass")
+        return body.removeprefix(encoding.mark.encode())
+    return encoding.decode(body).encode("utf-8", "backslashreplace")
 
 
 async def read_json(request: Request) -> Any:

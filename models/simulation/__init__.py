@@ -1,12 +1,12 @@
 """A synthetic fleet with known true rates. The same `Fleet` always gives the same events."""
 
 from collections.abc import Iterator
-from hashlib import blake2b
 from heapq import merge
 from operator import attrgetter
 from random import Random
 
 from ..events import Event
+from ..text.digests import fingerprint
 from .fleet import Fleet, change_moment, duration_ms
 from .session import SimulatedSession
 
@@ -24,7 +24,7 @@ def agent_names(fleet: Fleet) -> list[str]:
 def events(fleet: Fleet) -> Iterator[Event]:
     """In time order, with the agents interleaved. Memory holds one burst per agent."""
     # In the ids, so that another fleet's events are not dropped as repeats of these.
-    run = blake2b(fleet.model_dump_json().encode(), digest_size=4).hexdigest()
+    run = fingerprint(fleet.model_dump_json(), 4)
     agents = (_agent_events(fleet, run, index, name) for index, name in enumerate(agent_names(fleet)))
     return merge(*agents, key=attrgetter("at"))
 

@@ -1,16 +1,16 @@
 """Whether a stretch of a session ran under a rule."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
 from ..engine.meter import Sample
 from ..events import RuleInForce, SessionStart
+from ..text.digests import sha256
 
 
 def digest_of(rule: str) -> str:
     """Tells one rule of a hypothesis from its others."""
-    return hashlib.sha256(" ".join(rule.split()).encode("utf-8", "replace")).hexdigest()[:16]
+    return sha256(" ".join(rule.split()))[:16]
 
 
 class Exposure:

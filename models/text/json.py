@@ -7,6 +7,7 @@ from typing import Any, cast
 import orjson
 
 from ..errors import BadInput
+from .encodings import decode_record
 
 NUL_SYMBOL = "\u2400"
 
@@ -54,10 +55,7 @@ def parse_values(raw: bytes, max_nesting: int) -> list[Any]:
 
 def _parse_leniently(raw: bytes) -> list[Any]:
     """Allows a BOM, control characters and lone surrogates in strings, and values written back to back."""
-    try:
-        text = raw.decode("utf-8", "surrogatepass")
-    except UnicodeDecodeError:
-        text = raw.decode("utf-8", "replace")
+    text = decode_record(raw)
     values: list[Any] = []
     position = 0
     while True:

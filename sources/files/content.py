@@ -2,25 +2,17 @@
 
 import codecs
 import hashlib
-import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 from ...models.errors import BadInput
+from ...models.text.encodings import Encoding
 from .decompress import Unpacker, packing_of
 
 CHUNK_BYTES = 256 * 1024
 HEAD_BYTES = 16 * 1024
 FINGERPRINT_END_BYTES = 4 * 1024 * 1024
-
-# A byte order mark, or failing that the zero bytes around JSON's first character.
-_WIDE_ENCODINGS = {
-    "utf-32-le": re.compile(rb"\xff\xfe\0\0|[{\[\s]\0\0\0"),
-    "utf-32-be": re.compile(rb"\0\0\xfe\xff|\0\0\0[{\[\s][\0]"),
-    "utf-16-le": re.compile(rb"\xff\xfe|[{\[\s]\0"),
-    "utf-16-be": re.compile(rb"\xfe\xff|\0[{\[\s]\0"),
-}
 
 
 class Content:
@@ -37,8 +29,8 @@ class Content:
             unpacker = Unpacker(self._packing)
             deque(unpacker.unpack(self._raw(0, size)), maxlen=0)
             self.cut_short, self.damage = unpacker.cut_short, unpacker.damage
-        start = self._start(8)
-        self._encoding = next((name for name, sign in _WIDE_ENCODINGS.items() if sign.match(start)), None)
+        codec = Encoding.of(self._start(HEAD_BYTES)).codec
+        self._encoding = None if codec == "utf-8" else codec
 
     def head(self) -> bytes:
         start = self._start(HEAD_BYTES)
@@ -85,7 +77,7 @@ def _as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
     try:
         for chunk in chunks:
-            yield decoder.decode(chunk).encode("utf-8", "surrogatepass")
+            yield decoder.decode(chunk).encode("utf-8", "backslashreplace")  # As JSON spells it.
     except UnicodeDecodeError:
         raise BadInput(f"starts as {encoding.upper()} text, but is not") from None
 

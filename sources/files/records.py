@@ -1,6 +1,5 @@
 """The JSON objects in a piece of text, and the faults between them."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from typing import Any
 import orjson
 
 from ...models.errors import BadInput
+from ...models.text.encodings import decode_record
 from ...models.text.json import all_storable, check_nesting
 from ..fields import digest
 from ..reader import Record
@@ -19,20 +19,7 @@ _LENIENT = json.JSONDecoder(strict=False)
 # A crash can leave zero bytes, and joining files leaves byte order marks or, on Windows, a Ctrl-Z.
 _LINE_GAP = re.compile(r"[\s,\0\x1a\ufeff]*")
 _DOCUMENT_GAP = re.compile(r"[\s,\0\x1a\ufeff\[\]]*")
-_CUT_TOKEN = re.compile(r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|[-.]|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}|\ufffd|")
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """The commonest other encoding. Even where the guess is wrong, different names stay different."""
-    assert isinstance(error, UnicodeDecodeError)
-    if error.end == len(error.object):
-        return "\ufffd", error.end  # Half a character, whose rest may yet be written.
-    byte = error.object[error.start : error.start + 1]
-    return byte.decode("cp1252", "ignore") or byte.decode("latin-1"), error.start + 1
-
-
-_AS_WINDOWS_1252 = "probanda.windows-1252"
-codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
+_CUT_TOKEN = re.compile(r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|[-.]|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}|")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,10 +78,9 @@ class Scan:
     """
 
     def __init__(self, raw: bytes, line: int, bounds: Bounds, *, open_ended: bool, document: bool) -> None:
-        try:
-            self._text = raw.decode("utf-8", "surrogatepass")
-        except UnicodeDecodeError:
-            self._text = raw.decode("utf-8", _AS_WINDOWS_1252)
+        if open_ended:  # Half a byte order mark, whose rest may yet be written.
+            raw = raw.removesuffix(b"\xef").removesuffix(b"\xef\xbb")
+        self._text = decode_record(raw.strip(b"\0\x1a"))
         self._line = line
         self._bounds = bounds
         self._open_ended = open_ended
@@ -118,8 +104,6 @@ class Scan:
     def _entry_at(self, start: int) -> tuple[Record | Fault | None, int]:
         text = self._text
         if text[start] != "{":
-            if self._open_ended and text[start:] == "\ufffd":  # Half a byte order mark.
-                return None, start
             return self._fault("expected a JSON object", start, start)
         try:
             value, end = _LENIENT.raw_decode(text, start)

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from ...models.errors import BadInput
-from ...models.text.encodings import Encoding
+from ...models.text.encodings import decode
 
 _NOT_TEXT = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 
 def whole_text(path: Path, limit: int) -> str:
-    """Every line ends in `\\n`. Bytes that are not UTF-8 come back as lone surrogates. It may be a pipe."""
+    """Every line ends in `\\n`. Bytes that are not text come back as lone surrogates. It may be a pipe."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -20,7 +20,7 @@ def whole_text(path: Path, limit: int) -> str:
     if data.startswith(_NOT_TEXT):
         raise BadInput(f"{path} is a workbook or an archive; save or unpack it as text first")
     try:
-        text = Encoding.of(data).decode(data)
+        text = decode(data)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -10,6 +10,7 @@ from ....models.limits import MAX_NAME_CHARS
 from ....models.text.json_object import Json
 from ....workspace.rules_file import RulesFile
 from ...config import load_config
+from ...remote import server_url
 from ...settings import Settings
 from .. import options as o
 from ..output import emit, opened, say, table, warn
@@ -43,7 +44,6 @@ def install(
     as_json: o.JsonFlag = False,
 ) -> None:
     """Add the hooks and the agent's tools to a harness's settings, with a backup. Safe to repeat."""
-    from ...hook.relay.destination import server_url
     from ...services.notices import reflection
 
     if agent is not None and not (agent.strip() and agent.isprintable() and len(agent) <= MAX_NAME_CHARS):

@@ -4,10 +4,10 @@ import json
 
 from ....models import limits
 from ....models.light_typing import Any
+from ....models.text.digests import sha256
 from ....models.text.json_object import Json
 from ....sources.claude_code.calls import args_of, outcome_of
 from ....sources.output_lines import telling_line
-from .folder import sha256
 
 
 def record(value: Any) -> Json:
@@ -93,4 +93,4 @@ def _is_count(value: object) -> bool:
 
 def _fingerprint(given: object) -> str:
     spelled = json.dumps(given, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
-    return sha256(spelled.encode("utf-8", "replace"))[:32]
+    return sha256(spelled)[:32]

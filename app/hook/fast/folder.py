@@ -3,20 +3,14 @@
 import os
 import sys
 
+from ....models.text.digests import sha256
+from ....workspace.drafts import Draft
+
 DESTINATION = ("URL", "BROKER", "NAMESPACE")
 
 
 def setting(name: str) -> str:
     return os.environ.get(f"PROBANDA_{name}", "").strip()
-
-
-def sha256(data: bytes) -> str:
-    for module in ("_sha2", "_sha256"):  # The same digest as hashlib's, without loading OpenSSL.
-        try:
-            return __import__(module).sha256(data).hexdigest()
-        except ImportError:
-            pass
-    return __import__("hashlib").sha256(data).hexdigest()
 
 
 def name_for(text: str) -> str:
@@ -71,17 +65,8 @@ class Folder:
 
     def write(self, name: str, data: bytes, *, durable: bool = False) -> None:
         """A reader finds all of it or none."""
-        draft = f"{self / name}.{os.getpid()}.tmp"
-        try:
-            with open(draft, "wb") as file:
-                file.write(data)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            os.replace(draft, self / name)
-        except OSError:
-            self.remove(draft)
-            raise
+        with Draft(self / name, durable=durable) as file:
+            file.write(data)
 
     def create(self, name: str) -> bool:
         """An empty file. Of several processes that try, one gets True."""

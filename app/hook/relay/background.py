@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
+from ....models.backoff import pause_after
 from ....models.errors import ProbandaError
 from ..config import LiveConfig
 from ..fast.folder import Folder
@@ -68,7 +69,8 @@ class Background:
                     folder.remove("problem")
                 except ProbandaError as error:
                     note_problem(folder, error)
-                    failures, pause = failures + 1, min(0.25 * 2 ** min(failures, 5), 5)
+                    failures += 1
+                    pause = pause_after(failures, 0.25, 5)
                 next_try = time.monotonic() + pause
             if time.monotonic() - news_at > self._patience(relay, destination, failures > 0):
                 with suppress(ProbandaError):

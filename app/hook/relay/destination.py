@@ -7,11 +7,12 @@ from urllib.parse import urlsplit
 
 from ....models.events import Event
 from ...config import Config, load_config
+from ...remote import server_url
 from ...settings import Settings
 
 
 class Destination(Protocol):
-    """For one agent. Each method raises ProbandaError while the store is away."""
+    """For one agent. Each method raises ProbandaError while the store is unreachable."""
 
     config: Config
     reflection_waits: bool
@@ -31,10 +32,6 @@ class Destination(Protocol):
     def close(self) -> None: ...
 
 
-def server_url() -> str:
-    return os.environ.get("PROBANDA_URL", "").strip()
-
-
 def destination_name() -> str:
     """For people. It holds no credential."""
     if url := server_url():
@@ -47,10 +44,10 @@ def destination_name() -> str:
 
 def open_destination(agent: str) -> Destination:
     settings = Settings.from_environment()
-    if url := server_url():
+    if server_url():
         from .server import OnServer
 
-        return OnServer(url, os.environ.get("PROBANDA_TOKEN", "").strip(), agent, load_config(settings))
+        return OnServer(agent, load_config(settings))
     from .store import InStore
 
     return InStore(settings, agent)

@@ -12,6 +12,7 @@ import yaml
 
 from ....models.errors import BadInput, ProbandaError
 from ....models.limits import MAX_HARNESS_SETTINGS_BYTES
+from ....models.text.encodings import decode
 from ....workspace.atomic import read_file
 from ....workspace.harness_settings import Edit, edit_text
 
@@ -90,4 +91,4 @@ def _settings(home: Path) -> Iterator[str]:
     for pattern in (PATCH_FILE, f"profiles/*/{PATCH_FILE}", "profiles/*/package.json"):
         for path in home.glob(pattern):
             with suppress(ProbandaError):
-                yield (read_file(path, MAX_HARNESS_SETTINGS_BYTES) or b"").decode(errors="replace")
+                yield decode(read_file(path, MAX_HARNESS_SETTINGS_BYTES) or b"")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ....models.errors import BadInput
 from ....models.limits import MAX_HARNESS_SETTINGS_BYTES
-from ....models.text.encodings import Encoding
+from ....models.text.encodings import decode
 from ....models.text.json_object import Json
 from ....workspace.atomic import read_file
 from ....workspace.backups import Backups
@@ -97,7 +97,7 @@ class Setup:
     def _edit_json(self, path: Path, what: str, change: Callable[[Table], None]) -> Edit:
         """A file that an install made goes again, once nothing else is left in it."""
         edit = edit_json(path, what, change)
-        emptied = edit.changes and _text(edit.after or b"").strip() == "{}"
+        emptied = edit.changes and decode(edit.after or b"").strip() == "{}"
         return replace(edit, after=None) if emptied and _made_by_install(path) else edit
 
     def _arguments(self, *first: str) -> list[str]:
@@ -156,12 +156,8 @@ class Setup:
 def _made_by_install(path: Path) -> bool:
     """A file that was there before has a backup with nothing of Probanda's in it."""
     backups = Backups(path.parent, path.name).all()
-    texts = (_text(read_file(each, MAX_HARNESS_SETTINGS_BYTES) or b"") for each in backups)
+    texts = (decode(read_file(each, MAX_HARNESS_SETTINGS_BYTES) or b"") for each in backups)
     return not path.is_symlink() and all("probanda" in text for text in texts)
-
-
-def _text(data: bytes) -> str:
-    return Encoding.of(data).decode(data)
 
 
 def program() -> str:

@@ -1,10 +1,10 @@
 """Each agent's inbox: the notices raised for it that it has not yet been given."""
 
-import hashlib
 from collections.abc import Iterable
 
 from ....models.decisions import NoticeDelivered
 from ....models.hypotheses.notices import FINDING
+from ....models.text.digests import fingerprint
 from ....models.text.json_object import Json
 from ....models.text.times import format_time
 from ....projections.queries import facts
@@ -38,4 +38,4 @@ def delivered(app: Probanda, agent: str, ids: Iterable[str]) -> list[str]:
 
 
 def _receipt(notice: str) -> str:
-    return "delivered:" + hashlib.blake2b(notice.encode(), digest_size=16).hexdigest()
+    return "delivered:" + fingerprint(notice, 16)

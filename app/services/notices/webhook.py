@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 import httpx
 import orjson
 
+from ....models.backoff import pause_after
 from ....models.decisions import NoticeDelivered
 from ....models.errors import BadInput, Unavailable
+from ....models.text.digests import fingerprint
 from ....models.text.json_object import Json
 from ....models.text.times import MINUTE, SECOND
 from ...http.guard import is_loopback
@@ -24,8 +26,8 @@ class Webhook:
     url: str = field(repr=False)
     """Often a secret itself, so no message holds more of it than the host."""
     secret: str | None = field(default=None, repr=False)
-    _retries: dict[str, tuple[int, int, str]] = field(default_factory=dict[str, tuple[int, int, str]])
-    """For each notice that failed: the last pause, when it is due again, and why."""
+    _retries: dict[str, tuple[int, float, str]] = field(default_factory=dict[str, tuple[int, float, str]])
+    """For each notice that failed: how often, when it is due again, and why."""
 
     def __post_init__(self) -> None:
         try:
@@ -57,11 +59,11 @@ class Webhook:
             for notice in inbox.waiting(app, None):
                 if not self._is_due(notice, app.now()):
                     continue
-                key = hashlib.blake2b(f"{notice['id']} {notice['at']}".encode(), digest_size=16).hexdigest()
-                last_pause = self._retries.pop(notice["id"], (SECOND // 2,))[0]
+                key = fingerprint(f"{notice['id']} {notice['at']}", 16)
+                failures = self._retries.pop(notice["id"], (0,))[0] + 1
                 if cause := self._post(client, key, notice):
-                    pause = min(2 * last_pause, _LONGEST_PAUSE_MS)
-                    self._retries[notice["id"]] = pause, app.now() + pause, cause
+                    pause = pause_after(failures, SECOND, _LONGEST_PAUSE_MS)
+                    self._retries[notice["id"]] = failures, app.now() + pause, cause
                 else:
                     app.pipeline.decide(
                         [NoticeDelivered(id=f"webhook:{key}", at=app.now(), notice=notice["id"])]

@@ -45,3 +45,23 @@ def test_events_in_windows_1252_read_like_clean_ones(read):
     events = jsonl([native(1, agent="é"), native(1, agent="è"), native(2, agent="€")])
     outcome = read(events.decode().encode("cp1252") + b"\x1a")
     assert ([call.agent for call in outcome.calls], outcome.faults) == (["é", "è", "€"], [])
+
+
+@pytest.mark.parametrize("header", ["# One.", "[[hypotheses]]"])
+@pytest.mark.parametrize(
+    ("wrong", "line"),
+    [
+        ('threshold = "x"\nprobe.kind = "read-repeat"', 6),
+        ('probe.kind = "read-repeat"\n\ntreshold = 3', 8),
+        ('\nprobe = { kind = "nothing" }', 7),
+        ('probe.kind = "read-repeat"\n# probe.window_ms = 1\nprobe.window_ms = -1', 8),
+    ],
+)
+def test_an_error_in_a_toml_hypothesis_names_the_line_of_its_key(log, header, wrong, line):
+    text = f'{header}\nstatement = """\nthreshold = 3, kind = any\n"""\nprediction = "p"\n{wrong}\n'
+    with pytest.raises(BadInput, match=f"line {line}: "):
+        proposals(log, text.encode())
+
+
+def test_a_hypothesis_file_in_windows_1252_reads_like_a_clean_one(log):
+    assert [each.statement for each in proposals(log, TOML.encode("cp1252"))] == ["déjà"]
