@@ -28,6 +28,12 @@ experiment_rows = projection(
 )
 Index("experiment_rows_by_study", experiment_rows.c.study, experiment_rows.c.generation)
 
+# An imported log has the same ids under any agent's name. Each step counts once, under the first name.
+_STEPS = f"""experiment_rows e WHERE generation = {LIVE} AND NOT EXISTS (
+    SELECT 1 FROM experiment_rows other
+    WHERE other.generation = e.generation AND other.study = e.study AND other.event = e.event
+        AND other.agent < e.agent
+)"""
 VIEWS = {
     "experiments": View(
         f"""
@@ -36,7 +42,7 @@ VIEWS = {
             CASE WHEN direction = 'lower' THEN min(CASE WHEN kept = 1 THEN value END) OVER so_far
                 ELSE max(CASE WHEN kept = 1 THEN value END) OVER so_far END AS best,
             noise, repeats, source, supplied, mismatch, metrics
-        FROM experiment_rows WHERE generation = {LIVE} AND step = 'log'
+        FROM {_STEPS} AND step = 'log'
         WINDOW so_far AS (PARTITION BY study ORDER BY number, at, event)""",
         columns="agent study name metric unit direction run:int event at:time idea command status kept:int "
         "value:float best:float noise:float repeats:int source supplied:float mismatch:int metrics:json",
@@ -46,7 +52,7 @@ VIEWS = {
         f"""
         SELECT agent, study, name, event, TIME(at) AS at, step, number AS run, command, status, value,
             ref, error
-        FROM experiment_rows WHERE generation = {LIVE}""",
+        FROM {_STEPS}""",
         columns="agent study name event at:time step run:int command status value:float ref error",
         order="study at event",
     ),
@@ -80,7 +86,7 @@ def studies(connection: Connection, generation: int, agent: str | None = None) -
 
 
 def steps(connection: Connection, generation: int, study: str) -> list[Experiment]:
-    """In the order of their times."""
+    """In the order of their times. A step that was imported under two agents comes once."""
     query = (
         select(event_rows.c.body)
         .where(experiment_rows.c.generation == generation, experiment_rows.c.study == study)
@@ -88,4 +94,8 @@ def steps(connection: Connection, generation: int, study: str) -> list[Experimen
         .where(event_rows.c.id == experiment_rows.c.event)
         .order_by(experiment_rows.c.at, experiment_rows.c.agent, experiment_rows.c.event)
     )
-    return [each for body in connection.scalars(query) if isinstance(each := stored_event(body), Experiment)]
+    found: dict[str, Experiment] = {}
+    for body in connection.scalars(query):
+        if isinstance(each := stored_event(body), Experiment):
+            found.setdefault(each.id, each)
+    return list(found.values())

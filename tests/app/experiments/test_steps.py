@@ -185,3 +185,13 @@ def test_steps_reach_a_server_once_the_token_is_right(embedded, repo, tmp_path):
         ("builder", "log"),
     ]
     assert not laptop.home.exists()
+
+
+def test_a_log_imported_under_two_agents_counts_its_runs_once(store, tmp_path):
+    (log := tmp_path / "results.tsv").write_text(
+        "commit\tval_bpb\tstatus\tdescription\na\t1.5\tkeep\tbase\nb\t1.25\tkeep\twider\n"
+    )
+    for agent in ("second", "first"):
+        step(store, "import", log, "--agent", agent)
+    assert [each["runs"] for each in store("experiment", "list", "--stored")] == [2]
+    assert store.sql("SELECT agent, run FROM experiments ORDER BY run") == [("first", 1), ("first", 2)]
