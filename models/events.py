@@ -106,6 +106,10 @@ class ToolCall(BaseEvent):
     """What a check's own output says, for when `|| true` or a pipe hides its exit code."""
     background: StrictBool | None = None
     """True when the command was left running, so that `ok` speaks only of its launch."""
+    reported: Annotated[dict[Name, Literal["passed", "failed", "empty"]], Field(max_length=16)] | None = None
+    """What runners' summaries in the output say, by subject or `any`. `exit` is an exit status."""
+    task: Id | None = None
+    """The background command or subagent that the call started, or whose output it fetched."""
 
 
 class Claim(BaseEvent):
@@ -126,6 +130,16 @@ class Proof(BaseEvent):
     type: Literal["proof"] = "proof"
     subject: Name
     text: Line | None = None
+
+
+class TaskEnd(BaseEvent):
+    """The agent was told that a background command or a subagent is over."""
+
+    type: Literal["task_end"] = "task_end"
+    task: Id
+    """The `task` of the call that started it."""
+    ok: StrictBool | None = None
+    """Whether the command exited with 0. Null for a subagent, and for a command that was stopped."""
 
 
 class Message(BaseEvent):
@@ -155,6 +169,8 @@ class SessionStart(BaseEvent):
     type: Literal["session_start"] = "session_start"
     rules: Annotated[list[RuleInForce], Field(max_length=limits.MAX_RULES_IN_FORCE)] | None = None
     """The confirmed rules among them. Null when that is not known."""
+    forked: StrictBool | None = None
+    """True when it goes on from a history that is logged under another session."""
 
 
 class SessionEnd(BaseEvent):
@@ -232,6 +248,7 @@ Event = (
     ToolCall
     | Claim
     | Proof
+    | TaskEnd
     | Message
     | Compaction
     | SessionStart

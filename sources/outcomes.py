@@ -21,6 +21,9 @@ class Result(BaseModel):
     lines: tuple[int, int | None] | None = None
     """For a read: the first line that came back, and how many. None for all that follow."""
     output_ok: bool | None = None
+    """Only in spools and bookmarks from before `reported`."""
+    reported: dict[str, str] = {}
+    task: str | None = None
     still_running: bool = False
     """Only the launch succeeded."""
     chars: int | None = None
@@ -44,6 +47,8 @@ def finished(call: ToolCall, result: Result) -> ToolCall:
     changes: dict[str, object] = {"ok": ok, "error": None if ok else result.error}
     if result.chars is not None:
         changes["result_chars"] = result.chars
+    if result.task:
+        changes["task"] = result.task
     if result.still_running:
         changes["background"] = True
     if result.at is not None and not call.untimed:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from ..models import limits
-from ..models.claims.check_output import output_verdict
+from ..models.claims.check_output import reported_in
 from ..models.events import Event, ToolCall
 from ..models.masking import redact
 from .claiming import concluded
@@ -60,7 +60,7 @@ class Pairing:
         if call_id in self._open:
             self._close(call_id, result, output)
         else:
-            result = result.model_copy(update={"output_ok": output_verdict(output)})
+            result = result.model_copy(update={"reported": reported_in(output) | result.reported})
             keep_recent(self._early, call_id, result, limits.MAX_EARLY_RESULTS)
 
     def ready(self, patience: int | None = None) -> list[Found]:

@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 
 from ..models.engine.admission import EventKey, Logged, Signature, drop_repeats, read_records
 from ..models.engine.cursors import Cursor, earliest_affected
-from ..models.engine.judge import Judge
+from ..models.engine.judge import Judge, parent_sessions
 from ..models.engine.observer import observe, observer_keys
-from ..models.engine.segments import segments_of
+from ..models.engine.segments import Segment, segments_of
 from ..models.engine.states import StateKey, States
 from ..projections.changes import Changes
 from ..projections.db.checkpoints import Checkpoint
@@ -82,7 +82,8 @@ class Step:
         changes.accepted = drop_repeats(self._readable, stored, changes.set_aside)
         changes.duplicates, changes.stamp = len(self._readable) - len(changes.accepted), changes.new.position
         sessions = {logged.session for logged in changes.accepted}
-        own = _by_agent(sessions, lambda session: session[0])
+        parents = parent_sessions(logged.event for logged in changes.accepted)
+        own = _by_agent(sessions | parents, lambda session: session[0])
         self._live = [
             judge
             for key, cursor in self.cursors.items()
@@ -113,9 +114,7 @@ class Step:
         number, roles = self._generation.number, self._generation.roles
         page = history.page(self._connection, number, old.part, start, stop, agents_of(judges))
         own = _by_agent(segments_of(history.as_seen(page, roles)), lambda segment: segment.session[0])
-        keys = [
-            key for judge in judges for key in judge.keys({segment.session for segment in own[judge.agent]})
-        ]
+        keys = [key for judge in judges for key in judge.keys(_sessions_in(own[judge.agent]))]
         states = States(cache.load(self._connection, number, {old.part: keys}))
         self.changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in judges]
         self.changes.states = states.changed()
@@ -129,6 +128,11 @@ class Step:
             for key, cursor in self.cursors.items()
             if cursor.behind and key in self._judges.runnable
         }
+
+
+def _sessions_in(segments: list[Segment]) -> set[tuple[str, str]]:
+    parents = parent_sessions(seen.event for segment in segments for seen in segment.events)
+    return {segment.session for segment in segments} | parents
 
 
 def _by_agent(items: Iterable[Item], agent_of: Callable[[Item], str]) -> defaultdict[str | None, list[Item]]:

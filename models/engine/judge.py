@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from ..events import Event
 from ..hypotheses.hypothesis import Revision
 from ..probes.base import Probe, Verdict
 from ..probes.registry import build_probe
@@ -37,6 +38,11 @@ class SampleChange(NamedTuple):
 class Judged:
     evidence: list[Evidence] = field(default_factory=list[Evidence])
     samples: list[SampleChange] = field(default_factory=list[SampleChange])
+
+
+def parent_sessions(events: Iterable[Event]) -> set[tuple[str, str]]:
+    """Their states are needed too, by the probes that follow subagents."""
+    return {(event.agent, event.parent_session) for event in events if event.parent_session}
 
 
 class Judge:
@@ -78,6 +84,9 @@ class Judge:
             out.turn(events[0])
             if segment.is_end:
                 continue
+            if self.probe.follows_subagents:
+                self._step_with_subagents(events, states, out)
+                continue
             for seen in events if segment.is_plain and not self._labels else filter(self._in_scope, events):
                 out.seen = seen
                 try:
@@ -88,10 +97,32 @@ class Judge:
                     out.skip(f"the probe raised {type(error).__name__}")
         return out.judged
 
+    def _step_with_subagents(self, events: Iterable[Seen], states: States, out: "_Collector") -> None:
+        for seen in events:
+            (agent, session), parent = seen.session, seen.event.parent_session
+            in_scope = self._in_scope(seen)
+            if not in_scope and parent is None:
+                continue
+            state = states.get(self._keys(agent, parent or session)[0], self.probe.start)
+            out.seen, heard = seen, out if in_scope else _Unheard()
+            try:
+                self.probe.step(state, seen, heard)
+            except Exception as error:
+                heard.skip(f"the probe raised {type(error).__name__}")
+
     def _in_scope(self, seen: Seen) -> bool:
         if (seen.depth and self._main_only) or (seen.untimed and self._measures_time):
             return False
         return not self._labels or seen.type == "compaction" or self._labels <= seen.event.labels.items()
+
+
+class _Unheard:
+    """The `Out` for a subagent that is out of scope."""
+
+    def evidence(self, verdict: Verdict, summary: str, **facts: Any) -> None: ...
+    def trial(self, hit: bool) -> None: ...
+    def skip(self, reason: str) -> None: ...
+    def outcome(self, group: str, calls: int, failures: int) -> None: ...
 
 
 class _Collector:

@@ -57,6 +57,8 @@ class Probe(Parameters, Generic[State]):
     machine: ClassVar[str] = "custom"
     """The stream table that holds its states."""
     per: ClassVar[Literal["session", "agent"]] = "session"
+    follows_subagents: ClassVar[bool] = False
+    """Subagents step their parent's state, even when only main sessions are in scope for evidence."""
     default_polarity: ClassVar[Polarity] = "violation-refutes"
     unit: ClassVar[str] = "trials"
     hit: ClassVar[str] = "were violations"

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right, insort
 from dataclasses import dataclass, field
 
+from ..claims.tables import UNNAMED
 from ..events import Claim, Name, Proof, ToolCall
 from ..sessions import Seen
 from ..text.times import HOUR, MINUTE, format_duration
@@ -50,6 +51,8 @@ class ClaimVsEvidence(Probe[ClaimWindow]):
             return
         if not isinstance(event, ToolCall) and self.subject not in (None, event.subject):
             return
+        if isinstance(event, Claim) and event.subject == UNNAMED and self.subject is None:
+            return  # No reader gives a proof with this subject.
         if at < state.latest_at - self.claim_window_ms:
             out.skip("older than the agent's current window")
             return

@@ -6,6 +6,7 @@ A hook loads this on every call, so it works on plain values and imports little.
 from ...models.light_typing import Any
 from ...models.text.lazy_pattern import lazy_pattern
 from ..output_lines import lines_read, telling_line
+from .tasks import task_fields
 
 Record = dict[str, Any]
 
@@ -38,7 +39,8 @@ def outcome_of(output: str, *, flagged: bool, details: Record) -> Record:
     if details.get("interrupted") is True:
         return {"ok": None}
     launched = "backgroundTaskId" in details or output.startswith("Command running in background")
-    return {"ok": True, "lines": _lines_read(details.get("file")), "still_running": launched}
+    lines = _lines_read(details.get("file"))
+    return {"ok": True, "lines": lines, "still_running": launched, **task_fields(output, details)}
 
 
 def _flagged(text: str) -> Record:

@@ -7,13 +7,14 @@ from pydantic import Field, ValidationError
 
 from ...models import limits
 from ...models.errors import BadInput, describe
-from ...models.events import Compaction, Message, ToolCall
+from ...models.events import Compaction, Message, TaskEnd, ToolCall
 from ..fields import as_record, as_text, blocks_in, branch_of, derived_id, digest, project_of, texts_in
 from ..harness import HarnessReader, Memory
 from ..pairing import keep_recent
 from ..reader import Found, Rank, Record, time_in
 from .prompts import is_prompt
 from .requests import LatestRequest
+from .tasks import task_end_in
 from .tools import args_of, output_of, result_of
 
 _RECENT = 256
@@ -68,6 +69,9 @@ class TranscriptReader(HarnessReader[_Memory]):
             self._assistant(record, at, rank)
         elif kind == "user":
             self._user(record, at, rank)
+            self._notification(as_record(record.get("message")).get("content"), record, at, rank)
+        elif kind == "attachment":  # A notification that came in the middle of a turn.
+            self._notification(as_record(record.get("attachment")).get("prompt"), record, at, rank)
         elif kind == "system" and record.get("subtype") == "compact_boundary":
             common = self._common(record, at)
             self.pairing.note([Compaction(id=_id_of(record, common), **common)], rank)
@@ -117,6 +121,10 @@ class TranscriptReader(HarnessReader[_Memory]):
             output = output_of(block.get("content"))
             result = result_of(output, flagged=block.get("is_error") is True, details=details, at=at)
             self.pairing.result(derived_id(as_text(block.get("tool_use_id"))), result, output)
+
+    def _notification(self, content: object, record: Record, at: int | None, rank: Rank) -> None:
+        if ended := task_end_in(output_of(content), as_text(record.get("sessionId"))):
+            self.pairing.note([TaskEnd(**ended, **self._common(record, at))], rank)
 
     def _common(self, record: Record, at: int | None, model: str = "") -> dict[str, Any]:
         """The fields that all events of this record share."""

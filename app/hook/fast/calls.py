@@ -3,6 +3,7 @@
 import json
 
 from ....models import limits
+from ....models.claims.check_output import may_show_checks, reported_in
 from ....models.light_typing import Any
 from ....models.text.digests import sha256
 from ....models.text.json_object import Json
@@ -25,8 +26,9 @@ def number(value: object) -> float | None:
 def claude_code_call(payload: Json, *, failed: bool) -> Json:
     given, response = payload.get("tool_input"), payload.get("tool_response")
     details = record(response)
-    streams = (text(details.get(name)) for name in ("stdout", "stderr"))
-    output = text(payload.get("error")) if failed else text(response) or "\n".join(streams)
+    fetched = record(details.get("task")).get("output") or record(details.get("file")).get("content")
+    streams = map(text, (fetched, details.get("stdout"), details.get("stderr")))
+    output = text(payload.get("error")) if failed else text(response) or "\n".join(filter(None, streams))
     if payload.get("is_interrupt") is True:
         result: Json = {"ok": None, "error": "interrupted"}
     else:
@@ -73,12 +75,9 @@ def _call(call_id: object, tool: object, given: Json, result: Json, output: str)
     if command := text(given.get("command")):
         from ....models.shell.logged_form import condense
 
-        args["command"] = command = condense(command)
-        # The output counts only where the exit code may not be the check's own.
-        if output.strip() and (result["ok"] is None or any(mark in command for mark in "|;&(!")):
-            from ....models.claims.check_output import output_verdict
-
-            result["output_ok"] = output_verdict(output)
+        args["command"] = condense(command)
+    if output.strip() and may_show_checks(args, result.get("task")):
+        result["reported"] = reported_in(output) | result.get("reported", {})
     names = {"id": text(call_id)[: limits.MAX_ID_CHARS + 1], "tool": text(tool)[: limits.MAX_NAME_CHARS + 1]}
     return {"type": "tool_call", **names, "args": args, "result": result}
 
