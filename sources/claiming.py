@@ -4,8 +4,8 @@ from functools import lru_cache
 from typing import Any
 
 from ..models import limits
-from ..models.claims.check_output import output_verdict
-from ..models.claims.checks import check_outcome, checks_in
+from ..models.claims.check_output import may_show_checks, reported_in, verdict_of
+from ..models.claims.checks import check_outcome, checks_in, runs_git_hooks
 from ..models.claims.statements import claims_in
 from ..models.events import BaseEvent, Claim, Event, Proof, ToolCall
 from ..models.masking import mask, redact
@@ -23,11 +23,14 @@ def claims_from(reply: BaseEvent, text: str) -> list[Event]:
 
 
 def concluded(call: ToolCall, result: Result, output: str | None = None) -> list[Event]:
-    """The finished call, then its proofs. Without the `output`, the result has its verdict already."""
+    """The finished call, then its proofs. Without the `output`, the result has what it reported already."""
     call = finished(call, result)
-    if hides_a_check(call):
-        verdict = result.output_ok if output is None else output_verdict(output)
-        call = call if verdict is None else call.model_copy(update={"output_ok": verdict})
+    if may_show_checks(call.args, call.task):
+        reported = reported_in(output or "") | result.reported
+        verdict = (verdict_of(reported) if reported else result.output_ok) if hides_a_check(call) else None
+        # For a commit, "nothing" is worth saying: it shows that no hook printed a test run.
+        if reported or verdict is not None or runs_git_hooks(call.args.get("command", "")):
+            call = call.model_copy(update={"reported": reported, "output_ok": verdict})
     return [call, *proofs_from(call, result)]
 
 
@@ -51,7 +54,6 @@ def proofs_from(call: ToolCall, result: Result) -> list[Event]:
 
 
 def _beside(source: BaseEvent, kind: str, subject: str) -> dict[str, Any]:
-    shared = {
-        name: getattr(source, name) for name in ("agent", "session", "at", "depth", "labels", "untimed")
-    }
+    names = "agent", "session", "at", "depth", "parent_session", "labels", "untimed"
+    shared = {name: getattr(source, name) for name in names}
     return {**shared, "id": derived_id(source.id, kind, subject), "subject": subject}

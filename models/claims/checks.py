@@ -1,5 +1,6 @@
 """The checks that a shell line runs, and what its exit code can say about each."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from .tables import Subject
 
 # These print a verdict per package, so a selection of their lines cannot show success.
 _REPORTS_IN_PIECES = frozenset({"go", "cargo", "dotnet", "mvn", "gradle", "make"})
+_GIT_HOOKS = re.compile(r"\bgit (?:-[Cc] \S+ )*(?:commit|push)\b(?![^;&|]* --no-verify)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,10 @@ def check_outcome(call: ToolCall, check: Check) -> bool | None:
         return call.ok
     settles = check.output_shows_success if call.output_ok else check.output_shows_failure
     return call.output_ok if settles else None
+
+
+def runs_git_hooks(command: str) -> bool:
+    return _GIT_HOOKS.search(command) is not None
 
 
 def run_by(part: Part) -> Run:

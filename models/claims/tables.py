@@ -5,6 +5,8 @@ from typing import Literal, get_args
 
 Subject = Literal["tests", "build", "lint", "types"]
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
+UNNAMED = "checks"
+"""The subject of a claim that names none of them, such as "All green"."""
 
 
 def names(spaced: str) -> frozenset[str]:

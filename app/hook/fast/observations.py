@@ -2,6 +2,7 @@
 
 from ....models import limits
 from ....models.text.json_object import Json
+from ....sources.claude_code.tasks import task_end_in
 from .calls import claude_code_call, codex_call, native_call, record, text
 from .switches import Switches
 
@@ -41,6 +42,10 @@ def _own(harness: str, payload: Json, switches: Switches) -> list[Json]:
             return [claude_code_call(payload, failed=name != "PostToolUse")]
         case "UserPromptSubmit" if not payload.get("agent_id") and _is_typed(harness, payload.get("prompt")):
             return [{"type": "message", "role": "user"}]
+        case "UserPromptSubmit" if ended := task_end_in(
+            text(payload.get("prompt")), text(payload.get("session_id"))
+        ):
+            return [ended]
         case "Stop":
             return [_reply(text(payload.get("last_assistant_message")), switches)]
         case "SessionStart":
