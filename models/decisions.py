@@ -15,6 +15,7 @@ from .hypotheses.hypothesis import (
     Prose,
     Review,
     Revision,
+    RuleLine,
     Stage,
     Terms,
 )
@@ -52,6 +53,14 @@ class RuleChanged(BaseDecision):
     hypothesis: Name
     text: Prose
     change: Literal["adopted", "written", "withdrawn"]
+
+
+class RuleLocated(BaseDecision):
+    """The rule that a hypothesis checks is written at this line. Lines move, so it is none of the terms."""
+
+    type: Literal["rule_located"] = "rule_located"
+    hypothesis: Name
+    rule_line: RuleLine | None
 
 
 class HypothesisImported(BaseDecision, Copy):
@@ -119,7 +128,7 @@ class RolesSet(BaseDecision):
 
 
 HypothesisDecision = (
-    HypothesisAdded | HypothesisReviewed | RuleChanged | HypothesisImported | EvidenceImported
+    HypothesisAdded | HypothesisReviewed | RuleChanged | RuleLocated | HypothesisImported | EvidenceImported
 )
 ReflectionDecision = ReflectionSet | ReflectionRecorded
 Decision = (
@@ -163,6 +172,8 @@ def evolve(hypothesis: Hypothesis | None, decision: HypothesisDecision) -> Hypot
         raise Refused(f"there is no hypothesis {decision.hypothesis}")
     if isinstance(decision, EvidenceImported):
         return with_piece(hypothesis, decision.piece)
+    if isinstance(decision, RuleLocated):
+        return hypothesis.model_copy(update={"rule_line": decision.rule_line})
     if isinstance(decision, RuleChanged):
         return _change_rule(hypothesis, decision.text, decision.change, decision.at)
     return _review(hypothesis, decision)

@@ -31,7 +31,7 @@ def describe(error: "ValidationError", *, skip: int = 0) -> str:
     problems: list[str] = []
     for problem in error.errors(include_url=False)[:3]:
         field = ".".join(str(part)[:60] for part in problem["loc"][skip:])
-        cause = problem["msg"].removeprefix("Value error, ")[:200]
+        cause = problem["msg"].removeprefix("Value error, ")[:300]
         if problem["type"] == "missing":
             cause = "missing"
         elif problem["type"] == "extra_forbidden":

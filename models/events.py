@@ -1,5 +1,6 @@
 """Events, version 1: what agents publish."""
 
+import re
 from typing import Annotated, Any, Literal, NotRequired, cast
 
 from pydantic import (
@@ -18,6 +19,7 @@ from typing_extensions import TypedDict
 
 from . import limits
 from .errors import BadInput, describe
+from .text.digests import fingerprint
 from .text.json import all_storable, check_nesting, parse_values
 from .text.times import parse_time
 
@@ -26,10 +28,16 @@ def _first_line(text: str) -> str:
     return text.strip().partition("\n")[0].rstrip()[: limits.MAX_TEXT_CHARS].rstrip()
 
 
+def _digest(key: str) -> str:
+    """A digest is its own, so an event can be read any number of times."""
+    return key if re.fullmatch(r"digest:[0-9a-f]{32}", key) else f"digest:{fingerprint(key, 16)}"
+
+
 Name = Annotated[str, Field(min_length=1, max_length=limits.MAX_NAME_CHARS)]
 Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
 FilePath = Annotated[str, Field(max_length=limits.MAX_PATH_CHARS)]
 Line = Annotated[str, AfterValidator(_first_line)]
+Key = Annotated[str, Field(min_length=1, max_length=limits.MAX_PATH_CHARS), AfterValidator(_digest)]
 LineNumber = Annotated[int, Field(ge=0, lt=2**31)]
 Amount = Annotated[int, Field(ge=0, le=limits.MAX_AMOUNT)]
 Measure = Annotated[
@@ -110,6 +118,8 @@ class ToolCall(BaseEvent):
     """What runners' summaries in the output say, by subject or `any`. `exit` is an exit status."""
     task: Id | None = None
     """The background command or subagent that the call started, or whose output it fetched."""
+    key: Key | None = None
+    """What it is about, such as an order's id. Only a digest is kept."""
 
 
 class Claim(BaseEvent):
@@ -122,6 +132,8 @@ class Claim(BaseEvent):
     """The file in which it was said."""
     line: LineNumber | None = None
     """The line of that file, from 1."""
+    key: Key | None = None
+    """What it is about, as in a call."""
 
 
 class Proof(BaseEvent):

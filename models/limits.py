@@ -27,9 +27,11 @@ MAX_SUBCOMMANDS = 3
 MAX_ROLE_NAMES = 1000  # Per role, in the configuration.
 
 # Declared probes. docs/declared-probes.md lists these.
+MAX_HYPOTHESIS_ID_CHARS = 64
 MAX_PATTERN_CHARS = 200
-MAX_PATTERNS = 16  # In one field of a matcher.
+MAX_PATTERNS = 64  # In one field of a matcher.
 MAX_MATCHERS = 8  # In one parameter.
+MAX_REMEMBERED_SUBJECTS = 500  # Per session: the files or keys that `same` tells apart.
 MAX_WAITING_CALLS = 100  # Per session, waiting for what should follow them.
 
 # Reading files. docs/ingest.md lists them for users.

@@ -44,6 +44,7 @@ VIEWS = {
         SELECT h.id, r.statement, r.prediction, r.agent, r.labels,
             CASE WHEN h.stage <> 'active' THEN h.stage
                 WHEN r.decide = 'count' AND coalesce(t.violated + t.survived, 0) >= r.threshold THEN 'finding'
+                WHEN r.decide = 'never' THEN CASE WHEN t.violated > 0 THEN 'finding' ELSE 'active' END
                 WHEN n.id IS NOT NULL THEN 'finding'
                 ELSE 'active' END AS status,
             r.kind, r.parameters, r.polarity, r.threshold, r.decide, r.bound,

@@ -83,6 +83,7 @@ class Judge:
             state, out.meter = held
             out.turn(events[0])
             if segment.is_end:
+                self._end(state, events[0], out)
                 continue
             if self.probe.follows_subagents:
                 self._step_with_subagents(events, states, out)
@@ -109,6 +110,14 @@ class Judge:
                 self.probe.step(state, seen, heard)
             except Exception as error:
                 heard.skip(f"the probe raised {type(error).__name__}")
+
+    def _end(self, state: Any, seen: Seen, out: "_Collector") -> None:
+        if seen.ends_session:
+            out.seen = seen
+            try:
+                self.probe.end(state, seen, out)
+            except Exception as error:
+                out.skip(f"the probe raised {type(error).__name__}")
 
     def _in_scope(self, seen: Seen) -> bool:
         if (seen.depth and self._main_only) or (seen.untimed and self._measures_time):

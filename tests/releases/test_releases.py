@@ -1,5 +1,7 @@
 """Today's code on what each release stored. A failure here is a broken promise: never remake the fixture."""
 
+import json
+
 import pytest
 
 from probanda.app.services.store import tokens
@@ -26,9 +28,15 @@ def changed_answers(store, release, name):
 
 
 def replay_differences(store, release):
+    """Evidence may be reworded, and a hypothesis may gain fields. The answers show that no more changed."""
     with as_then(store, release.now):
-        ran = store.run("replay", "--verify")
-    return ran.out + ran.err if ran.code or "Not compared" in ran.out else None
+        reply = json.loads(store.run("replay", "--verify", "--json").out)
+    differing = [each for each in reply["differences"] if not is_reworded(*each.values())]
+    return [*differing, *reply["unchecked"]] or None
+
+
+def is_reworded(table, about, live, rebuilt):
+    return table in ("evidence_rows", "hypothesis_rows") and live == rebuilt
 
 
 def test_the_first_release_is_among_the_fixtures():

@@ -12,7 +12,7 @@ from probanda.models.text.times import DAY, MINUTE
 FOLDER = Path(__file__).parent.parent / "releases"
 PLACE = "/release"
 """Stands for the folder that a fixture was made in."""
-_ADVICE = {"whyNoEvidence", "rateInWords", "notes", "warnings"}
+_ADVICE = {"whyNoEvidence", "rateInWords", "notes", "warnings", "summary"}
 
 
 @contextmanager
