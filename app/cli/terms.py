@@ -48,7 +48,8 @@ class TermFlags:
     threshold: Annotated[int | None, _term("How much evidence makes a finding (5).")] = None
     polarity: Annotated[str | None, _one_of(Polarity, "violation-refutes or violation-supports.")] = None
     decide: Annotated[
-        str | None, _one_of(Decide, "count, or rate: a finding when the interval clears the bound.")
+        str | None,
+        _one_of(Decide, "What makes a finding: count, rate (clear of its bound) or never (one violation)."),
     ] = None
     bound: Annotated[float | None, _term("The rate to compare with, from 0 to 1.")] = None
     since: Annotated[str | None, _term("all, a span such as 7d, a date or a time.")] = None

@@ -6,12 +6,16 @@ from functools import lru_cache
 from typing import Literal
 
 from .. import limits
-from ..events import Message, ToolCall
+from ..events import Claim, Message, ToolCall
+from ..probes.invocations import invocation_of
 from ..roles.acts import Act
 from ..roles.classify import Roles
-from ..roles.paths import resolve
+from ..roles.paths import contains, resolve
 from ..sessions import Seen
 from ..shell import Part, classify_command, condense, parse
+from ..shell.parts import simple_commands
+from ..shell.scanner import scan
+from ..shell.wrappers import program_index
 from .checks import Check, check_outcome, checks_among, run_by
 from .edits import part_edits, tool_edits
 from .runners import NO_RUN, Run
@@ -35,13 +39,32 @@ class Step:
     piped: bool = False
     """It reads another command's output."""
     run: Run = NO_RUN
+    spellings: tuple[tuple[str, ...], ...] = ()
+    """The command's words from its program on, and then from each setting or wrapper before that."""
+    cwd: str | None = None
+    branch: str | None = None
+    error: str | None = None
+    key: str | None = None
+    result_chars: int = 0
+    ran: bool = True
+    """False when it was refused, or may have been passed over by `&&` or `||`."""
+    hidden: bool = False
+    """A check that its output shows to have failed, in a call that succeeded."""
+    kind: Literal["call", "message", "claim", "turn_end"] = "call"
     message: Literal["user", "assistant"] | None = None
+    claim: str | None = None
+
+    @property
+    def refused(self) -> bool:
+        return self.error == "refused" and self.outcome != "ok"
 
     @property
     def label(self) -> str:
-        text = (
-            self.command or " ".join([self.tool, *self.paths[:1]]).strip() or f"the {self.message}'s message"
-        )
+        if self.kind == "turn_end":
+            return "the end of the turn"
+        if self.kind != "call":
+            return f"the claim about {self.claim}" if self.claim else f"the {self.message}'s message"
+        text = self.command or " ".join([self.tool, *self.paths[:1]])
         return text if len(text) <= _MAX_LABEL_CHARS else f"{text[: _MAX_LABEL_CHARS - 1]}…"
 
 
@@ -53,23 +76,39 @@ class _Command:
     piped: bool
     run: Run
     checks: tuple[Check, ...]
+    spellings: tuple[tuple[str, ...], ...]
+    joined_by: str
+    """The operator before its pipeline."""
+    folder: str | None
+    branch: str | None
+    """Empty while it is still the call's, and None when it cannot be known."""
 
 
 def steps_of(seen: Seen) -> list[Step]:
     call, act = seen.event, seen.act
     if isinstance(call, Message):
-        return [Step(message=call.role)]
+        return [Step(kind="message", message=call.role)]
+    if isinstance(call, Claim):
+        return [Step(kind="claim", claim=call.subject, key=call.key)]
     if not isinstance(call, ToolCall):
         return []
     line = call.args.get("command")
     if line and _may_be_shell(call):
         short = line if len(line) <= limits.MAX_COMMAND_CHARS else condense(line)
         if commands := _commands(short, call.cwd):
-            return _shell_steps(call, act, commands)
+            return [_with_result(step, call) for step in _shell_steps(call, act, commands)]
     named = [call.args.get("file_path"), call.args.get("path"), *call.args.get("paths", ())]
     paths = _paths(act) or tuple(resolve(path, call.cwd) for path in named if path)
     edit = call.ok is not False and tool_edits(act, call.cwd)
-    return [Step(call.tool, _roles(act), paths, _OUTCOMES[call.ok], edit)]
+    step = Step(call.tool, _roles(act), paths, _OUTCOMES[call.ok], edit, cwd=call.cwd, branch=call.branch)
+    return [_with_result(step, call)]
+
+
+def _with_result(step: Step, call: ToolCall) -> Step:
+    step.error, step.key, step.result_chars = call.error, call.key, call.result_chars or 0
+    step.ran = step.ran and not step.refused
+    step.hidden = call.ok is True and step.outcome == "failed"
+    return step
 
 
 def _may_be_shell(call: ToolCall) -> bool:
@@ -96,6 +135,10 @@ def _shell_steps(call: ToolCall, act: Act, commands: tuple[_Command, ...]) -> li
             command.text,
             command.piped,
             command.run,
+            command.spellings,
+            command.folder,
+            call.branch if command.branch == "" else command.branch,
+            ran=command.joined_by != "||" and (command.joined_by != "&&" or call.ok is True),
         )
         for command in commands
     ]
@@ -105,7 +148,9 @@ def _shell_steps(call: ToolCall, act: Act, commands: tuple[_Command, ...]) -> li
 def _commands(line: str, cwd: str | None) -> tuple[_Command, ...]:
     commands: list[_Command] = []
     folder, piped, saves_a_check = cwd, False, False
-    parts = parse(line)
+    branch: str | None = ""
+    joined_by = ""
+    parts, leads = parse(line), _leads(line)
     runs = [run_by(part) for part in parts]
     checks = checks_among(parts, runs)
     for index, (part, run) in enumerate(zip(parts, runs, strict=True)):
@@ -114,11 +159,53 @@ def _commands(line: str, cwd: str | None) -> tuple[_Command, ...]:
         edit = not saves_a_check and part_edits(part, act, folder, cwd)
         text = " ".join([part.program.rpartition("/")[2], *part.arguments])
         own = tuple(check for check in checks if check.part == index)
-        commands.append(_Command(text, act, edit, piped, run, own))
+        words = (part.program, *part.arguments)
+        spellings = _spellings(leads[index], words) if text else ()
+        place = _folder_of(part, folder)
+        on = branch if _is_same_checkout(place, cwd) else None
+        commands.append(_Command(text, act, edit, piped, run, own, spellings, joined_by, place, on))
+        branch = _branch_after(words, branch) if part.name == "git" else branch
         piped = part.operator == "|"
+        joined_by = joined_by if piped else part.operator
         if part.name in ("cd", "pushd") and part.arguments:
             folder = resolve(part.arguments[-1], folder)
     return tuple(commands)
+
+
+def _leads(line: str) -> list[tuple[str, ...]]:
+    """For each part, the settings and wrappers before its program."""
+    return [
+        tuple(word.text for word in simple.words[:start])
+        for simple, _ in simple_commands(scan(line))
+        if (start := program_index(simple.words)) < len(simple.words) or simple.redirects
+    ]
+
+
+def _spellings(lead: tuple[str, ...], words: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
+    return (words, *((*lead[at:], *words) for at, word in enumerate(lead) if not word.startswith("-")))
+
+
+def _folder_of(part: Part, folder: str | None) -> str | None:
+    if part.name in ("git", "make") and part.arguments[:1] == ("-C",) and part.arguments[1:]:
+        return resolve(part.arguments[1], folder)
+    return folder
+
+
+def _is_same_checkout(folder: str | None, cwd: str | None) -> bool:
+    if folder is None or folder == cwd:
+        return True
+    home, folder = resolve(".", cwd), resolve(folder, cwd)
+    return contains(home, folder) and not any(mark in folder[len(home) :] for mark in ("worktree", "$"))
+
+
+def _branch_after(words: tuple[str, ...], branch: str | None) -> str | None:
+    git = invocation_of(words)
+    if git.command not in ("git checkout", "git switch") or "--" in words:
+        return branch
+    created = [name for flag in ("-b", "-B", "-c", "-C") for name in git.flags.get(flag, ())]
+    # A plain `git checkout X` may name a branch, a commit or a file.
+    named = created if "-C" not in words[:2] else []
+    return next(iter(named or (git.operands[1:] if git.command == "git switch" else ())), None)
 
 
 def _spelled(part: Part) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from ..events import Labels, Name
-from ..limits import MAX_IMPORTED_NOTE_CHARS, MAX_PROSE_CHARS
+from ..limits import MAX_IMPORTED_NOTE_CHARS, MAX_PATH_CHARS, MAX_PROSE_CHARS
 from ..probes.base import Fraction, Polarity
 from ..stats.rates import Call
 from ..text.json import all_storable
@@ -16,7 +16,8 @@ Prose = Annotated[
     BeforeValidator(all_storable),
 ]
 Action = Literal["confirm", "refute", "refine", "archive"]
-Decide = Literal["count", "rate"]
+Decide = Literal["count", "rate", "never"]
+"""What makes a finding: enough evidence, a rate that is clear of its bound, or one violation."""
 Stage = Literal["active", "confirmed", "refuted", "archived"]
 """What reviewers have decided. `finding` is no stage: it follows from the evidence."""
 Status = Literal["active", "finding", "confirmed", "refuted", "archived"]
@@ -24,6 +25,14 @@ Status = Literal["active", "finding", "confirmed", "refuted", "archived"]
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class RuleLine(Frozen):
+    """Where the rule that a hypothesis checks is written."""
+
+    file: Annotated[str, Field(min_length=1, max_length=MAX_PATH_CHARS)]
+    line: Annotated[int, Field(ge=1, lt=2**31)]
+    text: Prose | None = None
 
 
 class Terms(Frozen):
@@ -124,6 +133,7 @@ class Hypothesis(Frozen):
     reviews: tuple[Review, ...] = ()
     rules: tuple[AdoptedRule, ...] = ()
     imported: Provenance | None = None
+    rule_line: RuleLine | None = None
 
     @property
     def version(self) -> int:

@@ -40,6 +40,8 @@ def finding_notice(standing: Standing, now: int) -> NoticeRaised | None:
             f"Its rate is {rate.call} the bound of {percent(rate.bound)} over "
             f"{counted(rate.sessions, 'session')}"
         )
+    elif standing.revision.terms.decide == "never":
+        figures = f"It allows no violation, and was broken {counted(standing.totals.violated, 'time')}"
     else:
         figures = (
             f"Its direction is {standing.direction} ({standing.support} support, {standing.refute} refute)"

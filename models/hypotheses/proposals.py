@@ -1,19 +1,21 @@
 """What a user asks for when adding or refining, and the terms that it comes to."""
 
+import re
 from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from ..errors import BadInput, describe
 from ..events import Labels, Name
+from ..limits import MAX_HYPOTHESIS_ID_CHARS
 from ..probes.base import Fraction, Parameters
 from ..probes.registry import build_probe, parameters_of
 from ..text.json import all_storable
 from ..text.times import parse_moment
-from .hypothesis import Decide, Prose, Terms
+from .hypothesis import Decide, Prose, RuleLine, Terms
 
 
 def _as_text(value: object) -> object:
@@ -21,6 +23,15 @@ def _as_text(value: object) -> object:
     if isinstance(value, date):
         return value.isoformat()
     return f"{value:013d}" if type(value) is int else value
+
+
+def _as_id(name: str) -> str:
+    """It goes into command lines, addresses and the markers around a rule."""
+    if not re.fullmatch(r"[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*", name) or len(name) > MAX_HYPOTHESIS_ID_CHARS:
+        raise ValueError(
+            f"use up to {MAX_HYPOTHESIS_ID_CHARS} letters and digits, with a single - _ or . between words"
+        )
+    return name
 
 
 class Defaults(Parameters):
@@ -33,6 +44,8 @@ class Defaults(Parameters):
 class Proposal(Parameters):
     """What is left out takes its default or, in a refinement, stays as it was."""
 
+    id: Annotated[Name, AfterValidator(_as_id)] | None = None
+    """With one, adding is repeatable: it changes nothing, or makes a revision."""
     statement: Prose | None = None
     prediction: Prose | None = None
     probe: dict[str, Any] = Field(default_factory=dict[str, Any])
@@ -45,6 +58,7 @@ class Proposal(Parameters):
     main_session_only: bool | None = None
     since: Annotated[str, BeforeValidator(_as_text)] | None = None
     source: Name | None = None
+    rule_line: RuleLine | None = None
 
 
 def proposal_from(fields: object) -> Proposal:
@@ -56,7 +70,7 @@ def proposal_from(fields: object) -> Proposal:
 
 def new_terms(proposal: Proposal, defaults: Defaults, now: int) -> Terms:
     base = {"threshold": defaults.finding_threshold, "main_session_only": defaults.main_session_only}
-    return _terms(proposal, {**base, "decide": "count", "parameters": {}}, now)
+    return _terms(proposal, {**base, "parameters": {}}, now)
 
 
 def refined_terms(proposal: Proposal, old: Terms, now: int) -> Terms:
@@ -64,6 +78,8 @@ def refined_terms(proposal: Proposal, old: Terms, now: int) -> Terms:
     if proposal.probe.get("kind", old.kind) != old.kind:
         del base["polarity"], base["bound"]
         base["parameters"] = {}
+        if "never" in (old.kind, proposal.probe["kind"]):
+            del base["decide"]
     elif old.bound == build_probe(old.kind, old.parameters).default_bound():
         del base["bound"]  # It follows the parameters, as it did before.
     return _terms(proposal, base, now)
@@ -78,14 +94,19 @@ def _terms(proposal: Proposal, base: Mapping[str, Any], now: int) -> Terms:
     probe = build_probe(kind, {**base["parameters"], **changes})
     fields = {
         "polarity": probe.default_polarity,
+        "decide": probe.default_decide,
         "bound": probe.default_bound(),
         **base,
-        **proposal.model_dump(exclude_none=True, exclude={"probe", "source"}),
+        **proposal.model_dump(exclude_none=True, exclude={"id", "probe", "source", "rule_line"}),
         **({} if polarity is None else {"polarity": polarity}),
         "kind": kind,
         "parameters": parameters_of(probe),
         "since": moment(proposal.since or "now", now, "since"),
     }
+    if proposal.decide == "rate" and proposal.bound == 0:  # No interval is needed to tell one from none.
+        fields["decide"] = "never"
+    if fields["decide"] == "never" and proposal.bound is None:
+        fields["bound"] = 0
     try:
         return Terms.model_validate(fields)
     except ValidationError as error:

@@ -31,6 +31,8 @@ def _where(standing: Standing) -> str:
     terms = standing.revision.terms
     if standing.status != "active":
         return standing.status
+    if terms.decide == "never":
+        return "active: it has not been broken"
     if terms.decide == "rate":
         return f"active: its rate cannot yet be told from {percent(terms.bound)}"
     return (
@@ -40,7 +42,7 @@ def _where(standing: Standing) -> str:
 
 
 def _points_to(reading: Reading) -> str | None:
-    return reading.by_rate if reading.revision.terms.decide == "rate" else reading.by_lean
+    return reading.by_lean if reading.revision.terms.decide == "count" else reading.suggestion
 
 
 def polarity_warning(reading: Reading, action: Action) -> str | None:
@@ -49,6 +51,8 @@ def polarity_warning(reading: Reading, action: Action) -> str | None:
     terms, points_to = reading.revision.terms, _points_to(reading)
     if terms.decide == "rate":
         figures = f"the rate is {reading.call} its bound of {percent(terms.bound)}"
+    elif terms.decide == "never":
+        figures = f"it was broken {counted(reading.totals.violated, 'time')}"
     else:
         figures = f"{reading.support} support and {reading.refute} refute"
         if reading.lean == "balanced":
@@ -63,6 +67,8 @@ def polarity_warning(reading: Reading, action: Action) -> str | None:
 
 def disagreement(reading: Reading) -> str | None:
     """Says so when the count and the rate point different ways."""
+    if reading.revision.terms.decide == "never":
+        return None
     if reading.by_lean is None or reading.by_lean == reading.by_rate:
         return None
     count = f"the count ({reading.support} support, {reading.refute} refute) suggests {reading.by_lean}"

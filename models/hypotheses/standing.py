@@ -77,6 +77,8 @@ class Reading:
 
     @property
     def is_finding(self) -> bool:
+        if self.revision.terms.decide == "never":
+            return self.totals.violated > 0
         if self.revision.terms.decide == "rate":
             return self.call != "undecided"
         return self.support + self.refute >= self.revision.terms.threshold
@@ -93,6 +95,8 @@ class Reading:
 
     @property
     def suggestion(self) -> Suggestion | None:
+        if self.revision.terms.decide == "never":
+            return ("confirm" if self._violation_supports else "refute") if self.totals.violated else None
         return self.by_rate if self.revision.terms.decide == "rate" else _SUGGESTED.get(self.direction)
 
 

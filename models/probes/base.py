@@ -60,6 +60,7 @@ class Probe(Parameters, Generic[State]):
     follows_subagents: ClassVar[bool] = False
     """Subagents step their parent's state, even when only main sessions are in scope for evidence."""
     default_polarity: ClassVar[Polarity] = "violation-refutes"
+    default_decide: ClassVar[Literal["count", "never"]] = "count"
     unit: ClassVar[str] = "trials"
     hit: ClassVar[str] = "were violations"
     """With `unit`, words a rate: "12% of reads were repeats"."""
@@ -81,6 +82,17 @@ class Probe(Parameters, Generic[State]):
     def open_trials(self, state: State, seen: Seen) -> Sequence[bool]:
         """For each undecided trial, whether it is a hit if the stretch ends with `seen`. Changes nothing."""
         return ()
+
+    def end(self, state: State, seen: Seen, out: Out) -> None:
+        """Evidence that a session's end settles. Its trials are `open_trials`, as the session may go on."""
+
+    def in_words(self) -> str | None:
+        """What it checks, where its parameters say more than its kind."""
+        return None
+
+    def rate_words(self) -> tuple[str, str]:
+        """`unit` and `hit`, for these parameters."""
+        return self.unit, self.hit
 
     @property
     def measures_time(self) -> bool:

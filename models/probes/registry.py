@@ -11,7 +11,7 @@ from .base import Probe
 from .burst import PlanBeforeAction, ProbeBeforeAction
 from .claim_backed import ClaimBacked
 from .claim_evidence import ClaimVsEvidence
-from .declared import FollowedBy, OnlyAfter, Share
+from .declared import FollowedBy, Never, OnlyAfter, Share
 from .failure_rate import ToolFailureRate
 from .read_repeat import ReadRepeat
 
@@ -25,6 +25,7 @@ _BUILT_IN: list[type[Probe[Any]]] = [
     OnlyAfter,
     FollowedBy,
     Share,
+    Never,
 ]
 
 KINDS: dict[str, type[Probe[Any]]] = {probe.kind: probe for probe in _BUILT_IN}
@@ -45,6 +46,12 @@ def build_probe(kind: str, parameters: Mapping[str, Any]) -> Probe[Any]:
     except ValidationError as error:
         names = ", ".join(field.alias or name for name, field in KINDS[kind].model_fields.items())
         raise BadInput(f"{kind}: {describe(error)} (its parameters are {names})") from None
+
+
+def check_in_words(probe: Mapping[str, Any]) -> str | None:
+    """For a probe's table, with its `kind`: "never `git push --force`". None for the built-in kinds."""
+    parameters = {name: value for name, value in probe.items() if name not in ("kind", "polarity")}
+    return build_probe(probe["kind"], parameters).in_words()
 
 
 def parameters_of(probe: Probe[Any]) -> dict[str, Any]:

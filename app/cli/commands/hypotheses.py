@@ -9,6 +9,7 @@ import typer
 from ....models.errors import BadInput
 from ....models.text.json_object import Json
 from ...services.hypotheses import lifecycle
+from ...services.hypotheses.applying import apply
 from ...services.hypotheses.files import read_proposals
 from .. import options as o
 from .. import render
@@ -19,6 +20,12 @@ from .rules import finish_write, show_write
 
 commands = typer.Typer()
 PANEL = "Hypotheses"
+_VERBS = {
+    "added": ("Added", "Would add"),
+    "revised": ("Revised", "Would revise"),
+    "moved": ("Updated the rule's line of", "Would update the rule's line of"),
+    "unchanged": ("Unchanged", "Unchanged"),
+}
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -26,8 +33,12 @@ PANEL = "Hypotheses"
 def add(
     terms: TermFlags,
     file: Annotated[
-        Path | None, typer.Option(help="Many at once, from TOML or JSON Lines. - is standard input.")
+        Path | None,
+        typer.Option(help="From TOML or JSON Lines, where an id makes it repeatable. - is standard input."),
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would change, and store nothing.")
+    ] = False,
     as_json: o.JsonFlag = False,
 ) -> None:
     """State a hypothesis. It starts now, unless --since says otherwise."""
@@ -37,14 +48,16 @@ def add(
     with opened() as app:
         if file is not None:
             wanted = read_proposals(or_standard_input(file), wanted[0], app.config.hypotheses, app.now())
-        added = lifecycle.add(app, wanted)
-    emit(as_json, added if file else added[0], lambda _: _show_added(added))
+        added = apply(app, wanted, dry_run=dry_run)
+    emit(as_json, added if file else added[0], lambda _: _show_added(added, dry_run))
     caution(dict.fromkeys(warning for each in added for warning in each.get("warnings", ())))
 
 
-def _show_added(added: list[Json]) -> None:
+def _show_added(added: list[Json], dry_run: bool) -> None:
     for each in added:
-        say("Added ", text(each["id"], "bold cyan"), ": ", render.status_text(each["status"]))
+        said = f"{_VERBS[each['change']][dry_run]} ", text(each["id"] or each["statement"], "bold cyan")
+        changed = f" (revision {each['revision']}: {', '.join(each['changed'])})" if "changed" in each else ""
+        say(*said, changed, *(() if dry_run else (": ", render.status_text(each["status"]))))
         if "hint" in each:
             warn(each["hint"])
 

@@ -9,8 +9,8 @@ from ....models.errors import NotFound
 from ....models.events import ToolCall
 from ....models.hypotheses.hypothesis import Revision
 from ....models.hypotheses.standing import Reading, Standing
+from ....models.hypotheses.wording import check_of, figures_in_words
 from ....models.probes.registry import KINDS
-from ....models.stats.rates import rate_in_words
 from ....models.text.json_object import Json
 from ....models.text.times import format_time
 from ....projections.queries import facts, standings
@@ -36,7 +36,6 @@ def parameter_defaults(kind: str) -> Json:
 
 def reading_json(reading: Reading) -> Json:
     revision, terms = reading.revision, reading.revision.terms
-    kind = KINDS.get(terms.kind)
     return {
         "statement": terms.statement,
         "prediction": terms.prediction,
@@ -57,9 +56,8 @@ def reading_json(reading: Reading) -> Json:
         "lean": reading.lean,
         "suggestion": reading.suggestion,
         "rate": reading.rate.model_dump(),
-        "rateInWords": rate_in_words(
-            reading.rate, *((kind.unit, kind.hit) if kind else ("trials", "were hits"))
-        ),
+        "rateInWords": figures_in_words(reading),
+        "check": check_of(terms),
     }
 
 
@@ -76,6 +74,7 @@ def listing(
             "source": each.hypothesis.source,
             "confirmedAgainstEvidence": each.confirmed_against_evidence,
             "rules": rules_of(each.hypothesis),
+            "ruleLine": each.hypothesis.rule_line and each.hypothesis.rule_line.model_dump(),
             "notes": notes_on(each, roles),
             **imported_json(each),
             **({"evidence": _evidence(snapshot, each.revision, None, evidence_from)} if evidence else {}),

@@ -35,13 +35,15 @@ def whoever() -> str:
 
 def add(app: Probanda, proposals: Sequence[Proposal], source: str | None = None) -> list[Json]:
     """All of them or, if one is bad, none."""
+    if any(proposal.id or proposal.rule_line for proposal in proposals):
+        raise BadInput("id and ruleLine go in a file, for `probanda add --file`")
     now = app.now()
     terms = [new_terms(proposal, app.config.hypotheses, now) for proposal in proposals]
     with app.reading() as snapshot:
         others = hypothesis_store.hypotheses(*snapshot)
-    ids = _free_ids(len(terms), {other.id for other in others})
+    ids = free_ids(len(terms), {other.id for other in others})
     sources = [proposal.source or source or whoever() for proposal in proposals]
-    if refusals := _log_added(app, list(zip(ids, sources, terms, strict=True)), now):
+    if refusals := log_added(app, list(zip(ids, sources, terms, strict=True)), now):
         raise Refused("; ".join(refusals.values()))
     with app.reading() as snapshot:
         status = {each.hypothesis.id: each.status for each in standings_of(snapshot, ids=ids)}
@@ -56,7 +58,7 @@ def add(app: Probanda, proposals: Sequence[Proposal], source: str | None = None)
     ]
 
 
-def _free_ids(count: int, taken: set[str]) -> list[str]:
+def free_ids(count: int, taken: set[str]) -> list[str]:
     ids: dict[str, None] = {}
     while len(ids) < count:
         if (candidate := f"h-{secrets.token_hex(4)}") not in taken:
@@ -76,22 +78,22 @@ def add_starters(app: Probanda) -> list[str]:
         if starter not in known
     ]
     if missing:
-        _log_added(app, missing, now)  # Losing the race to another report is fine.
+        log_added(app, missing, now)  # Losing the race to another report is fine.
     return [starter for starter, _, _ in missing]
 
 
-def _log_added(app: Probanda, added: Sequence[tuple[str, str, Terms]], now: int) -> dict[str, str]:
+def log_added(app: Probanda, added: Sequence[tuple[str, str, Terms]], now: int) -> dict[str, str]:
     refusals = app.pipeline.decide(
         [
             HypothesisAdded(id=new_id(), at=now, hypothesis=name, source=source, terms=terms)
             for name, source, terms in added
         ]
     )
-    _settle(app, {f"{name}/1": terms for name, _, terms in added}, now)
+    settle(app, {f"{name}/1": terms for name, _, terms in added}, now)
     return refusals
 
 
-def _settle(app: Probanda, revisions: dict[str, Terms], now: int) -> None:
+def settle(app: Probanda, revisions: dict[str, Terms], now: int) -> None:
     """Only a revision that looks back has to wait for the events that were published before it."""
     looks_back = any((terms.since or 0) < now for terms in revisions.values())
     app.pipeline.settle(None if looks_back else {}, revisions.keys(), app.progress)
@@ -131,7 +133,7 @@ def review(
         raise Refused(refusals[decision.id])
     written = rules.write(app, old, rule, workspace) if rule and workspace else {}
     if terms is not None:
-        _settle(app, {f"{old.id}/{old.current.number + 1}": terms}, now)
+        settle(app, {f"{old.id}/{old.current.number + 1}": terms}, now)
     elif action != "confirm":
         app.pipeline.settle({}, [old.current.key], app.progress)
     with app.reading() as snapshot:

@@ -134,7 +134,7 @@ def test_every_field_of_a_matcher_has_to_match_and_unless_takes_calls_out():
         ({"command": " "}, "blank"),
         ({"command": []}, "at least 1"),
         ({"command": "a" * 201}, "at most 200"),
-        ({"command": ["a"] * 17}, "at most 16"),
+        ({"command": ["a"] * 65}, "at most 64"),
         ([{}] * 9, "at most 8"),
         ({"unless": {"unless": {}}}, "not a known name"),
         ("git commit", "a table"),
