@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
+from .engine.storable import check_size, check_storable
 from .errors import BadInput, Refused, describe
 from .events import Id, Name
 from .hypotheses.hypothesis import (
@@ -22,6 +23,7 @@ from .hypotheses.hypothesis import (
 from .hypotheses.imports import Copy, ImportedReadout, Piece, with_copy, with_piece
 from .reflection.schedule import Schedule
 from .roles.classify import RoleSettings
+from .text.json import storable
 
 
 class BaseDecision(Frozen):
@@ -147,10 +149,15 @@ _STAGE_AFTER: dict[Action, Stage] = {
 
 
 def decode_decision(raw: bytes) -> Decision:
+    """Raises BadInput unless it is a decision that both databases can hold."""
+    check_size(raw)
     try:
-        return _DECISION.validate_json(raw)
+        decision = _DECISION.validate_json(raw)
     except ValidationError as error:
-        raise BadInput(f"not a decision that this release reads: {describe(error, skip=1)}") from None
+        cause = storable(describe(error, skip=1))
+        raise BadInput(f"not a decision that this release reads: {cause}") from None
+    check_storable(decision)
+    return decision
 
 
 def encode_decision(decision: Decision) -> bytes:

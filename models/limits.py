@@ -11,10 +11,19 @@ MAX_NAME_CHARS = 200
 MAX_ID_CHARS = 256
 MAX_LABELS = 32
 MAX_PATH_CHARS = 4096
+MAX_PATHS = 1000  # Read, and changed, by one call. Rules look at no more.
 MAX_TEXT_CHARS = 300  # An error's first line, or a claim's sentence.
 MAX_PROSE_CHARS = 2000  # A statement, prediction, resolution or rule.
 MAX_AMOUNT = 10**10  # Tokens in one request, or characters in one result. Their sums stay within 64 bits.
 MAX_COST_USD = 10**6  # Of one request.
+
+MAX_DECISION_BYTES = 8 * 1024 * 1024
+MAX_DECISION_ITEMS = 10_000  # In one list or object of a decision.
+
+# What a state remembers of one session or agent.
+MAX_REMEMBERED_FILES = 10_000
+MAX_REMEMBERED_RANGES = 1000  # Of one file.
+MAX_REMEMBERED_NAMES = 1000  # Tools in an ask's readout, and subjects of claims.
 
 # Wide enough for a clock set to the wrong time zone.
 MAX_FUTURE_MS = 24 * 60 * 60 * 1000

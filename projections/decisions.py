@@ -1,10 +1,12 @@
 """Folds the decisions log: hands each decision to its projection, and records what became of it."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 
 from sqlalchemy import (
     Connection,
 )
+from sqlalchemy.exc import IntegrityError
 
 from ..models.decisions import (
     Decision,
@@ -33,20 +35,37 @@ def fold(connection: Connection, generation: int, records: Sequence[Record]) -> 
     for record in records:
         try:
             decision = decode_decision(record.value)
+            if not bulk.lookup(connection, decision_rows, generation, [(decision.id,)], "t.id"):
+                with _undone_if_unstorable(connection):
+                    _record(connection, generation, decision, record.offset)
         except BadInput as error:
             place = f"decisions, offset {record.offset}"
             row = (generation, place, DECISIONS, record.offset, record.appended_at, None, place, str(error))
             bulk.upsert(connection, set_aside_rows, [row], "keep")
-            continue
-        if bulk.lookup(connection, decision_rows, generation, [(decision.id,)], "t.id"):
-            continue
-        refusal = None
-        try:
-            _apply(connection, generation, decision, record.offset)
-        except Refused as error:
-            refusal = str(error)
-        row = (generation, decision.id, decision.type, refusal, record.offset, decision.at)
-        bulk.upsert(connection, decision_rows, [row], "keep")
+
+
+@contextmanager
+def _undone_if_unstorable(connection: Connection) -> Generator[None]:
+    """A well-formed decision can still clash with the rows before it, and would on every retry."""
+    dbapi = connection.dialect.loaded_dbapi
+    connection.exec_driver_sql("SAVEPOINT decision")
+    try:
+        yield
+    except (IntegrityError, dbapi.IntegrityError):
+        connection.exec_driver_sql("ROLLBACK TO decision")
+        connection.exec_driver_sql("RELEASE decision")
+        raise BadInput("the decision does not fit what is stored") from None
+    connection.exec_driver_sql("RELEASE decision")
+
+
+def _record(connection: Connection, generation: int, decision: Decision, position: int) -> None:
+    refusal = None
+    try:
+        _apply(connection, generation, decision, position)
+    except Refused as error:
+        refusal = str(error)
+    row = (generation, decision.id, decision.type, refusal, position, decision.at)
+    bulk.upsert(connection, decision_rows, [row], "keep")
 
 
 def _apply(connection: Connection, generation: int, decision: Decision, position: int) -> None:

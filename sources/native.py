@@ -1,19 +1,17 @@
 """Probanda's own events, version 1."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import ClassVar, get_args
 
-from pydantic import ValidationError
-
 from ..models import limits
+from ..models.engine.admission import admit
 from ..models.errors import BadInput
-from ..models.events import Event, event_from
+from ..models.events import Event
 from ..models.masking import redact
 from .fields import as_text
-from .reader import Found, Rank, Record, refuse_future
+from .reader import Found, Rank, Record
 
-_TYPES: dict[str, type[Event]] = {kind.model_fields["type"].default: kind for kind in get_args(Event)}
+_TYPES = {kind.model_fields["type"].default for kind in get_args(Event)}
 
 
 class NativeReader:
@@ -34,13 +32,9 @@ class NativeReader:
         return record.keys() >= {"id", "at"} and not record.keys().isdisjoint(("agent", "tool"))
 
     def read(self, record: Record) -> Iterable[Found]:
-        if record.get("agent") is None:
-            if self._agent is None:
-                raise BadInput("agent: missing; add it, or name one for the whole file with --agent")
-            record = {**record, "agent": self._agent}
-        event = _event(record)
-        refuse_future("at", event.at, self._now)
-        return ((redact(event), Rank.FIRST_HAND),)
+        if record.get("agent") is None and self._agent is None:
+            raise BadInput("agent: missing; add it, or name one for the whole file with --agent")
+        return ((redact(admit(record, self._now, self._agent)), Rank.FIRST_HAND),)
 
     def pause(self, idle_since: int | None) -> Iterable[Found]:
         return ()
@@ -51,10 +45,3 @@ class NativeReader:
 
     def remember(self) -> str | None:
         return None
-
-
-def _event(record: Record) -> Event:
-    if kind := _TYPES.get(as_text(record.get("type"))):
-        with suppress(ValidationError):  # The slower reading below either accepts it or explains it.
-            return kind.model_validate(record)
-    return event_from(record)

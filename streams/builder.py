@@ -136,7 +136,7 @@ class Builder:
         """Yields how far each commit moved its partition. Lanes share the spans."""
         for part, start, stop in spans:
             for batch in self._backend.events.read(part, start, stop):
-                [changes] = processor.take(batch)
-                if changes.new.position < batch.stop:  # A rebuild got in between.
+                [position] = processor.take(batch)
+                if position < batch.stop:  # A rebuild got in between.
                     break
                 yield batch.stop - batch.start

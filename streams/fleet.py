@@ -2,7 +2,7 @@
 
 from ..projections.db.postgres import PostgresDatabase
 from .builder import Backend
-from .log.kafka import KafkaLog
+from .log.kafka import KafkaLog, OrderedKafkaLog
 from .log.kafka_client import KafkaClient
 from .log.kafka_settings import KafkaSettings
 
@@ -15,6 +15,5 @@ def open_fleet(kafka: KafkaSettings, database_url: str) -> Backend:
         database.close()
 
     events = KafkaLog(client, kafka.topic("events"), kafka.partitions)
-    # One partition gives all decisions one order.
-    decisions = KafkaLog(client, kafka.topic("decisions"), 1)
+    decisions = OrderedKafkaLog(client, kafka.topic("decisions"))
     return Backend(database, events, decisions, close, has_workers=True)

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from ..models.decisions import Decision, RolesSet, encode_decision
+from ..models.decisions import Decision, RolesSet, decode_decision, encode_decision
 from ..models.events import Event, Unreadable, encode_event
 from ..models.limits import MAX_EVENT_BYTES
 from ..models.roles.classify import RoleSettings
@@ -68,7 +68,10 @@ class Pipeline:
             return refusals(connection, generations.live(connection).number, [d.id for d in decisions])
 
     def _append(self, decisions: Sequence[Decision]) -> None:
-        self.backend.decisions.append([Entry(each.id, encode_decision(each)) for each in decisions])
+        entries = [Entry(each.id, encode_decision(each)) for each in decisions]
+        for entry in entries:
+            decode_decision(entry.value)  # The caller hears of what would only be set aside.
+        self.backend.decisions.append(entries)
 
     def fold_decisions(self) -> None:
         with self._working:

@@ -1,19 +1,18 @@
 """The events in a body: a JSON list, JSON Lines or one object. A bad one becomes an Unreadable."""
 
 import io
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, cast
 
 from ...models import limits
+from ...models.engine.admission import admit
 from ...models.errors import BadInput
-from ...models.events import Event, Unreadable, event_from
+from ...models.events import Event, Unreadable
 from ...models.text.digests import fingerprint
-from ...models.text.json import check_nesting, parse_values, storable
+from ...models.text.json import parse_values, storable
 from ...sources.files.logfile import NO_AGENT
-from ...sources.reader import refuse_future
 from .bodies import as_utf8
 from .errors import TooLarge
 
@@ -84,15 +83,7 @@ def _lines(body: bytes) -> Iterator[Item]:
 def _event(value: object, agent: str | None, now: int) -> Event:
     if isinstance(value, BadInput):
         raise value
-    raw = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "surrogatepass")
-    if len(raw) > limits.MAX_EVENT_BYTES:
-        raise BadInput(f"the event has {len(raw):,} bytes; the limit is {limits.MAX_EVENT_BYTES:,}")
-    check_nesting(raw, limits.MAX_EVENT_NESTING)
-    if isinstance(value, dict) and (fields := cast(dict[str, Any], value)).get("agent") is None:
-        value = {**fields, "agent": agent}
-    event = event_from(cast(object, value))
-    refuse_future("at", event.at, now)
-    return event
+    return admit(value, now, agent)
 
 
 def _agent_named(value: object) -> str | None:

@@ -97,7 +97,8 @@ def steps_of(seen: Seen) -> list[Step]:
         short = line if len(line) <= limits.MAX_COMMAND_CHARS else condense(line)
         if commands := _commands(short, call.cwd):
             return [_with_result(step, call) for step in _shell_steps(call, act, commands)]
-    named = [call.args.get("file_path"), call.args.get("path"), *call.args.get("paths", ())]
+    listed = call.args.get("paths", ())[: limits.MAX_PATHS]
+    named = [call.args.get("file_path"), call.args.get("path"), *listed]
     paths = _paths(act) or tuple(resolve(path, call.cwd) for path in named if path)
     edit = call.ok is not False and tool_edits(act, call.cwd)
     step = Step(call.tool, _roles(act), paths, _OUTCOMES[call.ok], edit, cwd=call.cwd, branch=call.branch)

@@ -15,7 +15,7 @@ from ..db.generations import Generation
 from ..events import event_rows
 from ..sessions import session_rows
 
-StoredEvent = Row[int, int | None, int, str]
+StoredEvent = Row[int, int | None, int, str, int]
 
 _table = event_rows
 
@@ -49,9 +49,9 @@ def page(
     connection: Connection, generation: int, part: int, start: int, stop: int, agents: set[str] | None
 ) -> Sequence[StoredEvent]:
     """The events at the offsets from `start` up to `stop`, of these agents or of all."""
-    query = select(_table.c.at, _table.c.previous_at, _table.c.stretch, _table.c.body).where(
-        *in_partition(generation, part), _table.c.position >= start, _table.c.position < stop
-    )
+    query = select(
+        _table.c.at, _table.c.previous_at, _table.c.stretch, _table.c.body, _table.c.position
+    ).where(*in_partition(generation, part), _table.c.position >= start, _table.c.position < stop)
     if agents is not None:
         # The `|| ''` keeps the planner off the index of ids, which would read all of an agent's events.
         query = query.where((_table.c.agent + "").in_(sorted(agents)))
@@ -61,7 +61,7 @@ def page(
 def as_seen(stored: Iterable[StoredEvent], roles: Roles) -> list[Seen]:
     return [
         Seen(event, at, act_of(event, roles), previous_at, stretch)
-        for at, previous_at, stretch, body in stored
+        for at, previous_at, stretch, body, _ in stored
         for event in [stored_event(body)]
     ]
 

@@ -5,7 +5,8 @@
     {"log": "events", "appended_at": 1772442002000, "record": {...}}
     {"records": 2}
 
-A record that is no event of its partition is written as an `unreadable` one, with its bytes in `original`.
+A record that is no decision, or no event of its partition, is written as an `unreadable` one,
+with its bytes in `original`.
 """
 
 import base64
@@ -15,8 +16,9 @@ from typing import BinaryIO, cast
 
 import orjson
 
-from ...models.engine.admission import Record, place_of, read_record
+from ...models.engine.admission import FromTheFuture, Record, place_of, read_record
 from ...models.engine.purge import Purge
+from ...models.engine.storable import check_size
 from ...models.errors import BadInput
 from ...models.events import Unreadable, decode_event
 from ...models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING, MAX_PROSE_CHARS
@@ -32,15 +34,16 @@ MAX_LINE_BYTES = 16 * MAX_EVENT_BYTES
 def write_archive(backend: Backend, out: BinaryIO, purge: Purge, progress: Progress) -> int:
     """Returns how many records it wrote."""
     out.write(b'{"probanda_log":%d}\n' % VERSION)
-    decisions = [(record, _decision(record)) for _, record in _records(backend.decisions, progress)]
-    for _, fields in decisions:
-        purge.note_decision(fields or {})
+    decisions = [(record, *_decision(record)) for _, record in _records(backend.decisions, progress)]
+    for _, fields, _ in decisions:
+        purge.note_decision(fields)
     count = 0
-    for record, fields in decisions:
-        count += _write(out, "decisions", record, fields and purge.apply(fields, decision=True))
+    for record, fields, readable in decisions:
+        original = {} if readable or purge else _original(record)
+        count += _write(out, "decisions", record, purge.apply(fields, decision=True), **original)
     for part, record in _records(backend.events, progress):
         fields, readable = _event(record, part, backend.events)
-        original = {} if readable or purge else {"original": base64.b64encode(record.value).decode()}
+        original = {} if readable or purge else _original(record)
         count += _write(out, "events", record, purge.apply(fields, decision=False), **original)
     out.write(b'{"records":%d}\n' % count)
     return count
@@ -56,17 +59,23 @@ def _records(log: Log, progress: Progress) -> Iterator[tuple[int, Record]]:
             progress(f"Exporting {log.name}", done, total)
 
 
-def _decision(record: Record) -> Json | None:
+def _original(record: Record) -> dict[str, str]:
+    return {"original": base64.b64encode(record.value).decode()}
+
+
+def _decision(record: Record) -> tuple[Json, bool]:
     """Also one of a newer release, so that an export never loses a verdict."""
-    with suppress(orjson.JSONDecodeError):
-        fields = orjson.loads(record.value)
-        return cast(Json, fields) if isinstance(fields, dict) else None
-    return None
+    with suppress(BadInput, orjson.JSONDecodeError):
+        check_size(record.value)
+        if isinstance(fields := orjson.loads(record.value), dict) and fields:
+            return cast(Json, fields), True
+    return {"type": "unreadable", "place": f"decisions, offset {record.offset}"}, False
 
 
 def _event(record: Record, part: int, log: Log) -> tuple[Json, bool]:
     try:
-        read_record(record, part, log.partition_of)
+        with suppress(FromTheFuture):  # The export keeps its time of appending, so it is set aside again.
+            read_record(record, part, log.partition_of)
     except BadInput as error:
         place, agent = place_of(part, record.offset), "unknown"
         with suppress(BadInput):
