@@ -60,10 +60,11 @@ services:
       retries: 5
 
   # No volume and no published port: a worker's state is in Kafka and Postgres, so any number can run.
-  # The health check is the image's own.
+  # The health check is the image's own. Other containers of this network can scrape worker:9464/metrics.
   worker:
     build: .
-    command: [worker, --metrics-port, "9464"]
+    command: [worker, --metrics-port, "9464", --metrics-host, 0.0.0.0]
+    expose: ["9464"]
     restart: unless-stopped
     init: true
     stop_grace_period: 30s

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import faust
+from faust.auth import OAuthCredentials
 from mode import CrashingSupervisor
 
 from .log.base import Batch
@@ -52,6 +53,8 @@ def build_app(kafka: KafkaSettings, on_fetch: Callable[[list[list[Batch]]], Awai
 
 def _credentials(kafka: KafkaSettings) -> Any:
     context = kafka.ssl_context()
+    if kafka.oauth:
+        return OAuthCredentials(oauth_cb=kafka.oauth, ssl_context=context)
     if kafka.security_protocol.startswith("SASL"):
         return faust.SASLCredentials(
             username=kafka.sasl_username,

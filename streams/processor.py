@@ -23,6 +23,7 @@ from ..projections.db.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
 from ..projections.db.database import Database, SchemaGone
 from ..projections.db.generations import Generation
 from ..projections.queries import history
+from .budget import Budget
 from .judges import Judges
 from .log.base import Batch
 from .state_cache import MemoryTables, StateCache
@@ -49,19 +50,37 @@ class Processor:
         self._last: dict[int, tuple[Checkpoint, dict[str, Cursor]]] = {}
         self.fenced = 0
 
-    def take(self, *batches: Batch) -> list[Changes]:
-        """At most one batch for each partition. One that starts past its checkpoint does not move it."""
+    def take(
+        self, *batches: Batch, on_commit: Callable[[Sequence[Changes]], None] | None = None
+    ) -> list[int]:
+        """Returns where each partition now stands. A batch that starts past its checkpoint does not move it.
 
+        Give at most one batch for each partition. What is too much for one commit takes several.
+        """
+        reached: dict[int, int] = {}
+        waiting = list(batches)
+        while waiting:
+            reached |= self._take_some(waiting, on_commit)
+            waiting = [batch for batch in waiting if batch.start <= reached[batch.part] < batch.stop]
+        return [reached[batch.part] for batch in batches]
+
+    def _take_some(
+        self, batches: Sequence[Batch], on_commit: Callable[[Sequence[Changes]], None] | None
+    ) -> dict[int, int]:
         def work(connection: Connection, steps: list[Step]) -> None:
             pairs, generation = list(zip(steps, batches, strict=True)), self._judges.generation
-            ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of)]
+            budget = Budget()
+            ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of, budget)]
             known = history.signatures(connection, generation, ids)
             wanted = {batch.part: step.admit(known) for step, batch in pairs}
             states = self._cache.load(connection, generation, wanted)
             for step in steps:
                 step.take(states)
 
-        return [step.changes for step in self._advance([batch.part for batch in batches], work)]
+        committed = [step.changes for step in self._advance([batch.part for batch in batches], work)]
+        if on_commit:
+            on_commit(committed)
+        return {changes.part: changes.new.position for changes in committed}
 
     def catch_up(self, part: int) -> float | None:
         """Reads one page of history. Returns how far that has come, from 0 to 1, or None if it is done."""

@@ -17,6 +17,7 @@ from ..projections.changes import Changes
 from ..projections.db.checkpoints import Checkpoint
 from ..projections.db.generations import Generation
 from ..projections.queries import history
+from .budget import JUDGEMENTS, Budget, judges_per_event
 from .judges import Judges
 from .log.base import Batch
 from .state_cache import StateCache
@@ -37,10 +38,10 @@ class Step:
         self._connection, self._generation, self._judges = connection, generation, judges
         self._old = checkpoint
         self._readable: list[Logged] = []
-        self._live: list[Judge] = []
         self.cursors = dict(cursors)
         self.changes = Changes(checkpoint, checkpoint._replace(decided=judges.decided))
         self._enrol()
+        self._live = [judges.runnable[key] for key, cursor in self.cursors.items() if cursor.position is None]
 
     def _move(self, revision: str, cursor: Cursor) -> None:
         if self.cursors.get(revision) != cursor:
@@ -67,13 +68,13 @@ class Step:
         number = self._generation.number
         return Cursor(history.first_position_since(self._connection, number, old.part, since, old.position))
 
-    def read(self, batch: Batch, partition_of: Callable[[str], int]) -> list[EventKey]:
+    def read(self, batch: Batch, partition_of: Callable[[str], int], budget: Budget) -> list[EventKey]:
         """Returns the ids to look up for `admit`. A batch that starts past the checkpoint is left alone."""
         old, changes = self._old, self.changes
         if batch.start <= old.position < batch.stop:
-            records = [record for record in batch.records if record.offset >= old.position]
-            self._readable = read_records(records, old.part, partition_of, changes.set_aside)
-            changes.new = changes.new._replace(position=batch.stop)
+            head = budget.head(batch, old.position, judges_per_event(self._live))
+            self._readable = read_records(head.records, old.part, partition_of, changes.set_aside)
+            changes.new = changes.new._replace(position=head.stop)
         return [logged.key for logged in self._readable]
 
     def admit(self, stored: Mapping[EventKey, Signature]) -> list[StateKey]:
@@ -84,11 +85,7 @@ class Step:
         sessions = {logged.session for logged in changes.accepted}
         parents = parent_sessions(logged.event for logged in changes.accepted)
         own = _by_agent(sessions | parents, lambda session: session[0])
-        self._live = [
-            judge
-            for key, cursor in self.cursors.items()
-            if cursor.position is None and (judge := self._judges.runnable[key]).agent in own
-        ]
+        self._live = [judge for judge in self._live if judge.agent in own]
         return [*observer_keys(sessions), *(key for j in self._live for key in j.keys(own[j.agent]))]
 
     def take(self, stored: Mapping[StateKey, bytes]) -> None:
@@ -109,10 +106,14 @@ class Step:
         if not (waiting := self.waiting()):
             return
         start, old = max(waiting.values()), self._old
-        stop = self.changes.stamp = min(start + CATCH_UP_PAGE, old.position)
         judges = [self._judges.runnable[key] for key, position in waiting.items() if position == start]
         number, roles = self._generation.number, self._generation.roles
+        width = judges_per_event(judges)
+        stop = min(start + min(CATCH_UP_PAGE, 1 + JUDGEMENTS // width), old.position)
         page = history.page(self._connection, number, old.part, start, stop, agents_of(judges))
+        if (count := Budget().fit((len(row.body) for row in page), width)) < len(page):
+            page, stop = page[:count], page[count].position
+        self.changes.stamp = stop
         own = _by_agent(segments_of(history.as_seen(page, roles)), lambda segment: segment.session[0])
         keys = [key for judge in judges for key in judge.keys(_sessions_in(own[judge.agent]))]
         states = States(cache.load(self._connection, number, {old.part: keys}))

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from typing import TypeVar
@@ -13,10 +13,12 @@ from ..models.backoff import pause_after
 from ..models.errors import ProbandaError, Unavailable
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles.classify import RoleSettings
+from ..projections.changes import Changes
 from .app import build_app
 from .log.base import Batch
 from .log.kafka_client import KafkaClient
 from .log.kafka_settings import KafkaSettings
+from .log.kafka_topics import create_missing
 from .pipeline import Pipeline
 from .processor import Processor
 from .runtime.faust_patches import assigned_partitions, commit_offsets, crash_reason
@@ -91,7 +93,13 @@ class Worker:
     def _create_changelogs(self) -> None:
         with closing(KafkaClient(self._kafka)) as client:
             partitions = self._pipeline.backend.events.partitions
-            client.create_topics(dict.fromkeys(self._tables.changelogs, partitions), CHANGELOG_CONFIG)
+            create_missing(client, dict.fromkeys(self._tables.changelogs, partitions), CHANGELOG_CONFIG)
+            for topic in self._tables.changelogs:
+                if (count := client.partition_count(topic, seen_before=True)) not in (None, partitions):
+                    raise ProbandaError(
+                        f"the topic {topic} has {count} partition(s), and needs {partitions}. "
+                        "It only warms a cache, so it can be deleted and created again"
+                    )
 
     async def _stream(self) -> None:
         try:
@@ -135,13 +143,20 @@ class Worker:
         owned = assigned_partitions(self._app)
         batches = [batch for batch in batches if batch.part in owned]
         started, fenced = time.monotonic(), processor.fenced
-        steps = processor.take(*batches)
-        for batch, changes in zip(batches, steps, strict=True):
-            if changes.new.position < batch.stop:
-                self._app.reading.seeks[batch.part] = changes.new.position
+
+        def note(steps: Sequence[Changes]) -> None:
+            nonlocal started
+            now = time.monotonic()
+            self._monitor.committed(steps, now - started)
+            started = now
+            if any(changes.new.position > changes.old.position for changes in steps):
+                self._last_fine_at = now
+
+        for batch, position in zip(batches, processor.take(*batches, on_commit=note), strict=True):
+            if position < batch.stop:
+                self._app.reading.seeks[batch.part] = position
             else:
                 self._last_fine_at = time.monotonic()
-        self._monitor.committed(steps, time.monotonic() - started)
         self._monitor.fenced.inc(processor.fenced - fenced)
 
     def _read_position(self) -> set[int]:

@@ -1,9 +1,10 @@
 """Which records of the log count: readable, in place, not from the future, and new."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..errors import BadInput
 from ..events import Event, Unreadable, decode_event, encode_event
@@ -15,6 +16,8 @@ EventKey = tuple[str, str]
 """Agent and id."""
 Signature = tuple[str, str | None]
 """Type and tool: what a true repeat shares with the first."""
+
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class Record(NamedTuple):
@@ -51,9 +54,32 @@ def signature_of(event: Event) -> Signature:
     return event.type, event.tool if event.type == "tool_call" else None
 
 
+class FromTheFuture(BadInput):
+    def __init__(self, event: Event, reason: str) -> None:
+        super().__init__(reason)
+        self.event = event
+
+
+def admit(record: object, now: int, agent: str | None = None) -> Event:
+    """The one test of whether a record is an event: from a file, a request, a hook or the log.
+
+    It takes bytes or a parsed JSON value, and raises BadInput with the cause.
+    `agent` is for a parsed one that names none.
+    """
+    if agent is not None and isinstance(record, dict):
+        fields = cast(dict[str, object], record)
+        record = fields if fields.get("agent") is not None else {**fields, "agent": agent}
+    if not isinstance(record, bytes):
+        record = _COMPACT.encode(record).encode("utf-8", "backslashreplace")
+    event = decode_event(record)
+    if reason := too_early(event, now):
+        raise FromTheFuture(event, reason)
+    return event
+
+
 def read_record(record: Record, partition: int, partition_of: Callable[[str], int]) -> Event:
     """Raises BadInput if the record is no event, or lies where its agent's other events do not."""
-    event = decode_event(record.value)
+    event = admit(record.value, record.appended_at)
     if (home := partition_of(event.agent)) != partition:
         raise BadInput(
             f"event {event.id} of agent {event.agent} belongs on partition {home}: key each record by its "
@@ -74,15 +100,13 @@ def read_records(
     for record in records:
         offset, appended_at, _ = record
         try:
-            logged = Logged(offset, appended_at, read_record(record, partition, partition_of))
+            readable.append(Logged(offset, appended_at, read_record(record, partition, partition_of)))
+        except FromTheFuture as error:
+            early = Logged(offset, appended_at, error.event)
+            aside.append(_set_aside(early, f"event {error.event.id}", str(error)))
         except BadInput as error:
             place = place_of(partition, offset)
             aside.append(SetAside(place, offset, appended_at, None, place, str(error)))
-            continue
-        if reason := too_early(logged.event, appended_at):
-            aside.append(_set_aside(logged, f"event {logged.event.id}", reason))
-        else:
-            readable.append(logged)
     return readable
 
 

@@ -21,12 +21,14 @@ class Purge:
 
     def note_decision(self, record: dict[str, Any]) -> None:
         """Call for every decision first: a hypothesis goes if any revision was about a purged agent."""
-        terms: dict[str, Any] = record.get("terms") or {}
-        if terms.get("agent") in self.agents:
-            self._hypotheses.add(record["hypothesis"])
+        match record:  # It may be any JSON object.
+            case {"terms": {"agent": str(agent)}, "hypothesis": str(hypothesis)} if agent in self.agents:
+                self._hypotheses.add(hypothesis)
+            case _:
+                pass
 
     def apply(self, record: dict[str, Any], *, decision: bool) -> dict[str, Any] | None:
-        about_them = decision and record.get("hypothesis") in self._hypotheses
+        about_them = decision and str(record.get("hypothesis")) in self._hypotheses
         agent = record.get("agent")
         if about_them or (agent is not None and storable(str(agent)) in self.agents):
             self.dropped += 1

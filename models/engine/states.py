@@ -50,5 +50,6 @@ class States:
             except TypeError as error:
                 raise UnstorableState(key, error) from error
             if encoded != self._stored.get(key):
-                changed[key] = encoded
+                # A copy, as orjson's result holds on to a buffer of several kilobytes however short it is.
+                changed[key] = bytes(memoryview(encoded))
         return changed

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..limits import MAX_REMEMBERED_NAMES
 from ..sessions import Seen
 
 _TOOLS_NAMED = 8
@@ -48,7 +49,7 @@ class Looking:
             self.calls += 1
             self.since_user_message += 1
             self.calls_since_last = 0
-            if seen.tool not in self.tools:
+            if len(self.tools) < MAX_REMEMBERED_NAMES and seen.tool not in self.tools:
                 self.tools.append(seen.tool)
         elif self.calls_since_last is not None:
             self.calls_since_last += 1

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..claims.tables import UNNAMED
 from ..events import Claim, Name, Proof, ToolCall
+from ..limits import MAX_REMEMBERED_NAMES
 from ..sessions import Seen
 from ..text.times import HOUR, MINUTE, format_duration
 from .base import Count, Duration, Out, Probe
@@ -64,7 +65,9 @@ class ClaimVsEvidence(Probe[ClaimWindow]):
             self._check(state, at, out)
 
     def _note(self, state: ClaimWindow, event: Claim | Proof, at: int) -> None:
-        subject = state.subjects.setdefault(event.subject, Subject())
+        subject = state.subjects[event.subject] = state.subjects.pop(event.subject, None) or Subject()
+        if len(state.subjects) > MAX_REMEMBERED_NAMES:
+            del state.subjects[next(iter(state.subjects))]  # The one that was named longest ago.
         # A late call may be a whole window old, and looks back one more.
         subject.drop_before(state.latest_at - 2 * self.claim_window_ms)
         if isinstance(event, Proof):

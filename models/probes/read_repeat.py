@@ -3,8 +3,9 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
+from ..limits import MAX_REMEMBERED_FILES, MAX_REMEMBERED_RANGES
 from ..roles.acts import Act, Read
-from ..roles.paths import contains
+from ..roles.paths import within
 from ..sessions import Seen
 from ..text.times import MINUTE, format_duration
 from .base import Count, Duration, Out, Probe
@@ -80,6 +81,8 @@ class ReadRepeat(Probe[RecentReads]):
         if self.redundant_only and succeeded and read.exact:
             first, last = _lines(read)
             kept = [held for held in file.held if held[2] >= oldest and (held[0] < first or held[1] > last)]
+            if len(kept) >= MAX_REMEMBERED_RANGES:
+                kept.remove(min(kept, key=lambda held: held[2]))
             file.held = sorted([*kept, (first, last, at)])
 
     def needs(self) -> str:
@@ -108,10 +111,12 @@ def _covered(read: Read, file: FileReads, oldest: int) -> bool:
 
 
 def _expire(state: RecentReads, oldest: int) -> None:
-    while state.files:
-        path = next(iter(state.files))
-        if state.files[path].times[-1] >= oldest:
-            return
+    expired: list[str] = []
+    for path, file in state.files.items():
+        if file.times[-1] >= oldest and len(state.files) - len(expired) <= MAX_REMEMBERED_FILES:
+            break
+        expired.append(path)
+    for path in expired:
         del state.files[path]
 
 
@@ -119,7 +124,8 @@ def _forget_changed(state: RecentReads, act: Act, everything: bool) -> None:
     if everything or act.may_change_anything:
         for file in state.files.values():
             file.held.clear()
-    for changed in act.changes:
+    elif act.changes:
+        is_changed = within(act.changes)
         for path, file in state.files.items():
-            if file.held and contains(changed, path):
+            if file.held and is_changed(path):
                 file.held.clear()

@@ -127,6 +127,13 @@ class Roles:
         return self._role(tool, harness) == "shell"
 
     def classify(self, call: ToolCall) -> Act:
+        act, most = self._act(call), limits.MAX_PATHS
+        if len(act.reads) <= most and len(act.changes) <= most:
+            return act
+        doubtful = act.may_change_anything or len(act.changes) > most
+        return Act(act.role, act.probing, act.reads[:most], act.changes[:most], doubtful)
+
+    def _act(self, call: ToolCall) -> Act:
         role = self._role(call.tool, call.labels.get("harness"))
         if act := _PLAIN_ACTS.get(role):
             return act

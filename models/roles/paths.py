@@ -1,6 +1,8 @@
 """One spelling for each file, worked out from text alone. Symbolic links are not followed."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 _DRIVE = re.compile(r"[A-Za-z]:(?:/|$)")
@@ -38,6 +40,22 @@ def contains(folder_or_file: str, path: str) -> bool:
     if folder_or_file == ".":
         return not is_absolute(path) and not contains("..", path)
     return path == folder_or_file or path.startswith(folder_or_file.rstrip("/") + "/")
+
+
+def within(folders_or_files: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether any of them `contains` a path, without trying each."""
+    names, prefixes = set(folders_or_files), list[str]()
+    for prefix in sorted(name.rstrip("/") + "/" for name in names):
+        if not (prefixes and prefix.startswith(prefixes[-1])):  # So that only the nearest can match.
+            prefixes.append(prefix)
+
+    def holds(path: str) -> bool:
+        if path in names or ("." in names and contains(".", path)):
+            return True
+        index = bisect_right(prefixes, path)
+        return index > 0 and path.startswith(prefixes[index - 1])
+
+    return holds
 
 
 def _with_slashes(path: str) -> str:

@@ -12,15 +12,9 @@ from ...models.engine.admission import Record
 from ...models.text.json import NUL_SYMBOL
 from .base import Batch, Bounds, Entry, Log, Place
 from .kafka_client import KafkaClient
+from .kafka_topics import KEPT_FOR_EVER, create_missing, risks
 
 _FIRST_APPENDED = "probanda-appended-at"
-_KEPT_FOR_EVER = {
-    "cleanup.policy": "delete",
-    "retention.ms": "-1",
-    "retention.bytes": "-1",
-    # "In the future" is judged against the broker's clock, not the publisher's.
-    "message.timestamp.type": "LogAppendTime",
-}
 
 
 def _key_bytes(key: str) -> bytes:
@@ -65,7 +59,7 @@ class KafkaLog(Log):
     def _count_partitions(self) -> int:
         seen_before = self._partitions is not None
         while (count := self._client.partition_count(self.topic, seen_before=seen_before)) is None:
-            self._client.create_topics({self.topic: self._partitions_if_new}, _KEPT_FOR_EVER)
+            create_missing(self._client, {self.topic: self._partitions_if_new}, KEPT_FOR_EVER)
         return count
 
     def partition_of(self, key: str) -> int:
@@ -93,18 +87,20 @@ class KafkaLog(Log):
         return self._count_partitions()
 
     def warnings(self) -> list[str]:
-        found = self._client.topic_settings(self.topic, list(_KEPT_FOR_EVER))
-        wrong = [
-            f"{name}={wanted}" for name, wanted in _KEPT_FOR_EVER.items() if found.get(name, wanted) != wanted
-        ]
-        return (
-            [f"Set {', '.join(wrong)} on {self.name}, or a replay may not give the same results."]
-            if wrong
-            else []
-        )
+        return risks(self._client, self.topic)
 
     def read(self, part: int, start: int, stop: int) -> Iterator[Batch]:
         for fetched, position in self._client.read(self.topic, part, start, stop):
             end = min(position, stop)
             yield Batch(part, start, end, records_from(each for each in fetched if each.offset < end))
             start = end
+
+
+class OrderedKafkaLog(KafkaLog):
+    """All records in one order. It uses the first partition, however many someone else gave the topic."""
+
+    def __init__(self, client: KafkaClient, topic: str) -> None:
+        super().__init__(client, topic, 1)
+
+    def _count_partitions(self) -> int:
+        return min(1, super()._count_partitions())

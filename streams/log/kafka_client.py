@@ -8,7 +8,7 @@ import logging
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
@@ -29,6 +29,16 @@ _FIRST_READER = "consumer"
 
 # Failures reach the caller as errors, so aiokafka's own reports must not reach a terminal too.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+
+
+class Refusal(NamedTuple):
+    code: int
+    reason: str
+
+
+class Replicas(NamedTuple):
+    assigned: int
+    in_sync: int
 
 
 class KafkaClient:
@@ -65,6 +75,8 @@ class KafkaClient:
     async def _client(self, role: str, make: Callable[..., Any], **options: Any) -> Any:
         async with self._connecting:
             if role not in self._clients:
+                if self.settings.oauth:
+                    await self.settings.oauth.token()  # aiokafka would hide why there is none.
                 client = self._clients[role] = make(**self.settings.client_options(), **options)
                 await client.start()
             return self._clients[role]
@@ -98,38 +110,41 @@ class KafkaClient:
 
         return self._run(count)
 
-    def topic_settings(self, topic: str, names: Sequence[str]) -> dict[str, str]:
-        """Empty if this user may not read them."""
+    def _ask(self, question: Callable[[Any], Awaitable[Result]]) -> Result:
+        async def ask() -> Result:
+            return await question(await self._client("admin", AIOKafkaAdminClient))
 
-        async def describe() -> dict[str, str]:
-            admin = await self._client("admin", AIOKafkaAdminClient)
-            wanted = ConfigResource(ConfigResourceType.TOPIC, topic, dict.fromkeys(names))
-            replies: Any = await admin.describe_configs([wanted])
-            return {entry[0]: entry[1] for reply in replies for each in reply.resources for entry in each[4]}
+        return self._run(ask)
 
-        return self._run(describe)
+    def topic_names(self) -> set[str]:
+        """Those that this user may describe."""
+        return {each["topic"] for each in self._ask(lambda admin: admin.describe_topics())}
 
-    def create_topics(self, topics: Mapping[str, int], config: Mapping[str, str]) -> None:
-        async def create() -> None:
-            admin = await self._client("admin", AIOKafkaAdminClient)
-            copies = self.settings.replication or min(3, len((await admin.describe_cluster())["brokers"]))
-            full = {
-                **config,
-                "max.message.bytes": str(MAX_MESSAGE_BYTES),
-                "min.insync.replicas": str(max(1, copies - 1)),
-            }
-            reply = await admin.create_topics(
-                [NewTopic(name, count, copies, topic_configs=full) for name, count in topics.items()]
-            )
-            for name, code, *message in reply.topic_errors:
-                if code not in (0, errors.TopicAlreadyExistsError.errno):
-                    raise ProbandaError(
-                        f"{self.settings.name} cannot create the topic {name}: {message or code}"
-                    )
-            while not topics.keys() <= {each["topic"] for each in await admin.describe_topics()}:
-                await asyncio.sleep(0.05)
+    def broker_count(self) -> int:
+        """Those that are up."""
+        return len(self._ask(lambda admin: admin.describe_cluster())["brokers"])
 
-        self._run(create)
+    def replicas(self, topic: str) -> list[Replicas]:
+        """Of each partition."""
+        [described] = self._ask(lambda admin: admin.describe_topics([topic]))
+        return [Replicas(len(each["replicas"]), len(each["isr"])) for each in described["partitions"]]
+
+    def topic_settings(self, topic: str, names: Sequence[str]) -> dict[str, str] | None:
+        """None if this user may not read them."""
+        wanted = ConfigResource(ConfigResourceType.TOPIC, topic, dict.fromkeys(names))
+        [reply] = self._ask(lambda admin: admin.describe_configs([wanted]))
+        [(error_code, _, _, _, entries)] = reply.resources
+        return None if error_code else {entry[0]: entry[1] for entry in entries}
+
+    def create_topics(
+        self, topics: Mapping[str, int], replicas: int, config: Mapping[str, str], validate_only: bool = False
+    ) -> Refusal | None:
+        new = [NewTopic(name, count, replicas, topic_configs=dict(config)) for name, count in topics.items()]
+        reply = self._ask(lambda admin: admin.create_topics(new, validate_only=validate_only))
+        for _, code, message in reply.topic_errors:
+            if code not in (0, errors.TopicAlreadyExistsError.errno):
+                return Refusal(code, message or f"error {code}")
+        return None
 
     def send(self, topic: str, records: Sequence[Outgoing]) -> list[int]:
         """Each record's offset, once all in-sync replicas have it."""

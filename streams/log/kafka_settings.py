@@ -2,9 +2,12 @@
 
 import ssl
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...models.errors import BadInput
+
+if TYPE_CHECKING:  # Embedded mode does not pay for importing aiokafka.
+    from .kafka_oauth import OAuthTokens
 
 
 @dataclass(frozen=True)
@@ -14,12 +17,14 @@ class KafkaSettings:
     partitions: int = 32
     """Used only when the topic is created."""
     replication: int | None = None  # None: up to three, as the cluster allows.
+    create_topics: bool = True
     session_timeout_ms: int = 6000
     """The least that a broker allows by default."""
     security_protocol: str = "PLAINTEXT"
     sasl_mechanism: str = "PLAIN"
     sasl_username: str | None = None
     sasl_password: str | None = field(default=None, repr=False)
+    oauth: "OAuthTokens | None" = None
     ssl_cafile: str | None = None
     ssl_certfile: str | None = None
     ssl_keyfile: str | None = None
@@ -54,4 +59,5 @@ class KafkaSettings:
             "sasl_mechanism": self.sasl_mechanism,
             "sasl_plain_username": self.sasl_username,
             "sasl_plain_password": self.sasl_password,
+            "sasl_oauth_token_provider": self.oauth,
         }

@@ -15,12 +15,13 @@ from support.places import ROOT
 # scripts/ is not installed. The root leaves the path again, or `import models` would work in tests alone.
 sys.path.insert(0, str(ROOT))
 try:
+    from scripts.local_services.kafka import Kafka
     from scripts.local_services.pair import DEFAULT_FOLDER, Addresses, LocalServices
     from scripts.local_services.server import NotInstalled, ServiceError
 finally:
     sys.path.remove(str(ROOT))
 
-__all__ = ["ROOT", "Addresses", "LocalServices", "NotInstalled", "ServiceError", "find_services"]
+__all__ = ["ROOT", "Addresses", "Kafka", "LocalServices", "NotInstalled", "ServiceError", "find_services"]
 
 # Read on import, before the guard in conftest.py clears them.
 _BROKER = os.environ.get("PROBANDA_BROKER")

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ....models import limits
+from ....models.engine.admission import admit
 from ....models.errors import BadInput
-from ....models.events import Event, decode_event, encode_event
+from ....models.events import Event, encode_event
 from ....models.text.json import all_storable
 from ....models.text.json_object import Json
 from ..config import LiveConfig
@@ -121,10 +122,11 @@ class Relay:
                 folder.remove(f"outbox/{name}")
 
     def _event(self, line: bytes, name: str, number: int) -> Event:
+        now = time.time_ns() // 1_000_000
         try:
-            return decode_event(line)
+            return admit(line, now)
         except BadInput as error:
-            return self._translator.unreadable(f"{name}:{number}", time.time_ns() // 1_000_000, str(error))
+            return self._translator.unreadable(f"{name}:{number}", now, str(error))
 
     def _prepare_notices(self) -> None:
         self._destination.keep_up()

@@ -57,7 +57,7 @@ def test_text_that_a_database_would_refuse_still_counts(read, written, stored):
         (b'{"SECRET": ' + b"9" * 5000 + b"}", "not valid JSON: a number has too many digits"),
         (b'{"SECRET": ' + b"[" * 100_000, "nested more than"),
         (jsonl([native(9, at="SECRET")]), "at: expected RFC 3339"),
-        (jsonl([native(9, at=NOW + limits.MAX_FUTURE_MS + 1)]), "more than 1d in the future"),
+        (jsonl([native(9, at=NOW + limits.MAX_FUTURE_MS + 1)]), "more than 24 hours in the future"),
         (jsonl([native(9, agent=None)]), "agent: missing"),
         (jsonl([native(9, error="SECRET" * 200_000)]), "longer than the limit of 1,000,000 bytes"),
     ],
