@@ -42,7 +42,7 @@ class Config(Parameters):
 
 def load_config(settings: Settings) -> Config:
     path = settings.config_file or settings.home / "config.toml"
-    if settings.config_file is None and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+    if settings.config_file is None and not os.path.lexists(path):
         return Config()
     try:
         return Config.model_validate(parse_toml(read_text(path), path))

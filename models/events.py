@@ -19,13 +19,15 @@ from typing_extensions import TypedDict
 
 from . import limits
 from .errors import BadInput, describe
+from .shell.secrets import excerpt
 from .text.digests import fingerprint
 from .text.json import all_storable, check_nesting, parse_values
 from .text.times import parse_time
 
 
 def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0].rstrip()[: limits.MAX_TEXT_CHARS].rstrip()
+    line = text.strip().partition("\n")[0].rstrip()
+    return excerpt(line, limits.MAX_TEXT_CHARS).rstrip() if len(line) > limits.MAX_TEXT_CHARS else line
 
 
 def _digest(key: str) -> str:

@@ -3,12 +3,11 @@
 import re
 
 from ..models import limits
-from ..models.shell.secrets import mask
+from ..models.shell.secrets import excerpt
 from ..models.text.lazy_pattern import lazy_pattern
 
 _SCANNED_CHARS = 20_000  # Of each end: compilers stop at their first error, and test runners sum up last.
 _MATCHED_CHARS = 400
-_MASKED_CHARS = 4000  # Masked before it is shortened, so that no secret is cut past recognition.
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -61,13 +60,14 @@ def telling_line(output: str) -> str | None:
     line = _cause(said) or next(iter(said or lines), "")
     if line.endswith(("following issue:", "following issues:")) and line != lines[-1]:
         line += " " + lines[lines.index(line) + 1]
-    return mask(line.strip()[:_MASKED_CHARS])[: limits.MAX_TEXT_CHARS].strip() or None
+    return excerpt(line.strip(), limits.MAX_TEXT_CHARS).strip() or None
 
 
 def _lines(output: str) -> list[str]:
     output = output.partition("\nString: ")[0]  # An editor goes on to quote the file.
     if len(output) > 2 * _SCANNED_CHARS:
-        output = output[:_SCANNED_CHARS] + "\n" + output[-_SCANNED_CHARS:].partition("\n")[2]
+        head = output[:_SCANNED_CHARS]  # Whole lines, as half a secret may not look like one.
+        output = (head.rpartition("\n")[0] or head) + "\n" + output[-_SCANNED_CHARS:].partition("\n")[2]
     lines = _COLOUR.sub("", output).splitlines()
     bare = (line[prefix.end() :] if (prefix := _TASK_PREFIX.match(line)) else line for line in lines)
     return [line.rstrip() for line in bare if line.strip()]

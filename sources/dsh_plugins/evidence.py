@@ -7,7 +7,7 @@ import orjson
 
 from ...models import limits
 from ...models.hypotheses.imports import Piece
-from ...models.masking import mask
+from ...models.shell.secrets import excerpt
 from ..fields import as_record, as_text
 from ..reader import Record, time_in
 
@@ -18,7 +18,6 @@ _VERDICTS: dict[str, Literal["violated", "survived"]] = {
 }
 # These probes recorded only violations before the plugin began to label its evidence.
 _ONCE_ONLY_VIOLATIONS = ("read-repeat", "plan-before-action", "probe-before-action")
-_MASKED_CHARS = 4000
 
 
 def piece_of(record: Record, kind: str, created_at: int, now: int) -> Piece:
@@ -45,7 +44,7 @@ def _described(detail: Record) -> Record:
         if name not in ("verdict", "kind") and not isinstance(value, list | dict)
     )
     summary = as_text(facts.get("summary")) or ", ".join(told) or "no details were recorded"
-    brief = {"summary": " ".join(summary.split())[: limits.MAX_TEXT_CHARS]}
+    brief = {"summary": excerpt(" ".join(summary.split()), limits.MAX_TEXT_CHARS)}
     return {**facts, **brief} if len(orjson.dumps(facts)) <= limits.MAX_IMPORTED_DETAIL_BYTES else brief
 
 
@@ -59,4 +58,4 @@ def storable_facts(value: Any) -> Any:
         isinstance(value, float) and not math.isfinite(value)
     ):
         value = str(value)
-    return mask(value[:_MASKED_CHARS])[: limits.MAX_TEXT_CHARS] if isinstance(value, str) else value
+    return excerpt(value, limits.MAX_TEXT_CHARS) if isinstance(value, str) else value

@@ -9,7 +9,7 @@ from ...models import limits
 from ...models.claims.heartbeats import LIFE_CYCLE, Heartbeat
 from ...models.errors import BadInput
 from ...models.events import Claim, Proof
-from ...models.masking import mask
+from ...models.shell.secrets import excerpt
 from ..fields import digest
 from ..reader import Found, Rank, Record, time_in
 from .base import PluginReader
@@ -62,7 +62,7 @@ class HeartbeatReader(PluginReader):
                     at=at,
                     labels={"source": self.format},
                     subject=heartbeat.subject,
-                    text=mask(summary[: limits.MAX_PROSE_CHARS]),
+                    text=excerpt(summary, limits.MAX_PROSE_CHARS),
                 ),
                 Rank.FIRST_HAND,
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...models.errors import BadInput
 from ...models.experiments.records import Direction, Result, Study
 from ...models.limits import MAX_EXPERIMENT_LOG_BYTES, MAX_NAME_CHARS, MAX_PROSE_CHARS
+from ...models.shell.secrets import excerpt
 from ...models.text.digests import fingerprint
 from ...models.text.json import storable
 from ...models.text.times import format_time
@@ -96,7 +97,7 @@ def _study(draft: Draft, place: int, agent: str, written: int) -> tuple[Study, l
             id=key,
             index=index,
             agent=agent,
-            idea=run.idea[:MAX_PROSE_CHARS],
+            idea=excerpt(run.idea, MAX_PROSE_CHARS),
             command=run.command,
             value=run.value,
             unit=study.unit,

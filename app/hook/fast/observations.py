@@ -1,4 +1,4 @@
-"""What a hook saw, as metadata. A sighting is an event that may still lack its id, agent and outcome."""
+"""What a hook saw, as metadata. An observation is an event that may still lack its id, agent and outcome."""
 
 from ....models import limits
 from ....models.text.json_object import Json
@@ -19,7 +19,7 @@ def session_of(harness: str, payload: Json) -> tuple[str, int]:
     return (f"{session}/{child}", 1) if child and child != session else (session, 0)
 
 
-def sightings_in(harness: str, payload: Json, switches: Switches) -> list[Json]:
+def observations_in(harness: str, payload: Json, switches: Switches) -> list[Json]:
     """Every one, whatever the switches say of recording it."""
     if harness == "dsh":
         events = payload["events"] if hasattr(payload.get("events"), "append") else ()
@@ -30,8 +30,8 @@ def sightings_in(harness: str, payload: Json, switches: Switches) -> list[Json]:
     return _own(harness, payload, switches)
 
 
-def is_wanted(sighting: Json, switches: Switches) -> bool:
-    return switches.on(_SWITCH_OF.get(sighting["type"], "enabled")) or bool(sighting.get("claims"))
+def is_wanted(observation: Json, switches: Switches) -> bool:
+    return switches.on(_SWITCH_OF.get(observation["type"], "enabled")) or bool(observation.get("claims"))
 
 
 def _own(harness: str, payload: Json, switches: Switches) -> list[Json]:

@@ -14,6 +14,7 @@ from ....models.text.json_object import Json
 from ..config import LiveConfig
 from ..fast import mailbox, spool
 from ..fast.folder import Folder
+from ..fast.spool import OBSERVATIONS
 from .destination import Destination
 from .translator import NotYetWritten, Translator
 
@@ -67,7 +68,7 @@ class Relay:
             folder.remove(f"spool/{name}")
 
     def _keep(self, events: list[Event]) -> None:
-        """While the destination is away, small batches are joined, so that the files stay few."""
+        """While the destination is unreachable, small batches are joined, so that the files stay few."""
         name, lines = f"{time.time_ns():020}", list(map(encode_event, events))
         for last in self._folder.names("outbox")[-1:]:
             if len(waiting := self._folder.read(f"outbox/{last}") or b"") < _BATCH_BYTES // 5:
@@ -78,7 +79,7 @@ class Relay:
         if entry["wants"] and name not in self._answered and now - entry["at"] < _ANSWERED_WITHIN_MS:
             self._wanted[name] = entry
         self._open_sessions.add(entry["session"])
-        if any(sighting["type"] == "session_end" for sighting in entry["sightings"]):
+        if any(observation["type"] == "session_end" for observation in entry[OBSERVATIONS]):
             self._open_sessions.remove(entry["session"])
         self.all_ended = not self._open_sessions
 
@@ -86,10 +87,12 @@ class Relay:
         return sum(file.stat().st_size for file in Path(self._folder / "outbox").iterdir())
 
     def exchange(self) -> None:
-        """Raises ProbandaError if the destination is away. Whoever waits is answered either way."""
+        """Raises ProbandaError if the destination is unreachable. Whoever waits is answered either way."""
         wanted, self._wanted = self._wanted, {}
         self._answered |= wanted.keys()
-        lines = dict.fromkeys(wanted, "This session's looking calls are not measured: Probanda is away.")
+        lines = dict.fromkeys(
+            wanted, "This session's looking calls are not measured: Probanda is unreachable."
+        )
         try:
             self.publish()
             for name, entry in wanted.items():
