@@ -15,6 +15,7 @@ from ..models.errors import BadInput, Unavailable
 from ..models.limits import MAX_PROSE_CHARS
 
 _MAX_REPLY_BYTES = 64 * 1024 * 1024
+_BAD_URL = "PROBANDA_URL: expected http://host:port or https://host"  # Not quoted: it may hold a password.
 _CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
 
 
@@ -49,7 +50,10 @@ class Server:
 
     @classmethod
     def from_environment(cls, timeout: float) -> "Server":
-        return cls(server_url(), os.environ.get("PROBANDA_TOKEN", "").strip(), timeout)
+        """Raises BadInput at once for a URL that cannot work."""
+        server = cls(server_url(), os.environ.get("PROBANDA_TOKEN", "").strip(), timeout)
+        server._connection()
+        return server
 
     def request(self, method: str, path: str, body: object = None, /, **query: object) -> Any:
         """The JSON of a successful reply. A `body` that is not bytes is sent as JSON."""
@@ -85,12 +89,8 @@ class Server:
                 raise BadInput("PROBANDA_TOKEN: expected one line of ASCII, as `probanda token` prints it")
             headers["Authorization"] = f"Bearer {self.token}"
         try:
-            url = urlsplit(self.url)
-            kind = _CONNECTIONS[url.scheme if url.hostname else ""]
-            with closing(
-                kind(url.hostname or "", url.port or kind.default_port, timeout=self.timeout)
-            ) as connection:
-                connection.request(method, url.path + target, body, headers)
+            with closing(self._connection()) as connection:
+                connection.request(method, urlsplit(self.url).path + target, body, headers)
                 with connection.getresponse() as reply:
                     return reply.status, reply.getheader("Retry-After", ""), reply.read(_MAX_REPLY_BYTES)
         except TimeoutError:
@@ -99,7 +99,15 @@ class Server:
             raise Unavailable(
                 f"the server at PROBANDA_URL is unreachable: {error.strerror or error}"
             ) from None
-        except (KeyError, ValueError, http.client.InvalidURL):  # Their messages could quote a password.
-            raise BadInput("PROBANDA_URL: expected http://host:port or https://host") from None
+        except (ValueError, http.client.InvalidURL):
+            raise BadInput(_BAD_URL) from None
         except http.client.HTTPException:
             raise NotProbanda from None
+
+    def _connection(self) -> http.client.HTTPConnection:
+        """It connects at its first request."""
+        with suppress(ValueError, http.client.InvalidURL):
+            url = urlsplit(self.url)
+            if url.hostname and (kind := _CONNECTIONS.get(url.scheme)):
+                return kind(url.hostname, url.port or kind.default_port, timeout=self.timeout)
+        raise BadInput(_BAD_URL)

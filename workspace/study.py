@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ..models.errors import BadInput, describe
 from ..models.experiments.records import Result, Study, read_results
 from ..models.limits import MAX_EXPERIMENT_LOG_BYTES
+from ..models.text.digests import fingerprint
 from ..models.text.encodings import Encoding
 from .atomic import explained, make_ignored_folder, read_file, replace_file, text_of
 
@@ -73,6 +74,10 @@ class StudyFolder:
         with explained(f"cannot write in {self.path}"):
             make_ignored_folder(self.path / "local")
         return self.path / "local" / name
+
+    def checks_of(self, study: Study) -> Path:
+        """Where a checks command that holds a secret is kept."""
+        return self.local(f"checks-{fingerprint(study.id)}")
 
     def study(self) -> Study | None:
         return read_model(self.path / "study.json", Study)

@@ -130,7 +130,7 @@ class Client(_Connected):
         return self._readout(session)
 
     def notices(self) -> list[Fields]:
-        """Those not yet marked as delivered, each with `id` and `text`. None while the server is away."""
+        """Those not yet delivered, each with `id` and `text`. None while the server is unreachable."""
         return self._notices()
 
     def delivered(self, ids: Iterable[str]) -> bool:

@@ -6,13 +6,12 @@ from typing import Any
 
 from ...models.limits import MAX_TEXT_CHARS
 from ...models.shell import condense
-from ...models.shell.secrets import mask
+from ...models.shell.secrets import excerpt
 from .harmless import harmless
 
 Fields = dict[str, Any]
 
 BATCH_BYTES = 512 * 1024  # Under the default body limit of common proxies.
-_MASKED_CHARS = 10 * MAX_TEXT_CHARS  # Masked before it is cut, so that no half of a secret is left.
 
 
 def batches_of(events: Iterable[Fields]) -> Iterator[bytes]:
@@ -31,8 +30,7 @@ def batches_of(events: Iterable[Fields]) -> Iterator[bytes]:
 def _line(event: Fields) -> bytes:
     masked = {name: value for name, value in event.items() if value is not None}
     for name in masked.keys() & {"error", "text"}:
-        first_line = str(masked[name]).strip()[:_MASKED_CHARS].partition("\n")[0]
-        masked[name] = mask(first_line)[:MAX_TEXT_CHARS]
+        masked[name] = excerpt(str(masked[name]).strip().partition("\n")[0], MAX_TEXT_CHARS)
     if "command" in masked.get("args", ()):
         masked["args"] = {**masked["args"], "command": condense(masked["args"]["command"])}
     line = json.dumps(masked, separators=(",", ":"), default=str).encode() + b"\n"

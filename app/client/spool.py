@@ -1,4 +1,4 @@
-"""Batches on disk, oldest first, while the server is away. Each file is JSON Lines of masked events.
+"""Batches on disk, oldest first, while the server is unreachable. Each file is JSON Lines of masked events.
 
 Several processes may share a folder with no lock: at worst two send a batch, and the server drops the repeat.
 """

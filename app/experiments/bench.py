@@ -18,7 +18,7 @@ from ...models.experiments.steps import step_event
 from ...workspace.atomic import explained, real_path
 from ...workspace.git.repository import Repository
 from ...workspace.git.snapshots import Snapshots
-from ...workspace.study import StudyFolder, append_line, read_model
+from ...workspace.study import StudyFolder, append_line, read_model, read_text
 from ...workspace.study_place import find_workspace
 from ..config import load_config
 from ..settings import Settings
@@ -80,6 +80,17 @@ class Bench:
                 "with `probanda experiment import`, and put it away with `probanda experiment finish`"
             )
         raise NotFound(f"no study in {self.here}; start one with `probanda experiment init`")
+
+    def checks(self) -> str | None:
+        """The command to execute, with any secret in it."""
+        if not self.study.checks_masked:
+            return self.study.checks
+        file = self.folder.checks_of(self.study)
+        if command := read_text(file).strip():
+            return command
+        raise NotFound(
+            f"the checks hold a secret that was not committed: write `{self.study.checks}` in full to {file}"
+        )
 
     def results(self) -> list[Result]:
         results, damaged = self.folder.results()

@@ -1,4 +1,4 @@
-"""Brings a store up to date with `.auto/`. A store that is away costs a warning, and never the step."""
+"""Brings a store up to date with `.auto/`. An unreachable store costs a warning, and never the step."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ def deliver(bench: Bench, *, everything: bool = False) -> int:
     waiting, cause = 0, None
     try:
         key = fingerprint(destination(bench), 6)
-        receipts, rest = folder.local(f"sent-{key}"), folder.local(f"away-{key}")
+        receipts, rest = folder.local(f"sent-{key}"), folder.local(f"unreachable-{key}")
         sent = set(read_lines(receipts))
         due = [event for event in events_in(bench) if everything or event.id not in sent]
         waiting = len(due)

@@ -24,7 +24,7 @@ Studies = list[tuple[Study, list[Result]]]
 
 
 def import_file(bench: Bench, path: Path, direction: Direction | None) -> list[Json]:
-    """It needs no repository, and writes to none. `stored` is false if the store was away."""
+    """It needs no repository, and writes to none. `stored` is false if the store was unreachable."""
     own = StudyFolder(path.parent)
     if path.name == own.log.name and path.is_file() and (study := own.study()):
         results, damaged = own.results()

@@ -8,7 +8,7 @@ from ...models.experiments.measurement import Execution, is_time, measure
 from ...models.experiments.output import Output
 from ...models.experiments.requests import Executed, Measure, Report, Request
 from ...models.experiments.verdicts import best_of, check_comparable, figure
-from ...models.shell.secrets import mask
+from ...models.shell.secrets import mask_secrets
 from ...models.text.json import storable
 from ...models.text.json_object import Json
 from ...workspace.commands import execute, shell_words
@@ -25,7 +25,7 @@ def quietly(what: str, done: int, total: int) -> None:
 
 def plan(bench: Bench, _: Request) -> Json:
     """What a caller needs to execute a run itself. The command is one more argument after `shell`."""
-    checks, shell = bench.study.checks, shell_words(bench.config.shell)
+    checks, shell = bench.checks(), shell_words(bench.config.shell)
     bench.forget("run.json")
     return {
         "shell": shell,
@@ -38,7 +38,7 @@ def plan(bench: Bench, _: Request) -> Json:
 
 
 def run(bench: Bench, request: Measure, progress: Progress = quietly) -> Json:
-    study, shell = bench.study, shell_words(bench.config.shell)
+    study, checks_command, shell = bench.study, bench.checks(), shell_words(bench.config.shell)
     usual = bench.config.experiment_timeout_ms / 1000
     bench.forget("run.json")  # If this run comes to nothing, a log must not pick up an earlier one.
     executions: list[Execution] = []
@@ -48,9 +48,9 @@ def run(bench: Bench, request: Measure, progress: Progress = quietly) -> Json:
             execute([*shell, request.command], bench.here, request.timeout or usual, study.metric)
         )
     checks = None
-    if study.checks and executions[-1].ok:
+    if checks_command and executions[-1].ok:
         progress("Checking", 0, 1)
-        checks = execute([*shell, study.checks], bench.workspace, max(usual, request.timeout or 0))
+        checks = execute([*shell, checks_command], bench.workspace, max(usual, request.timeout or 0))
     return conclude(bench, request.command, executions, checks)
 
 
@@ -72,7 +72,7 @@ def _execution(executed: Executed, metric: str) -> Execution:
 
 def conclude(bench: Bench, command: str, executions: Sequence[Execution], checks: Execution | None) -> Json:
     study = bench.study
-    measured = measure(study, new_id(), mask(command), executions, checks)
+    measured = measure(study, new_id(), mask_secrets(command), executions, checks)
     check_comparable(study, measured, best_of(study, bench.results()))
     snapshot = bench.snapshots.save("As measured", protected_files(bench, study.protected))
     folder = storable(bench.here.relative_to(bench.workspace).as_posix())

@@ -9,11 +9,13 @@ from ...models.experiments.records import Result, Run, Study
 from ...models.experiments.requests import Init, Log, Request
 from ...models.experiments.summary import summarise
 from ...models.experiments.verdicts import best_of, figure, judge, mismatches, reading_to_log
+from ...models.limits import MAX_NAME_CHARS, MAX_PROSE_CHARS
+from ...models.shell.secrets import excerpt, mask_secrets
 from ...models.text.json import all_storable, storable
 from ...models.text.json_object import Json
 from ...models.text.times import format_time
 from ...models.text.wording import some_of
-from ...workspace.atomic import explained
+from ...workspace.atomic import explained, replace_file
 from ...workspace.git.commit import commit_folder
 from ...workspace.git.repository import GitFailed
 from ...workspace.git.revert import changes_since, revert_to
@@ -39,16 +41,26 @@ def init(bench: Bench, request: Init) -> Json:
         )
     if bench.prefix:
         _refuse_ignored(bench)
-    study_id = f"{slug(request.name, 32)}-{new_id()}"
+    name, checks = (
+        mask_secrets(request.name)[:MAX_NAME_CHARS],
+        request.checks and mask_secrets(request.checks),
+    )
+    study_id = f"{slug(name, 32)}-{new_id()}"
     protected = guards.protected_paths(bench, request.protect)
     snapshot = bench.snapshots.save("The start of a study", guards.protected_files(bench, protected))
     bench.snapshots.keep(f"{_refs(study_id)}/kept/0", snapshot)
     terms: Json = request.model_dump(exclude={"agent", "protect"}) | {"protected": protected}
+    terms |= {"name": name, "checks": checks}
     study = Study(id=study_id, agent=bench.agent or login(), started=bench.now(), snapshot=snapshot, **terms)
+    if request.checks and checks != request.checks:
+        study = study.model_copy(update={"checks_masked": True})
+        with explained(f"cannot write in {folder.path}"):
+            replace_file(folder.checks_of(study), request.checks.encode(), new_mode=0o600)
+        bench.warn(f"--checks seems to hold a secret, so only {folder.checks_of(study)} has it unmasked.")
     if earlier := folder.archive(f"before-{study_id}"):  # Its charter may hold someone's notes.
         bench.warn(f"The charter that was here is now in {earlier}.")
-    for name in ("run.json", "loop.json"):
-        bench.forget(name)
+    for stale in ("run.json", "loop.json"):
+        bench.forget(stale)
     folder.start(study, charter(study))
     if unsaved := bench.snapshots.scene(snapshot).unsaved:
         bench.warn(storable(f"These can be neither reverted nor protected: {some_of(unsaved, 10)}"))
@@ -83,7 +95,7 @@ def log(bench: Bench, request: Log, veto: str | None = None) -> Json:
         **run.model_dump(exclude={"failure", "reason", "tree", "snapshot", "folder"}),
         **verdict._asdict(),
         index=index,
-        idea=request.idea,
+        idea=excerpt(request.idea, MAX_PROSE_CHARS),
         unit=study.unit,
         kept=kept,
         timestamp=format_time(bench.now()),

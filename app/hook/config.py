@@ -23,4 +23,4 @@ class LiveConfig(Parameters):
     linger_ms: Annotated[int, Field(ge=0, le=600_000)] = 20_000
     """How long the background process waits for another call before it ends."""
     retry_ms: Annotated[int, Field(ge=0, le=3_600_000)] = 300_000
-    """How long it keeps trying a destination that is away. After that, the next hook does."""
+    """How long it keeps trying a destination that is unreachable. After that, the next hook does."""

@@ -71,7 +71,7 @@ class Hypothesis(Outcome):
 
 ERRORS: dict[int | str, Json] = {
     "4XX": {"model": Error, "description": "Refused. After 429, send it again later."},
-    503: {"model": Error, "description": "The log or the database is away. Send it again later."},
+    503: {"model": Error, "description": "The log or the database is unreachable. Send it again later."},
 }
 
 

@@ -27,7 +27,7 @@ class Service:
     work_waiting: threading.Event = field(default_factory=threading.Event)
 
     def readable(self) -> Probanda:
-        """A read needs only the database, so it goes on while Kafka is away."""
+        """A read needs only the database, so it goes on while Kafka is unreachable."""
         self.checked.wait(_FIRST_CHECK_SECONDS)
         if not self.prepared:
             raise Unavailable(self.problem)

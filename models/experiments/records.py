@@ -33,6 +33,8 @@ class Study(Record):
     agent: Name
     started: Time
     checks: str | None = None
+    checks_masked: bool = False
+    """The command held a secret. The whole of it is in `local/`, which git does not see."""
     protected: list[str] = Field(default_factory=list[str])
     """Files, folders and globs. A run that changes one is never kept."""
     snapshot: ObjectName | None = None

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..events import Experiment
 from ..limits import MAX_ID_CHARS, MAX_PROSE_CHARS
-from ..shell.secrets import mask
+from ..shell.secrets import mask, mask_secrets
 from ..text.times import format_time, parse_time
 from .records import Result, Study
 
@@ -29,7 +29,7 @@ def step_event(study: Study, step: str, key: str, at: int, agent: str, **fields:
     """The id follows from the study and the key, so a step that is sent twice counts once."""
     for name in ("idea", "command", "error"):
         if text := fields.get(name):  # Masked before it is cut, as half a secret may no longer look like one.
-            fields[name] = mask(text)[:MAX_PROSE_CHARS]
+            fields[name] = (mask_secrets if name == "command" else mask)(text)[:MAX_PROSE_CHARS]
     terms = study.model_dump(include={"name", "metric", "unit", "direction"})
     head = {
         "id": f"{study.id}:{step}:{key}"[-MAX_ID_CHARS:],

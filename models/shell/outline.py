@@ -6,7 +6,7 @@ from .. import limits
 from ..text.lazy_pattern import lazy_pattern
 from .arguments import files, split, takes_files
 from .programs import names
-from .secrets import MASK, mask, names_a_secret
+from .secrets import MASK, PASSWORD_FLAGS, mask_secrets, names_a_secret
 from .tree import ELLIPSIS, HOLE, Command, Nested, Script, Word, is_writable
 from .wrappers import SETTING, name_of, program_index
 
@@ -28,17 +28,20 @@ _TEXT_FLAGS = {
         "curl": "-d -H -F -u -U -b --user --proxy-user --json",
         "mysql mysqldump mysqladmin mariadb": "-e -p",
         "sshpass login mongo mongosh ssh-keygen zip unzip": "-p -P -N",
+        "mongodump mongorestore mongoimport mongoexport": "-p",
         "sqlcmd": "-P -Q",
-        "redis-cli": "-a",
         "openssl": "-k -passin -passout",
         "claude codex gemini": "-p exec",
     }.items()
     for name in programs.split()
 }
 _NO_FLAGS = frozenset[str]()
+for _program, _letters in PASSWORD_FLAGS.items():
+    _TEXT_FLAGS[_program] = _TEXT_FLAGS.get(_program, _NO_FLAGS) | {f"-{letter}" for letter in _letters}
 _PLAIN = lazy_pattern(r"[a-zA-Z_./-]{1,14}")
 _FLAG = lazy_pattern(r"-[A-Za-z]|--[a-z-]++(?:=.*)?")
-_CLUSTER = lazy_pattern(r"-[A-Za-z]{2,3}")
+_CLUSTER = lazy_pattern(r"-[A-Za-z]{2,3}|-[A-Za-z]{3,8}[uUHd]")
+_CLUSTER_WITH_USER = lazy_pattern(r"-[A-Za-z]{1,8}?[uU][^:]*+:")
 _TOKEN = lazy_pattern(r"[\w@%+=:,./~^!*?$\[\]{}\\…\0-]*+")
 _SED_LINES = lazy_pattern(r"(?:--expression=)?[0-9,$+;p ]++|-[a-zA-Z.]{1,8}|--[a-z-]++|")
 _UPPER_CASE_SETTING = lazy_pattern(r"[A-Z_][A-Z0-9_]*+=")
@@ -131,6 +134,8 @@ def _holds_text(name: str, text: str, text_flags: frozenset[str]) -> bool:
     if text.startswith("--"):
         flag, equals, _ = text.partition("=")
         return bool(equals) and (flag in _ALWAYS_TEXT or flag in text_flags)
+    if "-u" in text_flags and _CLUSTER_WITH_USER.match(text):
+        return True
     if text.startswith("-"):
         return text[:2] in text_flags and text not in text_flags and (len(text) > 4 or not text[1:].isalpha())
     return "=" in text and bool((SETTING if name in _SET_VARIABLES else _UPPER_CASE_SETTING).match(text))
@@ -154,7 +159,7 @@ def _keep(word: Word) -> Word:
 
 def _keep_path(word: Word) -> Word:
     if len(word.text) <= _MAX_PATH_CHARS:
-        word = _respelled(word, mask(word.text))
+        word = _respelled(word, mask_secrets(word.text))
     whole = word.text.count(HOLE) == len(word.nested) and len(word.text) <= _MAX_PATH_CHARS
     return word if whole and is_writable(word) else _drop(word)
 
@@ -166,7 +171,7 @@ def _respelled(word: Word, text: str) -> Word:
 def _drop(word: Word, *, labelled: bool = False, marker: str = ELLIPSIS) -> Word:
     """Nested scripts stay, since they run. A label is the `--name=` that a word starts with."""
     label = found[0] if labelled and (found := _LABEL.match(word.text)) else ""
-    if label and not (word.nested and word.nested[0].opener[0] in "<>") and mask(label) == label:
+    if label and not (word.nested and word.nested[0].opener[0] in "<>") and mask_secrets(label) == label:
         marker = MASK if label.endswith("=") and names_a_secret(label[:-1]) else marker
     else:
         label = ""

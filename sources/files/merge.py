@@ -1,4 +1,4 @@
-"""Puts the events of many files in one order and drops twins, in memory or, past a threshold, on disk."""
+"""Puts the events of many files in one order and drops duplicates, in memory or, past a size, on disk."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="type")])
 _DOING = "sort this import"
 _SCHEMA = """
     CREATE TABLE spool (time INTEGER, arrival INTEGER, rank INTEGER, identity TEXT, event BLOB);
-    CREATE UNIQUE INDEX twins ON spool (identity) WHERE identity IS NOT NULL;
+    CREATE UNIQUE INDEX duplicates ON spool (identity) WHERE identity IS NOT NULL;
 """
 _KEEP_BEST = """
     INSERT INTO spool VALUES (?, ?, ?, ?, ?)
@@ -45,8 +45,8 @@ class Spool:
         """Of the events that share an identity, the one with the lowest rank, and then the first, is kept."""
         self.added += 1
         key = identity or self.added
-        twin = self._rows.get(key)
-        if twin is None or (rank, time) < (twin.rank, twin.time):
+        duplicate = self._rows.get(key)
+        if duplicate is None or (rank, time) < (duplicate.rank, duplicate.time):
             self._rows[key] = _Row(time, self.added, rank, identity, event)
             if len(self._rows) >= EVENTS_IN_MEMORY:
                 self._spill()

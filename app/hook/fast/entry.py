@@ -11,7 +11,8 @@ from ....models.text.json_object import Json
 from . import mailbox, spool
 from .calls import record, text
 from .folder import Folder, setting
-from .observations import is_wanted, session_of, sightings_in
+from .observations import is_wanted, observations_in, session_of
+from .spool import OBSERVATIONS
 from .switches import Switches
 from .wake import wake
 
@@ -47,7 +48,7 @@ def _payload() -> Json:
     data = sys.stdin.buffer.read(limits.MAX_LINE_BYTES + 1)
     if len(data) > limits.MAX_LINE_BYTES:
         raise ValueError(f"the payload is larger than the limit of {limits.MAX_LINE_BYTES:,} bytes")
-    try:
+    try:  # By JSON's own rule, as loading chardet would cost each hook several times its budget.
         payload = record(json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False))
     except ValueError as error:
         raise ValueError(f"the payload is not valid JSON: {error}") from None
@@ -60,10 +61,12 @@ def run(harness: str, agent: str, payload: Json) -> None:
     now, folder = time.time_ns() // 1_000_000, Folder.of(agent)
     folder.make()
     switches = Switches(folder)
+    if switches.problem:
+        _report(harness, payload["hook_event_name"], switches.problem)
     if not switches.on("enabled"):
         return
     event, (session, depth) = payload["hook_event_name"], session_of(harness, payload)
-    seen = sightings_in(harness, payload, switches)
+    seen = observations_in(harness, payload, switches)
     hears_notices = depth == 0 and event in _STEPS and switches.on("notices")
     asked = switches.on("ask_readouts") and any(
         switches.is_ask(s["tool"], harness) for s in seen if "tool" in s
@@ -74,8 +77,8 @@ def run(harness: str, agent: str, payload: Json) -> None:
         key: text(payload.get(key))[: limits.MAX_PATH_CHARS] for key in ("cwd", "model", "transcript_path")
     }
     entry["project"] = os.environ.get("CLAUDE_PROJECT_DIR") if harness == "claude-code" else None
-    entry["sightings"] = [each for each in seen if is_wanted(each, switches)]
-    name = spool.put(folder, entry) if entry["sightings"] or wants else None
+    entry[OBSERVATIONS] = [each for each in seen if is_wanted(each, switches)]
+    name = spool.put(folder, entry) if entry[OBSERVATIONS] or wants else None
     wake(folder, agent)
 
     lines: list[str] = []
@@ -92,6 +95,16 @@ def run(harness: str, agent: str, payload: Json) -> None:
         print(json.dumps(reply), flush=True)
     for each in notices:
         mailbox.mark_given(folder, each)
+
+
+def _report(harness: str, event: str, problem: str) -> None:
+    """A harness hides the standard error of a hook that exits 0, and shows a system message to the user."""
+    message = f"Probanda records nothing until its configuration is mended: {problem}"
+    print(message, file=sys.stderr, flush=True)
+    if event in ("SessionStart", "UserPromptSubmit"):
+        context = {"hookEventName": event, "additionalContext": message}
+        reply = {"hookSpecificOutput": context} if harness == "dsh" else {"systemMessage": message}
+        print(json.dumps(reply), flush=True)
 
 
 def _experiment_status(cwd: str) -> list[str]:

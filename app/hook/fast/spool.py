@@ -9,6 +9,7 @@ from ....models.light_typing import Any
 from .folder import Folder
 
 VERSION = 1
+OBSERVATIONS = "sightings"  # The key in entries that are already on disk.
 
 
 def put(folder: Folder, entry: dict[str, Any]) -> str | None:

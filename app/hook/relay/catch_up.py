@@ -55,7 +55,7 @@ def _folders() -> Iterator[tuple[Folder, str]]:
 
 
 def _await_server(folder: Folder, deadline: float) -> None:
-    """It may well serve this store. One that is away is not waited for."""
+    """It may well serve this store. One that is unreachable is not waited for."""
     _drained(
         folder, lambda: time.monotonic() < deadline and is_awake(folder) and not folder.changed_at("problem")
     )

@@ -11,6 +11,7 @@ from ....sources.claiming import concluded
 from ....sources.fields import as_record, derived_id, project_of
 from ....sources.outcomes import Result
 from ....sources.pairing import keep_recent
+from ..fast.spool import OBSERVATIONS
 from .transcript import Transcript
 
 PATIENCE_MS = 2000
@@ -29,8 +30,8 @@ class Translator:
     def events(self, name: str, entry: Json, now: int) -> list[Event]:
         """Raises NotYetWritten while it is worth waiting for the harness's file."""
         events: list[Event] = []
-        for number, sighting in enumerate(entry["sightings"]):
-            fields = {"id": f"hook:{name}:{number}", **self._fields(entry, sighting)}
+        for number, observation in enumerate(entry[OBSERVATIONS]):
+            fields = {"id": f"hook:{name}:{number}", **self._fields(entry, observation)}
             try:
                 events += self._events(entry, fields, now)
             except (BadInput, ValidationError) as error:
@@ -43,19 +44,21 @@ class Translator:
             id=f"hook:{name}", agent=self._agent, at=at, place="a hook's payload", reason=reason
         )
 
-    def _fields(self, entry: Json, sighting: Json) -> Json:
+    def _fields(self, entry: Json, observation: Json) -> Json:
         project = project_of(entry["project"] or entry["cwd"])
         labels = {"model": entry["model"][: limits.MAX_NAME_CHARS], "project": project}
-        labels = {name: value for name, value in labels.items() if value} | as_record(sighting.get("labels"))
+        labels = {name: value for name, value in labels.items() if value} | as_record(
+            observation.get("labels")
+        )
         # Readers give a call the time at which it began.
-        began = max(0, entry["at"] - int(sighting.get("duration_ms") or 0))
+        began = max(0, entry["at"] - int(observation.get("duration_ms") or 0))
         fields: Json = {
             "at": began,
             "session": entry["session"],
             "depth": entry["depth"],
             "cwd": entry["cwd"] or None,
         }
-        fields |= {name: value for name, value in sighting.items() if value not in (None, "")}
+        fields |= {name: value for name, value in observation.items() if value not in (None, "")}
         fields["session"] = derived_id(fields["session"])
         return fields | {
             "agent": self._agent,
@@ -64,14 +67,14 @@ class Translator:
 
     def _events(self, entry: Json, fields: Json, now: int) -> list[Event]:
         kind = fields["type"]
-        has_twin = kind in ("message", "compaction") or (kind, entry["harness"]) == ("tool_call", "codex")
-        if has_twin and (transcript := self._transcript(entry, now)):
+        is_recorded = kind in ("message", "compaction") or (kind, entry["harness"]) == ("tool_call", "codex")
+        if is_recorded and (transcript := self._transcript(entry, now)):
             if kind == "tool_call":
-                twins = transcript.call(fields["id"]) or transcript.call(fields.get("outer", ""))
-                if twins:
-                    return _as_seen_live(twins, fields)
-            elif twin := _twin_id(transcript, fields):
-                return _with_claims({**fields, "id": twin})
+                recorded = transcript.call(fields["id"]) or transcript.call(fields.get("outer", ""))
+                if recorded:
+                    return _as_seen_live(recorded, fields)
+            elif recorded_id := _id_in_transcript(transcript, fields):
+                return _with_claims({**fields, "id": recorded_id})
             if 0 <= now - entry["at"] < PATIENCE_MS:
                 raise NotYetWritten
         if kind == "tool_call":
@@ -87,18 +90,18 @@ class Translator:
         return transcript
 
 
-def _twin_id(transcript: Transcript, fields: Json) -> str | None:
+def _id_in_transcript(transcript: Transcript, fields: Json) -> str | None:
     if fields["type"] == "compaction":
         return transcript.compaction_id(fields["at"])
     return transcript.message_id(fields["session"], fields["role"], fields["at"])
 
 
-def _as_seen_live(twins: list[Event], fields: Json) -> list[Event]:
-    call = twins[0]
+def _as_seen_live(recorded: list[Event], fields: Json) -> list[Event]:
+    call = recorded[0]
     assert isinstance(call, ToolCall)
     at = max(0, fields["at"] - int(call.duration_ms or 0))
     labels = fields["labels"] | call.labels | {"source": "hook"}
-    return [event.model_copy(update={"at": at, "labels": labels, "untimed": None}) for event in twins]
+    return [event.model_copy(update={"at": at, "labels": labels, "untimed": None}) for event in recorded]
 
 
 def _finished_call(fields: Json) -> list[Event]:

@@ -33,7 +33,7 @@ async def publish_events(
         )
 
 
-@router.get("/healthz", responses={503: {"description": "The log or the database is away."}})
+@router.get("/healthz", responses={503: {"description": "The log or the database is unreachable."}})
 async def health(service: Served, response: Response) -> Json:
     """Needs no token, so it names a cause only on a server that needs none either."""
     if (problem := service.problem) is None:

@@ -15,7 +15,7 @@ from ....sources.otel.harvest import Harvest, in_one_line
 from ....sources.otel.lineage import Lineage
 from ..access import Caller, Publisher
 from ..bodies import AgentQuery, as_utf8, read_body
-from ..errors import TooLarge, Unsupported, error_response, status_of
+from ..errors import TooLarge, TooSlow, Unsupported, error_response, status_of
 from ..intake import publish, turn_to_publish
 
 TRACES, LOGS = "/v1/traces", "/v1/logs"
@@ -29,7 +29,8 @@ def _media_type(request: Request) -> str:
 
 def failure(request: Request, error: ProbandaError) -> Response:
     """A `Status` in the request's encoding."""
-    plain = error_response(status_of(error), "")
+    status = 503 if isinstance(error, TooSlow) else status_of(error)  # Exporters do not retry a 408.
+    plain = error_response(status, "")
     advice = {name: value for name, value in plain.headers.items() if not name.startswith("content-")}
     media_type = wire.PROTOBUF if _media_type(request) == wire.PROTOBUF else wire.JSON
     return Response(wire.encode_failure(media_type, str(error)), plain.status_code, advice, media_type)

@@ -37,7 +37,19 @@ _SETTINGS = """
     KAFKA_SSL_CAFILE KAFKA_SSL_CERTFILE KAFKA_SSL_KEYFILE KAFKA_SSL_PASSWORD KAFKA_CREATE_TOPICS
     KAFKA_OAUTH_TOKEN_FILE KAFKA_OAUTH_TOKEN_URL KAFKA_OAUTH_SCOPE KAFKA_OAUTH_EXTENSIONS
 """
-_FORWARDED = ["XDG_DATA_HOME", *(f"PROBANDA_{name}" for name in _SETTINGS.split())]
+# What libpq reads where the database's URL is silent.
+_POSTGRES = """
+    HOST HOSTADDR PORT DATABASE USER PASSWORD PASSFILE SERVICE SERVICEFILE SYSCONFDIR OPTIONS APPNAME
+    CONNECT_TIMEOUT TARGETSESSIONATTRS LOADBALANCEHOSTS REQUIREAUTH REQUIREPEER CHANNELBINDING
+    SSLMODE SSLNEGOTIATION SSLCERT SSLCERTMODE SSLKEY SSLROOTCERT SSLCRL SSLCRLDIR SSLSNI
+    SSLMINPROTOCOLVERSION SSLMAXPROTOCOLVERSION GSSENCMODE GSSLIB GSSDELEGATION KRBSRVNAME
+"""
+_FORWARDED = [
+    "XDG_DATA_HOME",
+    *(f"PROBANDA_{name}" for name in _SETTINGS.split()),
+    *(f"PG{name}" for name in _POSTGRES.split()),
+]
+_TOOL_SECONDS = 86_400  # An experiment's run repeats its command, and has a timeout of its own for each.
 
 
 @dataclass(frozen=True)
@@ -124,6 +136,7 @@ class Setup:
         wanted = {"command": program(), "args": self._arguments("mcp"), **more}
         if self.harness == "codex":
             wanted["startup_timeout_sec"] = server.get("startup_timeout_sec", 30)
+            wanted["tool_timeout_sec"] = server.get("tool_timeout_sec", _TOOL_SECONDS)
             wanted["env_vars"] = [
                 *(given := server.get("env_vars", [])),
                 *(v for v in _FORWARDED if v not in given),

@@ -61,7 +61,7 @@ class Webhook:
                     continue
                 key = fingerprint(f"{notice['id']} {notice['at']}", 16)
                 failures = self._retries.pop(notice["id"], (0,))[0] + 1
-                if cause := self._post(client, key, notice):
+                if cause := self._post(client, key, notice, app.now() // SECOND):
                     pause = pause_after(failures, SECOND, _LONGEST_PAUSE_MS)
                     self._retries[notice["id"]] = failures, app.now() + pause, cause
                 else:
@@ -69,15 +69,20 @@ class Webhook:
                         [NoticeDelivered(id=f"webhook:{key}", at=app.now(), notice=notice["id"])]
                     )
 
-    def _post(self, client: httpx.Client, key: str, notice: Json) -> str | None:
+    def _post(self, client: httpx.Client, key: str, notice: Json, seconds: int) -> str | None:
         """Why it failed, if it did. A redirect is a failure, and the reply's body is never read."""
         body = orjson.dumps({"v": 1, "id": key, "notice": notice})
         headers = {"Content-Type": "application/json", "Idempotency-Key": key}
         if self.secret:
-            signature = hmac.new(self.secret.encode(), body, hashlib.sha256).hexdigest()
-            headers["Probanda-Signature"] = f"sha256={signature}"
+            timed = _signature(self.secret, b"%d.%b" % (seconds, body))
+            headers["Probanda-Timed-Signature"] = f"t={seconds},{timed}"
+            headers["Probanda-Signature"] = _signature(self.secret, body)
         try:
             with client.stream("POST", self.url, content=body, headers=headers) as reply:
                 return None if reply.is_success else f"answered {reply.status_code}"
         except httpx.HTTPError as error:
             return f"did not answer ({type(error).__name__})"
+
+
+def _signature(secret: str, signed: bytes) -> str:
+    return "sha256=" + hmac.new(secret.encode(), signed, hashlib.sha256).hexdigest()

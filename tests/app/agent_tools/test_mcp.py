@@ -8,20 +8,21 @@ import subprocess
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 
-import httpx
 import jsonschema
 import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
-from probanda.app.agent_tools.remote import RemoteDesk, connect
+from probanda.app.agent_tools.remote import RemoteDesk
 from probanda.app.agent_tools.tools import Toolbox
 from probanda.app.agent_tools.wiring import Tools
+from probanda.app.remote import Server
 from probanda.app.settings import Settings
 from probanda.models.errors import Unavailable
 from probanda.models.probes.registry import KINDS
 from probanda.workspace.rules_file import RulesFile
+from support import stand_ins
 from support.probing import call
 from support.serving import serving
 from support.stores import PROBANDA
@@ -141,24 +142,19 @@ def test_it_works_the_same_against_a_server_and_says_when_that_is_gone(embedded,
         with connected(embedded.folder, {**remote, "PROBANDA_HOME": str(tmp_path / "unused")}) as agent:
             states_reviews_and_gains_a_rule(agent, embedded)
             running.close()
-            assert "did not answer" in agent.error("selftest_list")
+            assert "unreachable" in agent.error("selftest_list")
     assert not (tmp_path / "unused").exists()
 
 
 @pytest.mark.parametrize("answer", [b"<html>", b"[1]", b'{"id": 1}', b"null"])
 def test_a_server_that_answers_garbage_gives_an_error(answer, tmp_path):
-    transport = httpx.MockTransport(lambda _: httpx.Response(200, content=answer))
-    client = httpx.Client(base_url="http://127.0.0.1", transport=transport)
-    desk = RemoteDesk(client, "a", RulesFile(tmp_path, "AGENTS.md", 1000), "codex")
-    tools = Toolbox("a", tmp_path, lambda: nullcontext(desk))
     review = {"id": "h-1", "verdict": "confirm", "ruleDraft": "x"}
-    for tool, arguments in {
-        "selftest_add": CLAIM,
-        "selftest_findings": {},
-        "selftest_review": review,
-    }.items():
-        with pytest.raises(Unavailable, match="not a Probanda server's"):
-            tools.call(tool, arguments)
+    calls = {"selftest_add": CLAIM, "selftest_findings": {}, "selftest_review": review}
+    with stand_ins.answering(lambda _: stand_ins.reply(200, answer)) as server:
+        desk = RemoteDesk(Server(server.url, None, 60), "a", RulesFile(tmp_path, "AGENTS.md", 1000), "codex")
+        for tool, arguments in calls.items():
+            with pytest.raises(Unavailable, match="not a Probanda server's"):
+                Toolbox("a", tmp_path, lambda: nullcontext(desk)).call(tool, arguments)
     assert not (tmp_path / "AGENTS.md").exists()
 
 
@@ -200,5 +196,4 @@ def test_a_server_on_loopback_is_not_asked_through_a_proxy(embedded, monkeypatch
         for name in ("NO_PROXY", "no_proxy"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
-        with connect(server.url, None) as client:
-            assert RemoteDesk(client, "me", None, "codex").listed(None) == []
+        assert RemoteDesk(Server(server.url, None, 60), "me", None, "codex").listed(None) == []

@@ -134,7 +134,7 @@ def test_a_server_that_hangs_is_waited_for_once(embedded, repo, monkeypatch):
         embedded.environment["PROBANDA_URL"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
         assert "does not answer" in step(embedded, *INIT)["warnings"][0]
         assert "a moment ago" in step(embedded, "log", "--idea", "a", "--value", "1")["warnings"][0]
-    assert "cannot reach" in embedded.error("experiment", "sync")
+    assert "unreachable" in embedded.error("experiment", "sync")
     assert not embedded.home.exists()
 
 
@@ -195,3 +195,15 @@ def test_a_log_imported_under_two_agents_counts_its_runs_once(store, tmp_path):
         step(store, "import", log, "--agent", agent)
     assert [each["runs"] for each in store("experiment", "list", "--stored")] == [2]
     assert store.sql("SELECT agent, run FROM experiments ORDER BY run") == [("first", 1), ("first", 2)]
+
+
+def test_no_secret_is_committed_and_the_checks_still_run_with_theirs(embedded, repo):
+    step(embedded, *INIT, "--checks", "API_TOKEN=hunter2; test ${#API_TOKEN} = 7")
+    step(embedded, "run", "--", "echo METRIC t=1")
+    assert step(embedded, "log", "--idea", "pass --token hunter2")["kept"]
+    history = subprocess.check_output(["git", "log", "--all", "--patch"], text=True)
+    assert "pass --token ***" in history
+    assert "hunter2" not in history
+    for file in repo.path.glob(".auto/local/checks-*"):  # As in another clone.
+        file.unlink()
+    assert "not committed" in embedded.run("experiment", "run", "--", "true").err

@@ -129,3 +129,10 @@ def test_a_project_install_leaves_other_projects_alone(embedded, workspace):
 def test_claude_md_that_reaches_the_rules_already_is_left_alone(embedded, workspace):
     (workspace / "CLAUDE.md").symlink_to("AGENTS.md")
     assert "CLAUDE.md" not in changed(embedded("install", "claude-code"))
+
+
+def test_codex_passes_on_the_database_login_and_waits_for_a_long_run(embedded):
+    embedded("install", "codex")
+    server = tomllib.loads((Path.home() / ".codex/config.toml").read_text())["mcp_servers"]["probanda"]
+    assert {"PGPASSWORD", "PGPASSFILE", "PGSSLROOTCERT"} <= set(server["env_vars"])
+    assert server["tool_timeout_sec"] > 2 * 600

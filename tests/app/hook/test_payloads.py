@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from probanda.app.hook.fast.folder import Folder
-from probanda.app.hook.fast.observations import session_of, sightings_in
+from probanda.app.hook.fast.observations import observations_in, session_of
 from probanda.app.hook.fast.switches import Switches
 from probanda.app.hook.relay.translator import Translator
 from probanda.models.events import decode_event, encode_event
@@ -36,11 +36,11 @@ _PAYLOADS = st.fixed_dictionaries(
 
 @given(st.sampled_from(["claude-code", "codex", "dsh"]), _PAYLOADS)
 @settings(max_examples=300)
-def test_every_sighting_becomes_an_event_that_can_be_stored_or_set_aside(harness, payload):
-    sightings = sightings_in(harness, payload, Switches(Folder("unused")))
+def test_every_observation_becomes_an_event_that_can_be_stored_or_set_aside(harness, payload):
+    observations = observations_in(harness, payload, Switches(Folder("unused")))
     session, depth = session_of(harness, payload)
-    entry = {"harness": harness, "session": session, "depth": depth, "at": 1000, "sightings": sightings}
+    entry = {"harness": harness, "session": session, "depth": depth, "at": 1000, "sightings": observations}
     entry |= dict.fromkeys(("cwd", "model", "project", "transcript_path"), "")
     events = Translator("a").events("entry", all_storable(json.loads(json.dumps(entry))), now=1000)
-    assert len(events) >= len(sightings)
+    assert len(events) >= len(observations)
     assert [decode_event(encode_event(event)).agent for event in events] == ["a"] * len(events)

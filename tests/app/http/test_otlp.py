@@ -1,6 +1,8 @@
 import gzip
+import http.client
 import json
 import time
+from contextlib import closing
 
 import pytest
 from google.rpc.status_pb2 import Status
@@ -187,3 +189,11 @@ def test_a_busy_server_asks_for_a_retry_and_stores_nothing(embedded, server):
     reply = server.post("/v1/traces", json=traces(tool_span(1)))
     assert (reply.status_code, reply.headers["retry-after"]) == (429, "1")
     assert totals(embedded) == {}
+
+
+def test_a_slow_upload_gets_a_status_that_exporters_retry(server, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BODY_SECONDS", 0.05)
+    with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as connection:
+        connection.request("POST", "/v1/traces", b"{", JSON | {"Content-Length": "2"})
+        reply = connection.getresponse()
+        assert (reply.status, reply.getheader("Retry-After")) == (503, "5")

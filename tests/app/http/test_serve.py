@@ -73,7 +73,7 @@ def test_a_port_that_is_taken_is_named(embedded):
     ("setting", "address", "name"),
     [("BROKER", "127.0.0.1:{}", "Kafka"), ("DATABASE", "postgresql://127.0.0.1:{}/x", "Postgres")],
 )
-def test_it_starts_answers_503_and_stops_while_a_service_is_away(fleet, setting, address, name):
+def test_it_starts_answers_503_and_stops_while_a_service_is_unreachable(fleet, setting, address, name):
     with (
         closed_port() as port,
         started(fleet, env={f"PROBANDA_{setting}": address.format(port)}) as (process, client),

@@ -37,6 +37,11 @@ def test_a_fleet_finding_is_posted_until_it_is_taken_and_never_again(embedded):
     assert (path, signature) == ("/hook", "sha256=" + hmac.new(b"key", body, hashlib.sha256).hexdigest())
     assert (json.loads(body)["id"], json.loads(body)["notice"]["hypothesis"]) == (key, ids.fleet)
 
+    for attempt, (_, headers, _) in enumerate(receiver.requests):
+        seconds = (START + attempt * HOUR) // 1000
+        timed = hmac.new(b"key", f"{seconds}.".encode() + body, hashlib.sha256).hexdigest()
+        assert headers["Probanda-Timed-Signature"] == f"t={seconds},sha256={timed}"
+
 
 def test_a_notice_that_is_refused_holds_up_no_other(embedded):
     first, second = fill(embedded).fleet, embedded.add("read-repeat", "--threshold", 1)
@@ -52,8 +57,8 @@ def test_a_notice_that_is_refused_holds_up_no_other(embedded):
 
 def test_no_message_holds_the_secret_part_of_the_url(embedded):
     fill(embedded)
-    with closed_port() as port, embedded.open() as app, pytest.raises(Unavailable) as away:
+    with closed_port() as port, embedded.open() as app, pytest.raises(Unavailable) as unreachable:
         Webhook(f"http://127.0.0.1:{port}/hunter2").deliver(app)
     with pytest.raises(BadInput, match="http://") as bad:
         Webhook("file:///hunter2")
-    assert "hunter2" not in f"{away.value} {bad.value}"
+    assert "hunter2" not in f"{unreachable.value} {bad.value}"

@@ -20,7 +20,7 @@ def folder(tmp_path):
         session.reply("All tests pass.")
         session.call("Read", {"file_path": "/repo/a.py"})
         session.write(tmp_path / f"s{number}.jsonl")
-    (tmp_path / "twin.jsonl.gz").write_bytes(gzip.compress(session.to_bytes()))
+    (tmp_path / "duplicate.jsonl.gz").write_bytes(gzip.compress(session.to_bytes()))
     (tmp_path / "native.jsonl").write_bytes(jsonl([native(1)]) + b"{broken}\n" + jsonl([native(2)]))
     (tmp_path / "notes.txt").write_text("No log.")
     (tmp_path / "empty.jsonl").touch()
