@@ -13,7 +13,11 @@ from .calls import record, text
 from .folder import Folder, home, setting
 
 _ASKS = " ".join(table.get("ask", "") for table in (COMMON_TOOLS, *HARNESS_TOOLS.values())).split()
-_CACHE = "checked-switches.json"
+_SWITCHES = """
+    enabled recordcalls recordmessages recordclaims recordrules notices notifyonfinding reflection
+    askreadouts experimentstatus
+"""
+_CACHE = "live-switches.json"
 
 
 def _config_path() -> str:
@@ -41,16 +45,16 @@ class Switches:
                 folder.remove(_CACHE)
             if tables.get("stamp") != stamp:
                 tables = {**_from_configuration(), "stamp": stamp}
-                folder.write(_CACHE, json.dumps(tables).encode())
+                folder.write(_CACHE, json.dumps(tables, default=str).encode())
         self.problem = text(tables.get("problem"))
         """Why the configuration cannot be used. Every switch is then off."""
-        self._live = record(tables.get("live"))
+        self._live = {_plain(name): value for name, value in record(tables.get("live")).items()}
         self._roles = record(tables.get("roles"))
         self.rules_file = text(record(tables.get("rules")).get("file")) or "AGENTS.md"
 
     def on(self, name: str) -> bool:
         """A field of `LiveConfig`. All are on by default."""
-        return not self.problem and self._live.get(name, True)
+        return not self.problem and self._live.get(_plain(name), True)
 
     def is_ask(self, tool: str, harness: str) -> bool:
         """Whether the built-in tables or the user's list it as one."""
@@ -63,16 +67,44 @@ class Switches:
         return tool in _ASKS
 
 
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
 def _from_configuration() -> Json:
-    """By the reader that every command uses. It is slow to load, and needed once for each change."""
+    """By the reader that every command uses, once for each change of the file."""
     from pathlib import Path
 
     from ....models.errors import BadInput
-    from ...config import load_config
-    from ...settings import Settings
+    from ...textfiles import parse_toml, read_text
 
+    path = Path(_config_path())
     try:
-        config = load_config(Settings(Path(home()), Path(_config_path())))
+        tables = parse_toml(read_text(path), path)
+        if not _switches_are_clear(tables):  # The whole check takes much of a hook's time to load.
+            from ...config import load_config
+            from ...settings import Settings
+
+            tables = load_config(Settings(Path(home()), path)).model_dump(mode="json", by_alias=False)
     except BadInput as error:
         return {"problem": str(error)}
-    return config.model_dump(mode="json", by_alias=False, include={"live", "roles", "rules"})
+    return {name: tables.get(name) for name in ("live", "roles", "rules")}
+
+
+def _switches_are_clear(tables: Json) -> bool:
+    """Each is spelled right, is true or false, and stands under `[live]`."""
+    for table, settings in tables.items():
+        if not isinstance(settings, dict):
+            return False
+        for name, value in record(tables[table]).items():
+            is_switch = _plain(name) in _SWITCHES.split()
+            if table == "live":
+                clear = isinstance(value, bool) if is_switch else _plain(name) in ("lingerms", "retryms")
+            else:
+                clear = not (is_switch or name.startswith("record")) or (table, name) == (
+                    "reflection",
+                    "enabled",
+                )
+            if not clear:
+                return False
+    return True

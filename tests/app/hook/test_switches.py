@@ -33,9 +33,10 @@ def test_a_switch_holds_after_a_comment_with_a_unicode_line_break(config, capsys
         lambda file: file.write_text("[live]\nrecordCall = false"),
         lambda file: file.write_text("recordCalls = false"),
         lambda file: file.write_text('[live]\nrecordCalls = "never"'),
+        lambda file: file.write_text("[live]\n[rules]\nrecordCalls = false"),
         lambda file: file.symlink_to("nowhere"),
     ],
-    ids=["syntax", "misspelt", "no table", "value", "broken link"],
+    ids=["syntax", "misspelt", "no table", "value", "wrong table", "broken link"],
 )
 def test_a_configuration_that_cannot_be_read_records_nothing_and_says_so(config, capsys, spoil):
     spoil(config)
