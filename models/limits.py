@@ -92,3 +92,7 @@ MAX_OUTBOX_BYTES = 64 * 1024 * 1024  # Events that wait for their destination.
 MAX_CONTEXT_CHARS = 6000  # Of notices in one step. Harnesses move longer context into a file.
 MAX_RULES_IN_FORCE = 1000
 MAX_HARNESS_SETTINGS_BYTES = 64 * 1024 * 1024  # Claude Code keeps history in its settings.
+
+# Discovery. docs/discover.md lists these.
+MAX_DISCOVERY_CALLS = 100_000  # The newest ones in scope are read.
+HUGE_RESULT_CHARS = 20_000

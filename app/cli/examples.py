@@ -12,6 +12,8 @@ EXAMPLES = {
         "probanda ingest events.jsonl --agent builder-3",
         "probanda ingest --follow ~/.claude/projects ~/.codex/sessions",
     ],
+    "discover": ["probanda discover", "probanda discover --since 30d --label project=shop --top 20"],
+    "adopt": ["probanda adopt d-3f9c2a --rule", 'probanda adopt d-3f9c2a --rule "Use pnpm, not npm."'],
     "tools": ["probanda tools --agent claude-code"],
     "asks": ["probanda asks --agent claude-code"],
     "rejected": ["probanda rejected --json"],

@@ -17,6 +17,7 @@ from .output import complain, use_json
 # By module, in the order of the help. A command imports only its own.
 COMMANDS = {
     "ingest": ("report", "ingest", "tools", "asks", "rejected", "schema"),
+    "discovery": ("discover", "adopt"),
     "listings": ("list", "findings", "show", "probes", "notices"),
     "hypotheses": ("add", "review"),
     "rules": ("rules",),
