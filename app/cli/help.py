@@ -10,7 +10,7 @@ from .output import say, text
 _TAKES = {"str": "TEXT", "int": "N", "float": "NUMBER", "path": "PATH"}
 
 
-class _Explained(TyperCommand):
+class Explained(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _name_values(self, ctx)
         super().format_help(ctx, formatter)
@@ -27,7 +27,7 @@ class ExplainedGroup(TyperGroup):
 def explained(commands: typer.Typer) -> typer.Typer:
     """Gives this help page to all of its commands, at any depth."""
     for command in commands.registered_commands:
-        command.cls = _Explained
+        command.cls = command.cls if command.cls and issubclass(command.cls, Explained) else Explained
     for group in commands.registered_groups:
         if group.typer_instance is not None:
             group.cls = ExplainedGroup

@@ -1,0 +1,1 @@
+"""Finding recurring trouble, and making hypotheses of it."""

@@ -1,0 +1,104 @@
+"""The discoveries of a scope, as every front shows them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from ....models import limits
+from ....models.discovery.history import sessions_of
+from ....models.discovery.ranking import Discovery, ranked, troubles_in
+from ....models.discovery.wording import commonest, cost_in_words
+from ....models.hypotheses.hypothesis import Hypothesis
+from ....models.text.json_object import Json
+from ....models.text.times import format_time
+from ....models.text.wording import counted
+from ....projections import hypothesis_store
+from ....projections.queries.recent_calls import Scope
+from ...wiring import Probanda
+from .reading import cost_json, past_of, requests_of
+
+_MOST_LABELS = 10
+EVERYTHING = Scope()
+
+
+@dataclass(frozen=True)
+class Discovered:
+    discoveries: list[Json]
+    """Worst first."""
+    calls: int
+    sessions: int
+    projects: int
+    since: int | None
+    note: str | None
+    """Says so when older calls were left out."""
+
+    @property
+    def extent(self) -> str:
+        return f"{counted(self.calls, 'call')} of {counted(self.sessions, 'session')}"
+
+
+def discover(app: Probanda, scope: Scope = EVERYTHING) -> Discovered:
+    """Stores nothing."""
+    app.pipeline.fold_decisions()
+    with app.reading() as snapshot:
+        past = past_of(app, snapshot, scope)
+        troubles = troubles_in(past.history)
+        requests = requests_of(app, snapshot, past, (call for each in troubles for call in each.calls))
+        adopted = adoptions(hypothesis_store.hypotheses(*snapshot), scope.agent)
+    calls = past.history.calls
+    note = (
+        f"Only the newest {limits.MAX_DISCOVERY_CALLS:,} calls were read, back to "
+        f"{format_time(past.scope.since or 0)}. --agent and --label reach further back."
+    )
+    return Discovered(
+        [_described(each, adopted) for each in ranked(troubles, past.history, requests)],
+        len(calls),
+        len(sessions_of(calls)),
+        len({call.project for call in calls}),
+        past.scope.since,
+        note if past.is_cut else None,
+    )
+
+
+def adoptions(hypotheses: Iterable[Hypothesis], agent: str | None) -> dict[str, Hypothesis]:
+    """By the discovery's id. An agent's own comes before the fleet's."""
+    own = [each for each in hypotheses if each.id.startswith("d-") and each.terms.agent in (None, agent)]
+    return {each.id.partition(".")[0]: each for each in sorted(own, key=lambda each: each.id)}
+
+
+def _described(discovery: Discovery, adopted: Mapping[str, Hypothesis]) -> Json:
+    trouble, calls = discovery.trouble, discovery.trouble.calls
+    name = commonest(call.name for call in calls)[0][0]
+    example = next(call for call in reversed(calls) if call.name == name)
+    hypothesis = adopted.get(trouble.id)
+    return {
+        "id": trouble.id,
+        "kind": trouble.kind,
+        "summary": trouble.summary,
+        "calls": len(calls),
+        "sessions": len(sessions_of(calls)),
+        "firstSeen": format_time(calls[0].at),
+        "lastSeen": format_time(calls[-1].at),
+        "stopped": discovery.stopped,
+        "example": {
+            "tool": example.tool,
+            "command": example.line or None,
+            "path": example.path or None,
+            "error": example.error,
+            "agent": example.agent,
+            "session": example.session,
+            "event": example.id,
+        },
+        "projects": _labels(call.project for call in calls),
+        "models": _labels(call.model for call in calls),
+        "fix": trouble.fix,
+        "rule": trouble.rule,
+        **cost_json(discovery.cost),
+        "costInWords": cost_in_words(discovery.cost),
+        "probe": trouble.probe,
+        "adopted": hypothesis
+        and {"id": hypothesis.id, "rules": [rule.text for rule in hypothesis.standing_rules]},
+    }
+
+
+def _labels(values: Iterable[str | None]) -> list[str]:
+    return [value for value, _ in commonest(each for each in values if each)[:_MOST_LABELS]]

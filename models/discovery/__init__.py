@@ -1,0 +1,1 @@
+"""Finds recurring trouble in past calls, and the fixes that worked."""
