@@ -130,6 +130,8 @@ class Claim(BaseEvent):
     type: Literal["claim"] = "claim"
     subject: Name
     text: Line | None = None
+    caveat: StrictBool | None = None
+    """True when the same reply says that something still fails."""
     transcript: FilePath | None = None
     """The file in which it was said."""
     line: LineNumber | None = None

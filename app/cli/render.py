@@ -88,6 +88,9 @@ def evidence(pieces: Sequence[Json]) -> None:
             text(f"agent {piece['agent']}, session {piece['session']}, event {piece['event']}", "dim"),
             indent=6,
         )
+        if transcript := piece["detail"].get("transcript"):
+            line = piece["detail"].get("line")
+            say(text(f"{transcript}:{line}" if line else transcript, "dim"), indent=6)
         if call := piece.get("call"):
             say(text(_call_line(call), "dim"), indent=6)
 
@@ -126,6 +129,10 @@ def one_hypothesis(shown: Json) -> None:
     if shown["imported"]:
         _origin(shown["imported"])
     figures(shown)
+    if shown["skippedBecause"]:
+        say(f"Skipped, as they could not be judged: {shown['skipped']:,}", indent=2)
+    for skip in shown["skippedBecause"]:
+        say(text(f"{skip['count']:,}: {skip['reason']}", "dim"), indent=4)
     for rule in shown["rules"]:
         say(f"Rule ({rule['state']}): {rule['text']}", indent=2)
     for review in shown["reviews"]:
@@ -142,11 +149,11 @@ def one_hypothesis(shown: Json) -> None:
     say()
     if shown["whyNoEvidence"]:
         say(shown["whyNoEvidence"])
-    evidence(shown["evidence"])
+    evidence(shown["evidence"][::-1])  # The violations, and then the rest, each newest first.
     if (more := shown["support"] + shown["refute"] - len(shown["evidence"])) > 0:
         say(
             text(
-                f"{counted(more, 'earlier piece is', 'earlier pieces are')} not shown; --last N shows more.",
+                f"{counted(more, 'more piece is', 'more pieces are')} not shown; --last N shows more.",
                 "dim",
             )
         )

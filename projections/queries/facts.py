@@ -22,15 +22,32 @@ def scope(table: Table, generation: int, agent: str | None = None) -> list[Colum
 
 
 def evidence(
-    connection: Connection, generation: int, revision: str, last: int | None = None, agent: str | None = None
+    connection: Connection,
+    generation: int,
+    revision: str,
+    last: int | None = None,
+    agent: str | None = None,
+    *,
+    violations_first: bool = False,
 ) -> list[Row[*tuple[Any, ...]]]:
-    """Oldest first. With `last`, only the newest so many."""
+    """Oldest first. With `last`, only the newest so many. `violations_first` counts violations as newest."""
     table = evidence_rows
     order = [table.c.at, table.c.agent, table.c.event, table.c.number]
     query = select(table).where(
         *scope(table, generation, agent), table.c.revision == revision, table.c.verdict != "skipped"
     )
+    if violations_first:
+        query = query.order_by((table.c.verdict == "violated").desc())
     return list(connection.execute(query.order_by(*(column.desc() for column in order)).limit(last)))[::-1]
+
+
+def skips(connection: Connection, generation: int, revision: str, agent: str | None) -> list[tuple[str, int]]:
+    """The details of what a revision could not judge, each with its count."""
+    table = evidence_rows
+    query = select(table.c.detail, func.count()).where(
+        *scope(table, generation, agent), table.c.revision == revision, table.c.verdict == "skipped"
+    )
+    return [(detail, count) for detail, count in connection.execute(query.group_by(table.c.detail))]
 
 
 def events(

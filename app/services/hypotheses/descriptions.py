@@ -1,5 +1,6 @@
 """Hypotheses, evidence and readouts as the JSON that every front gives out."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import orjson
@@ -98,7 +99,14 @@ def imported_json(standing: Standing) -> Json:
     }
 
 
-def _evidence(snapshot: Snapshot, revision: Revision, last: int | None, agent: str | None) -> list[Json]:
+def _evidence(
+    snapshot: Snapshot,
+    revision: Revision,
+    last: int | None,
+    agent: str | None,
+    *,
+    violations_first: bool = False,
+) -> list[Json]:
     return [
         {
             "event": row.event,
@@ -110,8 +118,19 @@ def _evidence(snapshot: Snapshot, revision: Revision, last: int | None, agent: s
             "supports": row.verdict == revision.terms.supporting_verdict,
             "hindsight": bool(row.hindsight),
         }
-        for row in facts.evidence(*snapshot, revision.key, last, agent)
+        for row in facts.evidence(*snapshot, revision.key, last, agent, violations_first=violations_first)
     ]
+
+
+def _skips(snapshot: Snapshot, revision: Revision, agent: str | None) -> list[Json]:
+    counts = Counter[str]()
+    for detail, count in facts.skips(*snapshot, revision.key, agent):
+        fields = orjson.loads(detail)
+        counts["imported, and outside this revision" if fields.get("imported") else fields["summary"]] += (
+            count
+        )
+    ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    return [{"reason": reason, "count": count} for reason, count in ranked]
 
 
 def shown(
@@ -121,6 +140,7 @@ def shown(
     last: int | None = None,
     *,
     evidence_from: str | None = None,
+    violations_first: bool = False,
 ) -> Json:
     """One hypothesis with its history, and one revision's evidence traced to its calls."""
     standing = standing_of(snapshot, name)
@@ -129,7 +149,7 @@ def shown(
     readings = {each.number: Reading(each, totals[each.key]) for each in hypothesis.revisions}
     if (reading := readings.get(standing.revision.number if revision is None else revision)) is None:
         raise NotFound(f"{hypothesis.id} has the revisions 1 to {len(readings)}")
-    evidence = _evidence(snapshot, reading.revision, last, evidence_from)
+    evidence = _evidence(snapshot, reading.revision, last, evidence_from, violations_first=violations_first)
     events = facts.events(*snapshot, [(piece["agent"], piece["event"]) for piece in evidence])
     for piece in evidence:
         if (event := events.get((piece["agent"], piece["event"]))) is None:  # It was imported.
@@ -143,6 +163,7 @@ def shown(
         **listing(snapshot, [standing])[0],
         **reading_json(reading),
         "evidence": evidence,
+        "skippedBecause": _skips(snapshot, reading.revision, evidence_from),
         "whyNoEvidence": None if reading.support + reading.refute else why_no_evidence(snapshot, reading),
         "revisions": [reading_json(each) for each in readings.values()],
         "reviews": [{**each.model_dump(), "at": format_time(each.at)} for each in hypothesis.reviews],
