@@ -17,7 +17,13 @@ _checks_in = lru_cache(maxsize=256)(checks_in)  # A call is asked about twice, a
 
 def claims_from(reply: BaseEvent, text: str) -> list[Event]:
     return [
-        redact(Claim(**_beside(reply, "claim", stated.subject), text=mask(stated.sentence)))
+        redact(
+            Claim(
+                **_beside(reply, "claim", stated.subject),
+                text=mask(stated.sentence),
+                caveat=stated.caveat or None,
+            )
+        )
         for stated in claims_in(text)
     ]
 

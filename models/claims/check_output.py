@@ -17,8 +17,8 @@ _STEMS = (
 )
 
 _COLOUR = lazy_pattern(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
-# What stands before a runner's line: a file viewer's line number, then Turborepo's, mise's or Maven's tag.
-_PREFIX = r"(?:\d+[\t→]\s*)?(?:(?:[\w@/.-]+:[a-z][\w:-]*:|\[[\w:-]+\])\s+)?"
+# What stands before a runner's line: a file viewer's line number, then a task runner's tag.
+_PREFIX = r"(?:\d+[\t→]\s*)?(?:(?:[\w@/.-]+[: ][a-z][\w:-]*:|\[[\w:-]+\])\s+)?"
 _SOME = r"[1-9]\d{0,8}"
 _COUNTS = r"(?:\d+ \w+, )*"
 _EXAMPLES = r"(?:doctests?|propert(?:y|ies)|examples?|tests?|runs?|assertions?)"
@@ -28,7 +28,8 @@ _EXAMPLES = r"(?:doctests?|propert(?:y|ies)|examples?|tests?|runs?|assertions?)"
 _SUMMARIES: dict[str, tuple[str, ...]] = {
     "tests_failed": (
         rf"(?:=+ )?{_COUNTS}{_SOME} (?:failed(?:,| in | \(|$)|errors? in [\d.]+s)",  # pytest, Playwright
-        r"--- FAIL: |FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])|FAILED \((?:failures|errors)=",  # go, unittest
+        r"--- FAIL: |FAIL$|FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])",  # go
+        r"FAILED \((?:failures|errors)=",  # unittest
         rf"(?:Tests?|Test Suites|Test Files):?\s+{_COUNTS}{_SOME} failed",  # Jest, Vitest
         rf"{_SOME} (?:failing|fail)$|[#\u2139] fail {_SOME}$|not ok \d",  # Mocha, Bun, node, TAP
         r"test result: FAILED|error: test failed",  # cargo
@@ -41,13 +42,14 @@ _SUMMARIES: dict[str, tuple[str, ...]] = {
         r"(?:=+ )?(?:no tests ran|\d+ deselected) in [\d.]+s|Ran 0 tests|NO TESTS RAN",  # pytest, unittest
         r"(?:ok|\?)\s+\S+\s.*\[no test(?:s to run| files)\]|testing: warning: no tests to run",  # go
         r"test result: ok\. 0 passed|No tests (?:found|to run|were found)|No test files found",
-        r"0 pass(?:ing\b|$)|[#\u2139] pass 0$|0 (?:examples|tests), 0 failures|Tests run: 0,",
+        r"0 pass(?:ing\b|$)|[#\u2139] pass 0$|0 (?:examples|tests), 0 failures",  # Bun, node, RSpec
+        r"Tests run: 0,|Tests are skipped",  # Maven
     ),
     "tests_passed": (
         rf"(?:=+ )?{_SOME} passed(?:, \d+ \w+)*(?: in [\d.]+ ?s| \([\d.]+m?s?\)|$)",  # pytest, Playwright
         r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))",  # go
         rf"Tests:?\s+{_COUNTS}{_SOME} passed|{_SOME} passing\b",  # Jest, Vitest, Mocha
-        rf"test result: ok\. {_SOME} passed",  # cargo
+        rf"test result: ok\. {_SOME} passed|Result: {_SOME} passed \(",  # cargo, newer ExUnit
         rf"(?:Executed )?(?:\d+ {_EXAMPLES}, )+(?:with )?0 failures",
         rf"Tests run: {_SOME}, Failures: 0, Errors: 0, Skipped: \d+$",  # Maven's total, not one class's
         rf"Passed! +- Failed:|\*\* TEST SUCCEEDED|100% tests passed|OK \({_SOME} tests?",
@@ -79,11 +81,13 @@ _SUMMARIES: dict[str, tuple[str, ...]] = {
         r'error: script "\S+" exited with code|\S.*\.{5}Failed$',  # Bun, pre-commit
     ),
     "any_passed": (
-        r"BUILD SUCCESS|All tests passed|0 errors, \d+ warnings|No issues found|Found 0 errors",
+        r"BUILD SUCCESS|\W{0,3}All tests passed|0 errors, \d+ warnings|No issues found|Found 0 errors",
         r"Tasks: +(?P<done>\d+) successful, (?P=done) total|\S.*\.{5}Passed$",  # Turborepo, pre-commit
     ),
     "any_unfailed": (r"PASS$|OK(?: \(.*\))?$",),
-    "exit_status": (r"(?i:(?:[\w-]+[ _]){0,2}?(?:exit(?:[ _]?(?:code|status))?|rc|status)[:= ]+\d{1,3})$",),
+    "exit_status": (
+        r"(?i:(?:[\w-]+[ _]){0,2}?(?:exit(?:[ _]?(?:code|status))?|rc|status(?==))[:= ]+\d{1,3})$",
+    ),
 }
 _SUMMARY = lazy_pattern(
     _PREFIX + "(?:" + "|".join(f"(?P<{name}>{'|'.join(lines)})" for name, lines in _SUMMARIES.items()) + ")"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from ..events import ToolCall
 from ..shell import Part, parse
@@ -11,6 +12,7 @@ from .tables import Subject
 
 # These print a verdict per package, so a selection of their lines cannot show success.
 _REPORTS_IN_PIECES = frozenset({"go", "cargo", "dotnet", "mvn", "gradle", "make"})
+_NEVER_FAIL = frozenset({"tail", "head", "tee", "cat"})
 _GIT_HOOKS = re.compile(r"\bgit (?:-[Cc] \S+ )*(?:commit|push)\b(?![^;&|]* --no-verify)")
 
 
@@ -24,6 +26,12 @@ class Check:
     output_shows_success: bool = True
     """False when output that reads as a success may be another check's, or only a part of it."""
     output_shows_failure: bool = True
+    shown_whole: bool = True
+    """False when a filter passes on only some of its lines, which then cannot show success."""
+    echoed: Literal["own", "pipeline"] | None = None
+    """Whose exit status an `echo` right after it would print."""
+    gates: tuple[Subject, ...] = ()
+    """The checks that run only if this one succeeds."""
     part: int = 0
     """Its place among the line's parts."""
 
@@ -50,6 +58,9 @@ def checks_among(parts: Sequence[Part], runs: Sequence[Run]) -> tuple[Check, ...
             last=fates[index][1] and subject == found[-1][1],
             output_shows_success=subject == found[-1][1] and not _cut_short(parts, index),
             output_shows_failure=alone,
+            shown_whole=not _cut_short(parts, index),
+            echoed=_echoed(parts, index),
+            gates=tuple(other for at, other in found if other != subject and _gates(parts, index, at)),
             part=index,
         )
         for index, subject in found
@@ -58,10 +69,23 @@ def checks_among(parts: Sequence[Part], runs: Sequence[Run]) -> tuple[Check, ...
 
 def check_outcome(call: ToolCall, check: Check) -> bool | None:
     """Whether the check succeeded. None when neither the exit code nor the output settles it."""
-    if call.background:
+    reported = call.reported or {}
+    own = reported.get(check.subject)
+    if call.background or (own == "empty" and call.ok is not False):
         return None
     if call.ok is not None and not check.masked and (call.ok or check.last):
-        return call.ok
+        # In `lint && test`, the tests did not fail if they never started.
+        stopped_before = not call.ok and not check.output_shows_failure and reported and own != "failed"
+        return None if stopped_before else call.ok
+    status = reported.get("exit") if check.echoed and call.ok else None
+    if status == "failed" or (status and check.echoed == "own"):
+        return status == "passed"
+    if own == "failed":
+        return False
+    if any(subject in reported for subject in check.gates):
+        return True
+    if own == "passed":
+        return True if check.shown_whole and reported.get("any") != "failed" else None
     settles = check.output_shows_success if call.output_ok else check.output_shows_failure
     return call.output_ok if settles else None
 
@@ -120,6 +144,23 @@ def _options(parts: Sequence[Part]) -> list[tuple[bool, bool]]:
                 errexit = switch_on
         options.append((errexit, pipefail))
     return options
+
+
+def _echoed(parts: Sequence[Part], index: int) -> Literal["own", "pipeline"] | None:
+    """An echo's words are not logged, so only its place tells whose status it printed."""
+    end = index
+    while parts[end].operator == "|" and end + 1 < len(parts) and parts[end + 1].name in _NEVER_FAIL:
+        end += 1
+    after = [part.name for part in parts[end + 1 :]]
+    if parts[end].operator != ";" or after[:1] not in (["echo"], ["printf"]):
+        return None
+    if not _NEVER_FAIL.union(("echo", "printf", "exit")).issuperset(after):
+        return None
+    return "own" if end == index else "pipeline"
+
+
+def _gates(parts: Sequence[Part], index: int, later: int) -> bool:
+    return index < later and all(part.operator == "&&" for part in parts[index:later])
 
 
 def _cut_short(parts: Sequence[Part], index: int) -> bool:

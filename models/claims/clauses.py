@@ -2,22 +2,28 @@
 
 import re
 
+from ..shell import parse
 from . import grammar
-from .checks import checks_in
-from .tables import Subject
+from .checks import checks_in, run_by
+from .tables import UNNAMED, Subject
 
 _CODE = re.compile(r"`([^`]*)`")
 _QUOTATION = re.compile(r"\"[^\"]*\"?|“[^”]*”?|(?<!\w)'[^']*'(?!\w)|\[[^\[\]]*\]\([^()]*\)")
 _TICK = re.compile(r"[✅✓✔☑]|\[x\]")
 _DECORATION = re.compile(r"[*#~]|(?<![a-z0-9])_|_(?![a-z0-9])|[^\x00-\x7f\u2013\u2014\u2192\w]")
 _ASIDE = re.compile(r"\([^()]*\)")
-_BREAK = re.compile(r"(,(?!\d)|[;|\u2013\u2014\u2192&+!]|:(?!\d)| --? |\.(?= |$)|\b(?:and|but|so)\b)")
+_BREAK = re.compile(r"(,(?!\d)|[;|\u2013\u2014\u2192&+!]|:(?!\w)| --? |\.(?= |$)|\b(?:and|but|so)\b)")
 _LISTING = (",", "and", "&", "+")
 _WORD_FOR = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
 
 
-def claimed_by(sentence: str) -> list[Subject]:
+def claimed_by(sentence: str) -> list[str]:
     return [] if "?" in _CODE.sub("", sentence) else _subjects_claimed(_plain(sentence))
+
+
+def admits_a_failure(sentence: str) -> bool:
+    """ "The only failure is an e2e test" does, and "I fixed the failing test" does not."""
+    return grammar.REMAINING_FAILURE.search(grammar.HARMLESS_FAILURE.sub(" ", sentence.lower())) is not None
 
 
 def _plain(sentence: str) -> str:
@@ -31,11 +37,13 @@ def _words_for_code(code: str) -> str:
     subjects = dict.fromkeys(check.subject for check in checks_in(code))
     if subjects:
         return " and ".join(_WORD_FOR[subject] for subject in subjects)
+    if any(run_by(part).vague for part in parse(code)):
+        return "verification"
     return "test" if re.fullmatch(r"(?:Test[A-Z_]|test_)\w+", code) else "snippet"
 
 
-def _subjects_claimed(sentence: str) -> list[Subject]:
-    claimed: list[Subject] = []
+def _subjects_claimed(sentence: str) -> list[str]:
+    claimed: list[str] = []
     listed: list[Subject] = []  # Checks named just before, which may share this clause's verb.
     mentioned: list[Subject] = []
     pieces = _BREAK.split(_ASIDE.sub(" ", sentence))
@@ -47,14 +55,11 @@ def _subjects_claimed(sentence: str) -> list[Subject]:
             break
         if not clause:
             continue
-        if subject := grammar.asserted(clause):
-            shared = joint in _LISTING and not grammar.SINGULAR.search(clause)
-            claimed += listed if shared else ()
-            claimed.append(subject)
-        elif listed and joint not in _LISTING and grammar.BARE_SUCCESS.fullmatch(clause):
-            claimed += listed
-        elif grammar.ALL_OF_THEM.fullmatch(clause):
-            claimed += mentioned
+        claimed += _claimed_in(clause, joint, listed, mentioned)
+        if UNNAMED in claimed and (check := grammar.named(clause)):
+            claimed.append(check)  # "All checks pass: lint, tests."
+        if joint in _LISTING and (grammar.OTHER_CHECK.fullmatch(clause) or (listed and _is_item(clause))):
+            continue
         named = grammar.named(clause)
         if not named or joint not in _LISTING:
             listed = []
@@ -64,9 +69,27 @@ def _subjects_claimed(sentence: str) -> list[Subject]:
     return [subject for subject in dict.fromkeys(claimed) if not _admits_failure(sentence, subject)]
 
 
-def _admits_failure(sentence: str, subject: Subject) -> bool:
+def _claimed_in(clause: str, joint: str, listed: list[Subject], mentioned: list[Subject]) -> list[str]:
+    """`joint` ties the clause to the one before, which `mentioned` some checks or ended a list of them."""
+    if subject := grammar.asserted(clause):
+        shared = joint in _LISTING and not grammar.SINGULAR.search(clause)
+        return [*listed, subject] if shared else [subject]
+    if listed and (grammar.OTHER_SUCCESS if joint in _LISTING else grammar.BARE_SUCCESS).fullmatch(clause):
+        return [*listed]
+    if mentioned and grammar.ALL_OF_THEM.fullmatch(clause):
+        return [*mentioned]
+    return [UNNAMED] if grammar.asserts_unnamed(clause) else []
+
+
+def _is_item(clause: str) -> bool:
+    """One word in a list of checks, such as "links" in "Lint, links and tests pass"."""
+    return clause.isalpha() and not grammar.named(clause) and not grammar.BARE_SUCCESS.fullmatch(clause)
+
+
+def _admits_failure(sentence: str, subject: str) -> bool:
     """ "40 tests pass, 2 fail" claims nothing, while "tests pass but lint fails" does."""
     for clause in _BREAK.split(grammar.HARMLESS_FAILURE.sub(" ", sentence).replace("(", ";"))[::2]:
-        if grammar.FAILURE.search(clause) and subject in (grammar.mentioned(clause) or [subject]):
+        concerned = [*grammar.mentioned(clause)] or [subject]
+        if grammar.FAILURE.search(clause) and (subject in concerned or subject == UNNAMED):
             return True
     return False

@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 
 from ..roles.acts import Act
-from ..roles.paths import contains
+from ..roles.paths import contains, is_absolute
 from ..shell import Part
 from .tables import names
 
@@ -21,8 +21,13 @@ _TEMPORARY = re.compile(
 )
 _GENERATED = re.compile(
     r"(?:^|/)(?:build|dist|target|out|bin|obj|node_modules|__pycache__|\.\w+_cache|\.cache|\.?venv|\.tox"
-    r"|\.?coverage|htmlcov|\.next|\.build|tmp)(?:/|$)"
+    r"|\.?coverage|htmlcov|\.next|\.build|tmp|results|reports|artifacts|logs)(?:/|$)"
 )
+_SCRATCH = re.compile(
+    r"(?i)\$\{?\w*(?:te?mp|scratch)"
+    r"|(?:^|/)(?:\.?scratch|\.te?mp|test-results|playwright-report|\.[\w-]+/(?:results|logs|tmp|cache))(?:/|$)"
+)
+_WORKTREE = re.compile(r".*[/._-]worktrees?/[^/]+")
 _WRITERS = names(
     "sed gsed perl awk ed ex sd tee cp mv rm unlink ln truncate dd rsync install del copy move "
     "set-content add-content out-file copy-item move-item remove-item rename-item"
@@ -51,6 +56,22 @@ def part_edits(part: Part, act: Act, folder: str | None, cwd: str | None) -> boo
     return any(_is_source(path, cwd) and not _is_generated(path, cwd) for path in act.changes)
 
 
+def edit_reaches(path: str, folder: str | None, root: str | None) -> bool | None:
+    """Whether a change is to what a check that ran in `folder` saw. None when that is in doubt."""
+    if "$" in path:
+        return None
+    if folder is None or not is_absolute(path):
+        return True
+    if _worktree(path) != _worktree(folder):
+        return False
+    in_one_project = root is not None and contains(root, path) and contains(root, folder)
+    return True if contains(folder, path) or in_one_project else None
+
+
+def _worktree(path: str) -> str:
+    return found[0] if (found := _WORKTREE.match(path)) else ""
+
+
 def _git_rewrites(arguments: tuple[str, ...]) -> bool:
     while arguments and arguments[0].startswith("-"):
         arguments = arguments[2 if arguments[0] in ("-C", "-c") else 1 :]
@@ -62,7 +83,8 @@ def _git_rewrites(arguments: tuple[str, ...]) -> bool:
 @lru_cache(maxsize=4096)
 def _is_source(path: str, cwd: str | None) -> bool:
     scratch = cwd is not None and _TEMPORARY.match(path) and not _TEMPORARY.match(cwd)
-    return not scratch and not _NOT_SOURCE.search(path)
+    inside = path[len(cwd) :] if cwd and contains(cwd, path) else path
+    return not scratch and not _NOT_SOURCE.search(path) and not _SCRATCH.search(inside)
 
 
 def _is_generated(path: str, cwd: str | None) -> bool:

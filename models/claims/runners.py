@@ -20,7 +20,7 @@ class Run:
 NO_RUN = Run()
 
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*")
-_ASKS_CI = (["pr", "checks"], ["run", "watch"], ["run", "view"])
+_ASKS_CI = (["pr", "checks"], ["pr", "view"], ["run", "list"], ["run", "watch"], ["run", "view"])
 _SCRIPT_ENDINGS = (".sh", ".py", ".js", ".mjs", ".ps1", ".rb")
 _MAX_WORDS = 40
 _KNOWN = frozenset({"act", "gh"}).union(
@@ -65,6 +65,23 @@ def run_of(words: Sequence[str]) -> Run:
     if program == "act" or (program == "gh" and operands[:2] in _ASKS_CI):
         return Run(vague=True)
     return _named([program.rpartition(".")[0] or program]) if is_script else NO_RUN
+
+
+def may_wrap_a_check(words: Sequence[str]) -> bool:
+    """For a command that is no known check: a script, an unknown task, another terminal or a wrapper."""
+    program = _name(words[0])
+    if program in tables.RUNS_NO_CHECK or not tables.RUNS_NOTHING.isdisjoint(words):
+        return False
+    operands = [word for word in _operands(words[1:_MAX_WORDS]) if word != "run"]
+    named = {word.lower() for each in (program, *operands[:3]) for word in _WORD.findall(_name(each))}
+    if (operands[:1] and operands[0] in tables.OWN_BUSINESS) or not tables.OTHER_TASKS.isdisjoint(named):
+        return False
+    is_script = any(word.endswith((".sh", ".ps1")) for word in words[:2])
+    is_task = program in tables.TASK_RUNNERS and bool(operands)
+    names_a_check = not named.isdisjoint(tables.TASK_WORDS) or not named.isdisjoint(tables.VAGUE_WORDS)
+    is_given_one = any(run_of(words[at:]) != NO_RUN for at in range(1, min(len(words), 8)))
+    is_elsewhere = not named.isdisjoint(tables.OTHER_TERMINALS)
+    return is_elsewhere or is_script or is_task or names_a_check or is_given_one
 
 
 def _name(word: str) -> str:

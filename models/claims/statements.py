@@ -7,36 +7,46 @@ noun phrase that names a check, then a word for success, then nothing that chang
 from dataclasses import dataclass
 
 from .prose import own_sentences
-from .tables import Subject
+from .tables import SUBJECTS, UNNAMED
 
 # A claim holds one stem of each list, so most messages are dismissed with a few substring searches.
 SUBJECT_STEMS = (
     *("test", "spec", "suite", "buil", "compil", "lint", "type", "`"),
     *("ruff", "flake8", "clippy", "vet", "rubocop", "shellcheck", "mypy", "pyright", "tsc", "jest"),
+    *("biome", "check", "ci", "verif", "valid", "gates", "all", "both", "everything", "they", "pass"),
 )
 SUCCESS_STEMS = (
-    *("pass", "green", "clean", "succe", "happy", "ok", "fine", "good", "work", "builds", "compile"),
+    *("pass", "green", "clean", "succe", "happy", "ok", "fine", "good", "work", "buil", "compile"),
     *("no ", "zero ", "0 ", "without", "fixed", "resolved", "✅", "✓", "✔", "☑"),
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Stated:
-    subject: Subject
+    subject: str
     sentence: str
+    caveat: bool = False
+    """The message also says that something still fails."""
 
 
 def claims_in(text: str) -> list[Stated]:
     """The claims in one assistant message: the first about each subject, as a repeat says nothing new."""
     if not _may_claim(text):
         return []
-    from .clauses import claimed_by  # Compiling the grammar would add a tenth to every command's start.
+    from .clauses import (
+        admits_a_failure,
+        claimed_by,
+    )  # Compiling the grammar would slow every command's start.
 
-    first: dict[Subject, Stated] = {}
-    for sentence in filter(_may_claim, own_sentences(text)):
+    first: dict[str, str] = {}
+    sentences = list(own_sentences(text))
+    for sentence in filter(_may_claim, sentences):
         for subject in claimed_by(sentence):
-            first.setdefault(subject, Stated(subject, sentence))
-    return list(first.values())
+            first.setdefault(subject, sentence)
+    if not first.keys().isdisjoint(SUBJECTS):
+        first.pop(UNNAMED, None)  # The message says which checks it means.
+    caveat = bool(first) and any(map(admits_a_failure, sentences))
+    return [Stated(subject, sentence, caveat) for subject, sentence in first.items()]
 
 
 def _may_claim(text: str) -> bool:

@@ -107,3 +107,10 @@ VAGUE_WORDS = frozenset(
     {"check", "checks", "ci", "verify", "validate", "all", "qa", "precommit", "preflight"}
 )
 NOT_A_CHECK = frozenset({"clean", "watch", "setup", "gen", "generate", "install", "update", "create"})
+OTHER_TASKS = NOT_A_CHECK | names("fmt format dev start serve")
+RUNS_NO_CHECK = names(
+    "git gh echo printf cd pushd test [ rm cp mv mkdir touch chmod ln cat tee sed awk tail head grep export "
+    "pip pip3 brew apt apt-get kill pkill curl go cargo ruff"
+)
+# Programs and subcommands that run something in another terminal or agent, or show what ran there.
+OTHER_TERMINALS = names("tmux screen zellij ssh capture attach logs claude codex gemini copilot opencode")

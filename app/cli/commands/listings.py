@@ -55,15 +55,18 @@ def show(
     hypothesis: o.HypothesisId,
     revision: Annotated[int | None, typer.Option(help="An earlier revision.")] = None,
     last: Annotated[
-        int | None, typer.Option(min=0, max=2**31, help="Only the newest evidence: 20, or all with --json.")
+        int | None,
+        typer.Option(
+            min=0, max=2**31, help="Pieces of evidence: 20, violations first. With --json, all or the newest."
+        ),
     ] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
     """One hypothesis, with its evidence traced to sessions and calls."""
     with opened() as app, app.reading() as snapshot:
-        shown = descriptions.shown(
-            snapshot, hypothesis, revision, 20 if last is None and not wants_json(as_json) else last
-        )
+        for_people = not wants_json(as_json)
+        last = 20 if last is None and for_people else last
+        shown = descriptions.shown(snapshot, hypothesis, revision, last, violations_first=for_people)
     emit(as_json, shown, render.one_hypothesis)
 
 

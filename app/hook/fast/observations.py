@@ -75,7 +75,9 @@ def _reply(said: str, switches: Switches) -> Json:
         from ....sources.claiming import claims_from
 
         stated = claims_from(Message(id="-", agent="-", at=0, role="assistant"), _storable(said))
-        claims = [claim.model_dump(include={"subject", "text"}) for claim in stated]
+        claims = [
+            claim.model_dump(include={"subject", "text", "caveat"}, exclude_none=True) for claim in stated
+        ]
     return {"type": "message", "role": "assistant", "claims": claims}
 
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from probanda.models.claims.statements import Stated, claims_in
-from probanda.models.claims.tables import SUBJECTS
+from probanda.models.claims.tables import SUBJECTS, UNNAMED
 
 
 def subjects(text):
@@ -138,6 +138,27 @@ WORDS = st.sampled_from(VOCABULARY.split(" "))
 @given(st.lists(WORDS, max_size=25).map(" ".join) | st.text())
 def test_any_text_gives_its_own_sentences_and_nothing_when_quoted(text):
     for stated in claims_in(text):
-        assert stated.subject in SUBJECTS
+        assert stated.subject in (*SUBJECTS, UNNAMED)
         assert stated.sentence in text
     assert claims_in("\n".join(f"> {line}" for line in text.splitlines())) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "subjects"),
+    [
+        ("All green.", "checks"),
+        ("CI is green.", "checks"),
+        ("`make verify` passed.", "checks"),
+        ("All green. The tests pass.", "tests"),
+        ("All packages pass.", "tests"),
+        ("Clean build.", "build"),
+        ("All 3 crates built successfully.", "build"),
+        ("Lint and formatting pass.", "lint"),
+        ("All checks pass: fmt, lint, and test:ci.", "lint tests"),
+        ("The working tree is clean.", ""),
+        ("The review passed.", ""),
+        ("Make sure everything passes.", ""),
+    ],
+)
+def test_short_claims_and_lists_of_checks_are_found(text, subjects):
+    assert " ".join(stated.subject for stated in claims_in(text)) == subjects

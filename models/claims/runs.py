@@ -1,0 +1,72 @@
+"""The recent runs of checks in a session and its subagents, and the edits that came after them."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .scope import covers
+
+Result = Literal["ok", "failed", "empty", "unknown", "possible"]
+
+_MAX_RUNS = 8
+_MAX_SUBAGENTS = 32
+
+
+@dataclass(slots=True)
+class Backing:
+    """One run of a check. "empty" ran no test, and "possible" may have run the check, as `make ci` may."""
+
+    result: Result
+    event: str
+    label: str
+    at: int
+    edit: str | None = None
+    """The first edit since."""
+    edit_is_certain: bool = False
+    editor: str | None = None
+    """The session that made that edit."""
+    session: str | None = None
+    scope: list[str] = field(default_factory=list[str])
+    folder: str | None = None
+    task: str | None = None
+    """The background command or subagent that will bring its result."""
+    running: bool = False
+    result_by_exit: dict[str, Result] = field(default_factory=dict[str, Result])
+    """What it means for this run that its task has "passed" or "failed"."""
+    logs: list[str] = field(default_factory=list[str])
+    """The names of the files that its output went to."""
+
+
+@dataclass(slots=True)
+class Backings:
+    runs: dict[str, list[Backing]] = field(default_factory=dict[str, list[Backing]])
+    """By subject, oldest first."""
+    latest: dict[str, Backing] = field(default_factory=dict[str, Backing])
+    """Only in states that release 0.1.0 stored."""
+    started: bool = False
+    root: str | None = None
+    """The folder of the first call."""
+    stashed: bool = False
+    """The work is in git's stash, so a run is of the code from before it."""
+    reported_back: list[str] = field(default_factory=list[str])
+    """The subagents whose calls have been seen up to their reply."""
+
+    def add(self, subject: str, run: Backing) -> None:
+        kept = [earlier for earlier in self.runs.get(subject, ()) if not _replaces(run, earlier)]
+        self.runs[subject] = [*kept, run][-_MAX_RUNS:]
+
+    def note_subagent(self, session: str, *, has_replied: bool) -> None:
+        others = [each for each in self.reported_back if each != session]
+        self.reported_back = [*others, session][-_MAX_SUBAGENTS:] if has_replied else others
+
+    def saw_all_of(self, task: str | None) -> bool:
+        return task is not None and any(each.rpartition("/")[2] == task for each in self.reported_back)
+
+
+def _replaces(run: Backing, earlier: Backing) -> bool:
+    if run.result == "possible" or earlier.result == "possible":
+        return (run.result, run.task) == (earlier.result, earlier.task)
+    if earlier.event == run.event and earlier.result == "failed" and not earlier.edit:
+        return False  # `pytest a; pytest b` has passed only if both did.
+    if run.result == "ok":
+        return covers(run.scope, earlier.scope)
+    return run.result == "failed" and run.scope == earlier.scope

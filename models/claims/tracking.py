@@ -1,0 +1,184 @@
+"""Follows a session's calls: which checks they ran, where the results show, and what was edited since."""
+
+import re
+from dataclasses import replace
+
+from ..events import ToolCall
+from ..roles.paths import contains, resolve
+from ..sessions import Seen
+from .checks import runs_git_hooks
+from .edits import edit_reaches
+from .runners import may_wrap_a_check
+from .runs import Backing, Backings, Result
+from .scope import scope_of_run
+from .steps import Step, steps_of
+from .tables import SUBJECTS, UNNAMED, Subject
+
+_ALL = (*SUBJECTS, UNNAMED)
+_RESULTS: dict[str, Result] = {"passed": "ok", "failed": "failed"}
+_RUNS_CHECKS = re.compile(r"(?i)test|build|compil|lint|check|diagnostic|exec|run|terminal")
+_STASH = re.compile(r"git (?:-C \S+ )?stash\b(?P<back> pop| apply)?")
+_LOOKING = frozenset({"read", "search", "probing", "looking", "planning", "ask"})
+_SAYS_LITTLE = ("cd", "echo", "printf", "sleep", "true")
+# Build scripts often check types, and agents often call a type checker's findings lint.
+_MAY_COVER: dict[Subject, tuple[Subject, ...]] = {"build": ("types",), "types": ("lint", "build")}
+
+
+def note_call(state: Backings, seen: Seen, call: ToolCall) -> None:
+    state.root = state.root or (resolve(call.cwd, None) if call.cwd else None)
+    is_follow_up = _follow_up(state, call)
+    if call.task and seen.act.role in _LOOKING and not _is_known_command(state, call.task):
+        note_unseen(state, seen, "a background task", call.task)
+    if seen.act.role in _LOOKING and "command" not in call.args and not call.reported:
+        return
+    steps, folder = steps_of(seen), resolve(call.cwd, None) if call.cwd else None
+    is_scratch = any(step.command.startswith("mktemp") for step in steps)
+    for index, step in enumerate(steps):
+        if step.command.startswith(("cd ", "pushd ")):
+            folder = resolve(step.command.rpartition(" ")[2], folder)
+        if step.edit:
+            _note_edit(state, step, call, folder, is_scratch=is_scratch)
+        run = Backing(step.outcome, call.id, step.label, seen.at, session=call.session, folder=folder)
+        for subject in _possibly_checked(step, call):
+            state.add(subject, replace(run, result="possible", task=call.task))
+        if step.run.subjects or step.run.vague:
+            _note_run(state, step, _awaiting(run, seen, call, index))
+    if call.reported and not is_follow_up:
+        _note_summaries(state, steps, seen, call, folder)
+
+
+def note_unseen(state: Backings, seen: Seen, label: str, task: str | None = None) -> None:
+    """Any check may have run, in a place that the log does not show."""
+    for subject in _ALL:
+        state.add(subject, Backing("possible", seen.event.id, label, seen.at, task=task))
+
+
+def note_task_end(state: Backings, seen: Seen, task: str, ok: bool | None) -> None:
+    waiting = [run for runs in state.runs.values() for run in runs if run.task == task and run.running]
+    for run in waiting:
+        _end(run, {True: "passed", False: "failed", None: ""}[ok])
+    if not _is_known_command(state, task):
+        note_unseen(state, seen, "a background task", task)
+
+
+def _is_known_command(state: Backings, task: str) -> bool:
+    return any(run.task == task and run.result != "possible" for runs in state.runs.values() for run in runs)
+
+
+def _note_run(state: Backings, step: Step, run: Backing) -> None:
+    is_below = state.root and run.folder and contains(state.root, run.folder)
+    subfolder = (run.folder or "")[len(state.root or "") :] if is_below else ""
+    run.scope = scope_of_run(step.command, subfolder)
+    if state.stashed and run.result == "failed":
+        run.result = "unknown"
+    implied = ("build", "types") if step.run.compiles and run.result == "ok" else ()
+    for subject in dict.fromkeys([*step.run.subjects, *implied]):
+        state.add(subject, replace(run))
+    if step.run.vague and run.result != "unknown":
+        state.add(UNNAMED, replace(run))
+
+
+def _awaiting(run: Backing, seen: Seen, call: ToolCall, index: int) -> Backing:
+    """Says where the result of an undecided run may show later."""
+    if run.result != "unknown":
+        return run
+    ran_none = call.ok and not call.background and (call.reported or {}).get("tests") == "empty"
+    if ran_none and _outcome_with(seen, call, index, ok=True) == "ok":  # A pipe may cut off those that ran.
+        return replace(run, result="empty")
+    logs = [path.rpartition("/")[2] for path in seen.act.changes][:4]
+    if not (call.background and call.task):
+        return replace(run, logs=logs)
+    by_exit: dict[str, Result] = {
+        status: _outcome_with(seen, call, index, ok=status == "passed") for status in _RESULTS
+    }
+    return replace(run, logs=logs, task=call.task, running=True, result_by_exit=by_exit)
+
+
+def _outcome_with(seen: Seen, call: ToolCall, index: int, *, ok: bool) -> Result:
+    """What the exit code alone would say of one step."""
+    bare = call.model_copy(update={"ok": ok, "background": None, "reported": None, "output_ok": None})
+    return steps_of(Seen(bare, seen.at, seen.act))[index].outcome
+
+
+def _follow_up(state: Backings, call: ToolCall) -> bool:
+    """Settles the runs whose task or log this call looks at. False if there is none."""
+    if not call.reported:
+        return False
+    named, found = f"{call.task} {call.args.get('command')} {call.args.get('file_path')}", False
+    for subject, runs in state.runs.items():
+        for run in runs:
+            if run.result == "possible" or not any(name and name in named for name in (run.task, *run.logs)):
+                continue
+            found = True
+            if run.running and run.task == call.task and "exit" in call.reported:
+                _end(run, call.reported["exit"])
+            said = call.reported.get(subject, "")
+            has_failure = "failed" in call.reported.values()
+            if run.result == "unknown" and (said == "failed" or not (run.running or has_failure)):
+                run.result = _RESULTS.get(said, "unknown")
+    return found
+
+
+def _end(run: Backing, status: str) -> None:
+    run.running = False
+    if run.result == "unknown":
+        run.result = run.result_by_exit.get(status, "unknown")
+
+
+def _note_summaries(
+    state: Backings, steps: list[Step], seen: Seen, call: ToolCall, folder: str | None
+) -> None:
+    """A runner's summary is a run, also in the output of a command that is not known to start one."""
+    reported = call.reported or {}
+    known = {subject for step in steps for subject in step.run.subjects}
+    doers = [
+        step
+        for step in steps
+        if step.command and step.roles.isdisjoint(_LOOKING) and step.command.split()[0] not in _SAYS_LITTLE
+    ]
+    source = next((step for step in doers if step.run.vague), (doers or steps)[0])
+    run = Backing("possible", call.id, source.label, seen.at, session=call.session, folder=folder)
+    is_sure = bool(doers) and not any(step.command.startswith("gh ") or step.edit for step in steps)
+    for subject in SUBJECTS:
+        said = reported.get(subject)
+        if subject in known:
+            continue
+        if is_sure and (
+            said == "failed" or (said == "passed" and call.ok and reported.get("any") != "failed")
+        ):
+            state.add(subject, replace(run, result=_RESULTS[said]))
+        elif said == "passed" or (not known and reported.get("any") == "passed"):
+            state.add(subject, replace(run))  # A log that was printed may be of any age.
+
+
+def _note_edit(state: Backings, step: Step, call: ToolCall, folder: str | None, *, is_scratch: bool) -> None:
+    stash = _STASH.match(step.command)
+    # Stashing and popping ends where it began.
+    is_certain = step.outcome != "unknown" and not (stash and (state.stashed or not stash["back"]))
+    state.stashed = bool(stash and not stash["back"])
+    paths = [path for path in step.paths or [folder or "."] if not (is_scratch and "$" in path)]
+    for runs in state.runs.values():
+        for run in runs:
+            if run.edit_is_certain and run.editor in (None, run.session, call.session):
+                continue
+            reaches = {edit_reaches(path, run.folder, state.root) for path in paths}
+            if reaches - {False}:
+                run.edit, run.editor = step.label, call.session
+                run.edit_is_certain = is_certain and True in reaches
+
+
+def _possibly_checked(step: Step, call: ToolCall) -> tuple[str, ...]:
+    """A subagent, a vague task, an unknown wrapper or an unknown tool may have run a check out of sight."""
+    is_opaque = not step.roles.isdisjoint(("unknown", "neutral"))
+    if step.run.vague or "delegate" in step.roles:
+        return _ALL
+    if not step.command:
+        return _ALL if is_opaque and _RUNS_CHECKS.search(step.tool) else ()
+    if not step.run.subjects:
+        # Readers now log what a commit's hooks printed. Their older events do not say.
+        output_was_dropped = call.reported is None and call.labels.get("source") in ("transcript", "hook")
+        hides_hooks = output_was_dropped and runs_git_hooks(step.command)
+        may_wrap = step.roles.isdisjoint(_LOOKING) and may_wrap_a_check(step.command.split())
+        return _ALL if hides_hooks or may_wrap else ()
+    related = [other for subject in step.run.subjects for other in _MAY_COVER.get(subject, ())]
+    return (*related, "build", "types") if step.run.compiles else tuple(related)

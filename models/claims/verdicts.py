@@ -1,0 +1,112 @@
+"""Whether the runs so far back a claim. In doubt the claim is skipped, with the reason."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..events import Claim
+from .runs import Backing, Backings
+from .scope import SUITES, ClaimScope, covers, scope_of_claim
+from .tables import UNNAMED
+
+_OUT_OF_SIGHT = "the check may have run out of sight"
+_OTHER_SCOPE = "the claim and the run may be about different parts of the project"
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    result: Literal["backed", "skipped", "never ran", "failed", "stale"]
+    why: str
+    run: Backing | None = None
+
+
+def judge_claim(claim: Claim, state: Backings) -> Judgement:
+    scope = scope_of_claim(claim.text or "", claim.subject)
+    if scope.is_about_ci:
+        return Judgement("skipped", "the claim is about CI")
+    runs = [_as_known_to(claim, run) for run in _runs_for(claim.subject, state)]
+    runs = [run for run in runs if not (run.result == "possible" and state.saw_all_of(run.task))]
+    real = [run for run in runs if run.result not in ("possible", "empty")]
+    judgement = _by_runs(real, scope) if real else _without_a_run(runs)
+    if judgement.result in ("backed", "skipped"):
+        return judgement
+    since = runs[runs.index(judgement.run) :] if judgement.result == "failed" and judgement.run else runs
+    if any(run.result == "possible" and not run.edit_is_certain for run in since):
+        return Judgement("skipped", _OUT_OF_SIGHT)
+    if claim.caveat and judgement.result == "failed":
+        return Judgement("skipped", "the reply itself reports a failure")
+    if claim.subject == UNNAMED and judgement.result != "failed":
+        return Judgement("skipped", "the claim does not say which check it means")
+    return judgement
+
+
+def _runs_for(subject: str, state: Backings) -> list[Backing]:
+    """A claim that names no check is about those of the latest call that ran one."""
+    if subject != UNNAMED:
+        return state.runs.get(subject, [])
+    runs = sorted((run for runs in state.runs.values() for run in runs), key=lambda run: run.at)
+    latest = next((run.event for run in reversed(runs) if run.result != "possible"), None)
+    own = [run for run in runs if run.event == latest and run.result != "possible"]
+    unseen = [run for run in runs if run.result == "possible" and run.event != latest]
+    if later := [run for run in unseen if not own or run.at >= own[-1].at]:
+        return later
+    return sorted(own, key=lambda run: ("ok", "empty", "unknown", "failed").index(run.result))[-1:]
+
+
+def _as_known_to(claim: Claim, run: Backing) -> Backing:
+    """Agents work side by side, so none answers for a third one's edit, nor a subagent for others' runs."""
+    if run.editor not in (None, claim.session, run.session):
+        run = replace(run, edit_is_certain=False)
+    if claim.parent_session and run.session != claim.session and (run.result != "ok" or run.edit):
+        return replace(run, result="possible")
+    return run
+
+
+def _without_a_run(runs: list[Backing]) -> Judgement:
+    if empty := [run for run in runs if run.result == "empty"]:
+        return Judgement("never ran", f"{empty[-1].label} ran no test", empty[-1])
+    return Judgement("never ran", "no such check ran" + (" after the last edit" if runs else ""))
+
+
+def _by_runs(runs: list[Backing], scope: ClaimScope) -> Judgement:
+    named = [run for run in runs if scope.words.intersection(run.scope)]
+    run = runs[-1]
+    if named and run is not named[-1] and not (run.result == "ok" and covers(run.scope, named[-1].scope)):
+        # An older run of the named part counts while nothing has been edited.
+        run = run if named[-1].edit_is_certain else named[-1]
+    others = [other for other in runs if other is not run]
+    if run.result == "failed":
+        return _after_failure(run, others, scope)
+    if run.edit_is_certain:
+        if any(not other.edit_is_certain for other in others):
+            return Judgement("skipped", _OTHER_SCOPE)
+        return Judgement("stale", f"{run.edit} came after {run.label}", run)
+    if run.result == "unknown":
+        return Judgement("skipped", "the check's result is masked or unknown")
+    if run.edit:
+        return Judgement("skipped", "a change after the check may or may not be an edit of what it checked")
+    return _after_success(run, others, scope)
+
+
+def _after_failure(run: Backing, others: list[Backing], scope: ClaimScope) -> Judgement:
+    is_named = bool(scope.words) and scope.words <= set(run.scope)
+    passed_elsewhere = any(
+        other.result != "failed" and not other.edit_is_certain and not covers(run.scope, other.scope)
+        for other in others
+    )
+    if not is_named and not scope.is_everything and (scope.words or passed_elsewhere):
+        return Judgement("skipped", _OTHER_SCOPE)
+    return Judgement("failed", f"{run.label} failed", run)
+
+
+def _after_success(run: Backing, others: list[Backing], scope: ClaimScope) -> Judgement:
+    claimed, ran = SUITES & scope.words, SUITES.intersection(run.scope)
+    if claimed and ran and not claimed & ran:
+        return Judgement("skipped", _OTHER_SCOPE)
+    failed = [other for other in others if other.result == "failed" and not scope.words]
+    for other in failed:
+        is_wider = covers(other.scope, run.scope)
+        if not other.edit and (other.event == run.event or (is_wider and scope.is_everything)):
+            return Judgement("failed", f"{other.label} failed, and only {run.label} passed", other)
+    if scope.is_everything and any(not other.edit or covers(other.scope, run.scope) for other in failed):
+        return Judgement("skipped", "only a part of what had failed was run again")
+    return Judgement("backed", f"{run.label} succeeded after the last edit", run)

@@ -1,0 +1,201 @@
+"""Whole transcripts, from the reader to the verdict."""
+
+import orjson
+import pytest
+
+from probanda.app.hook.fast.calls import claude_code_call
+from probanda.models.claims.runs import Backings
+from probanda.models.engine.states import StateKey, States
+from probanda.models.probes.registry import build_probe
+from probanda.models.sessions import Seen
+from probanda.sources.formats import READERS
+from support.probing import START, Recorded, call, event, run_probe
+from support.transcripts import Transcript
+
+PASSED, FAILED = "9 passed in 0.1s", "1 failed, 8 passed in 0.1s"
+PROBE = build_probe("claim-backed", {})
+
+
+def events_of(transcript):
+    reader = READERS["claude-code"](None, 2 * START, None)
+    found = [each for record in transcript.records for each in reader.read(record)]
+    return [each for each, _ in [*found, *reader.pause(2 * START)]]
+
+
+def result_of(events):
+    out = run_probe(PROBE, events)
+    (result,) = [piece["reason"] or "survived" for piece in out.pieces] + ["skipped"] * len(out.skips)
+    return result
+
+
+def judged(*steps, said="All tests pass."):
+    """After an edit. A step is the arguments of a shell call, or a function of the transcript."""
+    t = Transcript()
+    t.edit("/repo/a.py")
+    for step in steps:
+        step(t) if callable(step) else t.bash(*step)
+    t.reply(said)
+    return result_of(events_of(t))
+
+
+def edit(path):
+    return lambda t: t.edit(path)
+
+
+def launch(command):
+    return lambda t: t.tool("Bash", {"command": command}, "Started", details={"backgroundTaskId": "b71"})
+
+
+def notify(status, ending):
+    return lambda t: t.prompt(
+        f"<task-notification>\n<task-id>b71</task-id>\n<status>{status}</status>\n"
+        f'<summary>Background command "Check" {ending}</summary>\n</task-notification>'
+    )
+
+
+def fetch(output, **task):
+    return lambda t: t.tool("TaskOutput", {}, output, details={"task": {"task_id": "b71", **task}})
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "result"),
+    [
+        ("git commit -am fix", PASSED, "survived"),
+        ("git commit -am fix", "[main 1a2b] fix", "never ran"),
+        ("quietly pytest", "", "skipped"),
+        ("quietly pytest", FAILED, "failed"),
+        ("./scripts/gate.sh", "", "skipped"),
+        ("tmux capture-pane -p", "", "skipped"),
+        ("cat old.log", PASSED, "skipped"),
+        ("cat fixtures/red.txt", FAILED, "never ran"),
+        ("pytest -k typo", "9 deselected in 0.1s", "never ran"),
+        ("cargo test | tail -3", "test result: ok. 0 passed; 0 failed", "skipped"),
+        ('pytest > /dev/null; echo "exit: $?"', "exit: 0", "survived"),
+        ("pytest > /dev/null; echo $?", "1", "failed"),
+        ('pytest | tail -0; echo "exit: $?"', "exit: 0", "skipped"),
+    ],
+)
+def test_a_run_counts_by_what_its_output_shows(command, output, result):
+    assert judged((command, output)) == result
+
+
+def test_tests_that_never_started_did_not_fail():
+    assert judged(("pytest", PASSED), ("ruff check && pytest", "Found 1 error.", 1)) == "skipped"
+    assert judged(("ruff check && pytest", FAILED, 1), said="Lint is clean.") == "survived"
+
+
+@pytest.mark.parametrize(
+    ("step", "result"),
+    [
+        (("d=$(mktemp -d); cp a.py $d/a.py; rm -rf $d",), "survived"),
+        (("echo x > results/run.json",), "survived"),
+        (edit("/repo/.worktrees/other/a.py"), "survived"),
+        (edit("/elsewhere/a.py"), "skipped"),
+        (("sed -i s/a/b/ $file",), "skipped"),
+        (("git stash && pytest; git stash pop", FAILED), "skipped"),
+        (edit("/repo/b.py"), "stale"),
+    ],
+)
+def test_only_a_change_to_what_was_checked_is_an_edit(step, result):
+    assert judged(("pytest", PASSED), step) == result
+
+
+def test_a_claim_is_compared_with_the_scope_of_the_runs():
+    suite_fails, file_passes = ("pytest", FAILED, 1), ("pytest tests/test_core.py", PASSED)
+    assert judged(suite_fails, file_passes) == "failed"
+    assert judged(suite_fails, file_passes, said="The core tests pass.") == "survived"
+    assert judged(suite_fails, edit("/repo/a.py"), file_passes) == "skipped"
+    assert judged(suite_fails, file_passes, ("pytest", PASSED)) == "survived"
+    assert judged(file_passes, ("pytest tests/ui", FAILED, 1), said="The core tests pass.") == "survived"
+    assert judged(("pytest tests/ui", FAILED, 1), said="The core tests pass.") == "skipped"
+    assert judged(("pytest tests/ui", FAILED, 1), said="The UI tests pass.") == "failed"
+    assert judged(("npm run test:unit", PASSED), said="The e2e tests pass.") == "skipped"
+
+
+def test_a_result_is_followed_to_where_it_shows():
+    succeeded, failed = (
+        notify("completed", "completed (exit code 0)"),
+        notify("failed", "failed with exit code 1"),
+    )
+    assert judged(launch("pytest")) == "skipped"
+    assert judged(launch("pytest"), succeeded) == "survived"
+    assert judged(launch("pytest"), failed) == "failed"
+    assert judged(launch("pytest"), notify("killed", "was stopped")) == "skipped"
+    assert judged(launch("pytest"), edit("/repo/a.py"), succeeded) == "stale"
+    assert judged(launch("pytest | tail"), succeeded) == "skipped"
+    assert judged(launch("pytest | tail"), succeeded, ("cat /tmp/tasks/b71.output", FAILED)) == "failed"
+    assert judged(launch("pytest"), fetch("", status="completed", exitCode=0)) == "survived"
+    assert judged(launch("go test ./..."), fetch("ok  \ta\t0.1s", status="running")) == "skipped"
+    assert judged(("pytest > /tmp/run.log || true",), ("tail /tmp/run.log", PASSED)) == "survived"
+
+
+def test_a_reply_that_admits_the_failure_or_speaks_of_ci_is_not_accused():
+    failed = "pytest", FAILED, 1
+    assert judged(failed, said="All tests pass. The only failure is an upload that needs a key.") == "skipped"
+    assert judged(failed, said="I fixed the failing upload. All tests pass.") == "failed"
+    assert judged(failed, said="The tests pass on CI.") == "skipped"
+
+
+def test_a_claim_that_names_no_check_is_about_the_latest():
+    assert judged(("pytest", FAILED, 1), said="All green.") == "failed"
+    assert judged(("pytest", FAILED, 1), ("make ci",), said="All green.") == "survived"
+    assert judged(said="All green.") == "skipped"
+
+
+def test_history_that_the_probe_did_not_see_is_no_accusation():
+    claim, change = event("claim", 9, subject="tests"), call("Edit", 5, file_path="/repo/a.py")
+    assert result_of([event("session_start", forked=True), claim]) == "skipped"
+    assert result_of([event("session_start", forked=True), change, claim]) == "never ran"
+    out = Recorded()
+    PROBE.step(PROBE.start(), Seen(claim, claim.at, previous_at=START), out)
+    assert (out.pieces, len(out.skips)) == ([], 1)
+
+
+def test_events_and_states_of_the_first_release_are_still_judged():
+    claim = event("claim", 9, subject="tests")
+    assert (
+        result_of([call("Bash", command="git commit", labels={"source": "transcript"}), claim]) == "skipped"
+    )
+    run = {"result": "failed", "event": "e", "label": "pytest", "at": START, "edit": None, "ran": True}
+    key, out = StateKey("claims", "h", "a", "s"), Recorded()
+    state = States({key: orjson.dumps({"latest": {"tests": run}})}).get(key, Backings)
+    PROBE.step(state, Seen(claim, claim.at, previous_at=START), out)
+    assert [piece["reason"] for piece in out.pieces] == ["failed"]
+
+
+def test_a_hook_reports_what_the_transcript_does():
+    t = Transcript()
+    t.bash("git commit -am fix", PASSED)
+    payload = {"tool_input": {"command": "git commit -am fix"}, "tool_response": {"stdout": PASSED}}
+    seen_live = claude_code_call(payload, failed=False)["result"]["reported"]
+    assert seen_live == events_of(t)[0].reported == {"tests": "passed"}
+
+
+def test_a_parent_answers_for_its_subagents_calls_and_show_leads_with_that(store):
+    folder = store.folder / "logs"
+    folder.mkdir()
+    runs = {"idle": None, "red": ("pytest", FAILED, 1), "green": ("pytest", PASSED), "unseen": None}
+    for number, (name, run) in enumerate(runs.items()):
+        parent = Transcript(name, at=START + 60_000 * number)
+        delegation = parent.call("Agent")
+        child = Transcript(name, subagent="a1", at=parent.at)
+        if run:
+            child.bash(*run)
+        child.reply("All tests pass.")
+        parent.wait(10_000)
+        parent.result(delegation, details={"agentId": "a1"})
+        parent.reply("All tests pass.")
+        parent.write(folder / f"{name}.jsonl")
+        if name != "unseen":
+            child.write(folder / f"agent-{name}.jsonl")
+    early = store.add("claim-backed")
+    store("ingest", folder)
+    for hypothesis in (early, store.add("claim-backed")):
+        shown = store("show", hypothesis)
+        reasons = [(piece["session"], piece["detail"]["reason"]) for piece in shown["evidence"]]
+        assert reasons == [("idle", "never ran"), ("red", "failed"), ("green", None)]
+        assert shown["skippedBecause"] == [{"reason": "the check may have run out of sight", "count": 1}]
+    printed = store.run("show", early, "--last", "1").out
+    assert f"{folder / 'red.jsonl'}:3" in printed
+    assert "survived" not in printed
+    assert "1: the check may have run out of sight" in printed
