@@ -9,6 +9,7 @@ from ..models.claims.heartbeats import LIFE_CYCLE, Heartbeat
 from ..models.errors import BadInput, describe
 from ..models.experiments.requests import ExperimentConfig
 from ..models.hypotheses.proposals import Defaults
+from ..models.pricing import Price
 from ..models.probes.base import Parameters
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles.classify import RoleSettings
@@ -35,6 +36,8 @@ class Config(Parameters):
     reflection: ReflectionConfig = ReflectionConfig()
     live: LiveConfig = LiveConfig()
     experiments: ExperimentConfig = ExperimentConfig()
+    prices: dict[str, Price] = Field(default_factory=dict[str, Price])
+    """By a model's name, or a glob."""
     heartbeats: tuple[Heartbeat, ...] = (LIFE_CYCLE,)
     roles: RoleSettings | None = None
     """None: whatever the log says."""

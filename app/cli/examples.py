@@ -57,6 +57,7 @@ EXAMPLES = {
         "probanda backtest plans-first --set minSteps=8",
     ],
     "compare": ["probanda compare tools-work --by tool", "probanda compare plans-first"],
+    "usage": ["probanda usage --by project", "probanda usage --by day --since 7d"],
     "effect": ["probanda effect rereads --baseline 30d", "probanda effect rereads --at 2026-03-02"],
     "export": [
         "probanda export evidence -o evidence.parquet",

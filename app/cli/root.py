@@ -25,6 +25,7 @@ COMMANDS = {
     "mcp": ("mcp",),
     "harnesses": ("hook", "install", "uninstall", "spool"),
     "analysis": ("backtest", "compare", "effect"),
+    "usage": ("usage",),
     "studies": ("experiment",),
     "export": ("export", "analyst-role"),
     "operations": ("status", "replay", "log"),

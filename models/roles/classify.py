@@ -14,7 +14,7 @@ from ..shell import CommandJudge
 from .acts import NO_ACT, Act, Read
 from .names import ToolRole
 from .paths import resolve
-from .tools import COMMON_TOOLS, EDITORS, HARMLESS, HARNESS_TOOLS
+from .tools import COMMON_TOOLS, EDITORS, HARMLESS, HARNESS_TOOLS, ONLY_THEIR_OWN
 
 Names = Annotated[tuple[Name, ...], Field(max_length=limits.MAX_ROLE_NAMES)]
 
@@ -108,7 +108,8 @@ def _by_name(*tables: dict[ToolRole, str]) -> dict[str, ToolRole]:
 
 
 _BUILT_IN = {harness: _Table(_by_name(table)) for harness, table in HARNESS_TOOLS.items()}
-_ANY_HARNESS = _Table(_by_name(COMMON_TOOLS, *HARNESS_TOOLS.values()))
+_SHARED = [table for harness, table in HARNESS_TOOLS.items() if harness not in ONLY_THEIR_OWN]
+_ANY_HARNESS = _Table(_by_name(COMMON_TOOLS, *_SHARED))
 _NO_ADDITIONS = RoleSettings()
 
 

@@ -31,6 +31,15 @@ class Position(BaseModel):
     taken: int = 0
     """How many entries after `offset` have been read already."""
 
+    def before(self, entries: Iterator[Entry], layout: Layout) -> Iterator[Entry]:
+        """Of a file's entries from its start, those that had been read at this position."""
+        taken = 0
+        for entry in entries:
+            taken += layout == "document" or entry[0] >= self.line
+            if taken > self.taken:
+                return
+            yield entry
+
 
 class Cursor:
     """Yields the entries that follow a position, given the content from that position's offset on."""

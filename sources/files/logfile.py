@@ -14,7 +14,7 @@ from ...models.masking import redact
 from ...models.text.times import DAY
 from ..dsh_plugins.base import Belonging, PluginReader
 from ..fields import digest
-from ..formats import NOTHING_YET, READERS, agent_for, recognise
+from ..formats import FORMATS_WITH_USAGE, NOTHING_YET, READERS, agent_for, recognise
 from ..harness import HarnessReader
 from ..reader import Found, Rank, Reader
 from .bookmark import Bookmark, stamp_of
@@ -53,10 +53,18 @@ class LogFile:
     def read(self, on_read: Callable[[int], None] = lambda position: None) -> Iterator[Found]:
         """Raises OSError if the file cannot be read."""
         status = self._file.status
-        if status is None or stamp_of(status) != self.bookmark.stamp or self._file.pipe:
+        if (
+            status is None
+            or stamp_of(status) != self.bookmark.stamp
+            or self._file.pipe
+            or self._lacks_usage()
+        ):
             yield from self._read_changes(on_read)
         elif self.bookmark.waiting and self._idle_since(status) is not None:
             yield from self._pause(self._reader(self.bookmark), self.bookmark, status)
+
+    def _lacks_usage(self) -> bool:
+        return self.bookmark.format in FORMATS_WITH_USAGE and not self.bookmark.has_usage
 
     def _can_go_on_from(self, bookmark: Bookmark) -> bool:
         """Under another agent's name the file is read again, so that the caller sees what that would mean."""
@@ -75,7 +83,9 @@ class LogFile:
             status = os.fstat(file.fileno())
             try:
                 content = Content(file, status.st_size)
-                if not _continues(content, self.bookmark):
+                if self._lacks_usage() and _starts_alike(content, self.bookmark):
+                    yield from self._read_usage(content)
+                elif not _continues(content, self.bookmark):
                     self.bookmark = self._first_bookmark(content)
                 yield from self._read_on(content, status, on_read)
             except BadInput as error:
@@ -90,7 +100,23 @@ class LogFile:
         if _JSON_SUFFIXES.isdisjoint(suffixes) and not _JSON_LINE.search(head):
             raise BadInput("not a log: a binary file" if b"\0" in head else "not a log: text with no JSON")
         reader, layout = _detect(content, head)
-        return Bookmark(stamp="", format=reader.format, layout=layout, agent=agent_for(reader, self._agent))
+        agent = agent_for(reader, self._agent)
+        return Bookmark(stamp="", format=reader.format, layout=layout, agent=agent, has_usage=True)
+
+    def _read_usage(self, content: Content) -> Iterator[Found]:
+        """From the part that was read before. Any other event would come late to a session that has ended."""
+        known = self.bookmark
+        reader = self._reader(known.model_copy(update={"memory": None}))
+        cursor = Cursor(known.layout, Position(), Bounds(reader.max_record_bytes, reader.max_nesting))
+        entries = known.position.before(cursor.entries(content.chunks()), known.layout)
+        for found in self._records(reader, entries):
+            if found[0].type == "usage":
+                yield found
+        # Calls that were held back still are. Those that were given up are not awaited again.
+        ended = reader.pause(None if known.waiting else self._now + limits.MAX_FUTURE_MS + 1)
+        held = known.waiting and not isinstance(reader, HarnessReader)  # Spans that awaited their parents.
+        yield from (found for found in ended if found[0].type == "usage" or held)
+        self.bookmark = known.model_copy(update={"has_usage": True, "memory": reader.remember()})
 
     def _read_on(
         self, content: Content, status: os.stat_result, on_read: Callable[[int], None]
@@ -138,6 +164,8 @@ class LogFile:
         yield from reader.pause(self._idle_since(status))
         if isinstance(reader, PluginReader):
             self.belongings += reader.belongings
+        if isinstance(reader, HarnessReader):
+            reached = reached.model_copy(update={"not_understood": reader.kinds_not_understood})
         self.bookmark = reached.model_copy(update={"waiting": reader.waiting, "memory": reader.remember()})
 
     def _idle_since(self, status: os.stat_result) -> int | None:
@@ -160,11 +188,13 @@ class LogFile:
 
 def _continues(content: Content, bookmark: Bookmark) -> bool:
     """Whether the file still starts with what was read."""
-    if bookmark.format is None or content.size < bookmark.size:
-        return False
     if content.size == bookmark.size > 2 * FINGERPRINT_END_BYTES:
         return False  # Changed without growing, perhaps where the fingerprint does not look.
-    return content.fingerprint(bookmark.size) == bookmark.fingerprint
+    return bookmark.format is not None and _starts_alike(content, bookmark)
+
+
+def _starts_alike(content: Content, bookmark: Bookmark) -> bool:
+    return content.size >= bookmark.size and content.fingerprint(bookmark.size) == bookmark.fingerprint
 
 
 def _detect(content: Content, head: bytes) -> tuple[type[Reader], Layout]:

@@ -8,9 +8,10 @@ from ....models.events import Event, ToolCall, Unreadable, event_from
 from ....models.masking import redact
 from ....models.text.json_object import Json
 from ....sources.claiming import concluded
-from ....sources.fields import as_record, derived_id, project_of
+from ....sources.fields import as_record, derived_id
 from ....sources.outcomes import Result
 from ....sources.pairing import keep_recent
+from ....sources.repositories import project_at
 from ..fast.spool import OBSERVATIONS
 from .transcript import Transcript
 
@@ -45,7 +46,7 @@ class Translator:
         )
 
     def _fields(self, entry: Json, observation: Json) -> Json:
-        project = project_of(entry["project"] or entry["cwd"])
+        project = project_at(entry["project"] or entry["cwd"])
         labels = {"model": entry["model"][: limits.MAX_NAME_CHARS], "project": project}
         labels = {name: value for name, value in labels.items() if value} | as_record(
             observation.get("labels")

@@ -12,6 +12,7 @@ from ...services import analysis
 from ...services.hypotheses import descriptions
 from ...services.hypotheses.lookup import hypothesis_named
 from ...services.store.status import status
+from ...services.usage import usage
 from .. import visibility
 from ..access import Reader
 from ..bodies import AgentQuery, json_body
@@ -40,6 +41,17 @@ def list_asks(caller: Reader, agent: AgentQuery = None) -> list[Json]:
     """Every stored ask readout, oldest first."""
     with caller.app.reading() as snapshot:
         return descriptions.asks(snapshot, caller.narrow(agent))
+
+
+@router.get("/usage")
+def show_usage(
+    caller: Reader,
+    agent: AgentQuery = None,
+    by: Annotated[Name | None, Query(description="agent, session, depth, day, or a label.")] = None,
+    since: Annotated[str | None, Query(description="A time, or how far back to look, as in 7d.")] = None,
+) -> Json:
+    """Tokens, and their cost where the log or the server's price table gives it."""
+    return usage(caller.app, by, caller.narrow(agent), since)
 
 
 @router.get("/set-aside")
