@@ -68,11 +68,6 @@ def derived_id(*parts: str | int) -> str:
     return joined if len(joined) <= limits.MAX_ID_CHARS else digest(joined)
 
 
-def project_of(cwd: str) -> str:
-    """The last part of a POSIX or Windows path."""
-    return cwd.replace("\\", "/").rstrip("/").rpartition("/")[2][: limits.MAX_NAME_CHARS]
-
-
 def branch_of(name: object) -> str | None:
     """Git calls a detached checkout HEAD."""
     return None if name == "HEAD" else as_text(name)[: limits.MAX_NAME_CHARS] or None

@@ -7,6 +7,7 @@ from ..models import limits
 from ..models.errors import BadInput
 from .claude_code.transcript import TranscriptReader
 from .codex.rollout import RolloutReader
+from .copilot.session import CopilotReader
 from .dsh.session import SessionReader
 from .dsh_plugins.ask_trace import AskTraceReader
 from .dsh_plugins.heartbeats import HeartbeatReader
@@ -24,6 +25,7 @@ _ASKED_IN_ORDER: tuple[type[Reader], ...] = (
     TranscriptReader,
     RolloutReader,
     SessionReader,
+    CopilotReader,
     OtelReader,
     SelfTestReader,
     AskTraceReader,
@@ -31,6 +33,8 @@ _ASKED_IN_ORDER: tuple[type[Reader], ...] = (
     HeartbeatReader,
 )
 READERS: dict[str, type[Reader]] = {reader.format: reader for reader in _ASKED_IN_ORDER}
+FORMATS_WITH_USAGE = {each.format for each in (TranscriptReader, RolloutReader, SessionReader, OtelReader)}
+"""A file of theirs that was imported before tokens were read is read again for them."""
 
 
 def recognise(entries: Iterable[Entry]) -> type[Reader]:

@@ -8,10 +8,14 @@ from pydantic import BaseModel, ValidationError
 
 from ..models import limits
 from ..models.errors import BadInput, describe
-from ..models.events import Message
+from ..models.events import Message, SessionStart
+from ..models.masking import mask
 from .claiming import claims_from
+from .fields import derived_id
 from .pairing import Pairing, Unpaired
 from .reader import Found, Rank, Record
+
+_NAMED_KINDS = 10
 
 
 class Memory(BaseModel):
@@ -22,6 +26,8 @@ class Memory(BaseModel):
     latest: int = 0
     """The latest time in the file."""
     project: str = ""
+    not_understood: dict[str, int] = {}
+    """By kind, how many records seem to tell of the agent's work in a way that the reader does not know."""
 
 
 _Memory = TypeVar("_Memory", bound=Memory)
@@ -60,9 +66,23 @@ class HarnessReader(ABC, Generic[_Memory]):
     def waiting(self) -> int:
         return self.pairing.waiting
 
+    @property
+    def kinds_not_understood(self) -> dict[str, int]:
+        return dict(self.memory.not_understood)
+
     def remember(self) -> str:
         self.memory.unpaired = self.pairing.unpaired()
         return self.memory.model_dump_json()
+
+    def not_understood(self, kind: str) -> None:
+        counts, name = self.memory.not_understood, mask(kind[:1000])[:80] or "no type"
+        name = name if name in counts or len(counts) < _NAMED_KINDS else "other"
+        counts[name] = counts.get(name, 0) + 1
+
+    def note_fork(self, common: dict[str, Any]) -> None:
+        """The session goes on from a history that belongs to another."""
+        start = {**common, "id": derived_id(common["session"], "forked"), "forked": True}
+        self.pairing.note([SessionStart.model_validate(start)], Rank.FIRST_HAND)
 
     def note_reply(self, reply: Message, text: str, rank: Rank) -> None:
         """The reply, and the claims in its text."""

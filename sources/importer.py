@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -39,6 +39,8 @@ class FileReport:
     """The number of a last line that is left for the next run."""
     untimed: int = 0
     """Its calls, in this run or before, that have no time of their own."""
+    not_understood: dict[str, int] = field(default_factory=dict[str, int])
+    """By kind, the records that its reader does not know, in this run or before."""
 
 
 class Import:
@@ -129,9 +131,8 @@ class Import:
         if reached != saved:
             self.bookmarks[file.key] = reached
         waiting = reached.waiting, reached.unfinished
-        return FileReport(
-            file.key, reached.format, reached.skipped, events, bad_lines, *waiting, reached.untimed
-        )
+        gaps = reached.untimed, reached.not_understood
+        return FileReport(file.key, reached.format, reached.skipped, events, bad_lines, *waiting, *gaps)
 
     def _has_built_in_reader(self, name: str) -> bool:
         return self._readers.get(name) is READERS.get(name)

@@ -6,6 +6,7 @@ from ..models.events import ToolCall
 from ..models.shell import exit_is_failure
 from .output_lines import lines_read as lines_read
 from .output_lines import telling_line as telling_line
+from .shell_errors import error_of_exit, shell_error_in
 
 
 class Result(BaseModel):
@@ -31,12 +32,16 @@ class Result(BaseModel):
 
 
 def exited(code: int, output: str, at: int | None) -> Result:
-    error = (telling_line(output) or f"Exit code {code}") if code else None
+    error = (error_of_exit(code, output) or f"Exit code {code}") if code else None
     return Result(ok=code == 0, at=at, exit_code=code, error=error)
 
 
 def stopped(why: str, at: int | None) -> Result:
-    """`why` is refused, interrupted or cancelled. The harness's own text may quote the user."""
+    """A call that neither worked nor failed. The harness's own text may quote the user.
+
+    `why` is `refused` (by the user), `blocked` (by a hook or a setting), `needs approval`, `interrupted`
+    or `cancelled`.
+    """
     return Result(ok=None, at=at, error=why)
 
 
@@ -44,6 +49,8 @@ def finished(call: ToolCall, result: Result) -> ToolCall:
     ok = result.ok
     if result.exit_code is not None:
         ok = not exit_is_failure(call.args.get("command", ""), result.exit_code)
+        if result.exit_code and shell_error_in(result.error or ""):
+            ok = False
     changes: dict[str, object] = {"ok": ok, "error": None if ok else result.error}
     if result.chars is not None:
         changes["result_chars"] = result.chars

@@ -26,7 +26,7 @@ Found = tuple[Event, Rank]
 class Reader(Protocol):
     """Turns the JSON records of one file into events that are safe to log: metadata only, secrets masked.
 
-    A reader does no I/O, and every string that it is given is already storable.
+    Its only I/O is `repositories.project_at`, and every string that it is given is already storable.
     """
 
     format: ClassVar[str]

@@ -42,7 +42,22 @@ HARNESS_TOOLS: dict[str, dict["ToolRole", str]] = {
         "neutral": "run_code skill report terminal_open terminal_signal terminal_close job_kill "
         "cordis_define cordis_undefine cordis_run",
     },
+    "copilot": {
+        "shell": "bash powershell",
+        "read": "view show_file",
+        "search": "grep rg glob",
+        "probing": "web_fetch web_search read_bash list_bash read_powershell list_powershell read_agent",
+        "mutating": "create edit apply_patch str_replace_editor",
+        "planning": "update_todo exit_plan_mode",
+        "ask": "ask_user",
+        "delegate": "task",
+        "neutral": "report_intent skill sql store_memory task_complete write_bash stop_bash "
+        "write_powershell stop_powershell",
+    },
 }
+
+# Their tools' names are too common, such as `create` and `sql`, to say anything of another agent's.
+ONLY_THEIR_OWN = frozenset({"copilot"})
 
 COMMON_TOOLS: dict["ToolRole", str] = {
     "shell": "sh zsh powershell cmd run_command run_shell_command execute_command",
@@ -59,4 +74,5 @@ EDITORS = frozenset({"str_replace_editor", "str_replace_based_edit_tool"})
 # Neutral tools that run no code of the agent's, so they leave files alone.
 HARMLESS = frozenset(
     {"Skill", "ToolSearch", "ScheduleWakeup", "CronCreate", "CronDelete", "tool_search", "skill", "report"}
+    | {"report_intent", "sql", "store_memory", "task_complete", "stop_bash", "stop_powershell"}
 )

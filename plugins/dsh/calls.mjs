@@ -14,8 +14,8 @@ const EDITOR_COMMANDS = ["view", "create", "str_replace", "insert", "undo_edit"]
 /** @type {Record<string, string>} */
 const STOPPED = { ABORTED: "interrupted", ABORTED_BEFORE_DISPATCH: "cancelled" };
 // DSH has no code for a refusal.
-const REFUSED =
-  /^(?:the user (?:rejected|declined|dismissed|chose to keep planning)|approval for .{0,200} was cancelled|.{0,200}\brequires approval)/i;
+const REFUSED = /^the user (?:rejected|declined|dismissed|chose to keep planning)/i;
+const UNAPPROVED = /^(?:approval for .{0,200} was cancelled|.{0,200}\brequires approval)/i;
 
 /**
  * @param {unknown} value
@@ -104,7 +104,8 @@ function outcomeOf(tool, { isError, content, error, value }) {
   const text = textsIn(content).join("\n");
   if (isError) {
     const said = text.replace(/^Error: /, "").slice(0, OUTPUT_CHARS);
-    const stopped = STOPPED[error?.info?.code ?? ""] ?? (REFUSED.test(said) ? "refused" : undefined);
+    const why = REFUSED.test(said) ? "refused" : UNAPPROVED.test(said) ? "needs approval" : undefined;
+    const stopped = STOPPED[error?.info?.code ?? ""] ?? why;
     return stopped ? { ok: null, error: stopped } : { ok: false, error: said };
   }
   if (!SHELLS.includes(tool)) return { ok: true, background: tool === "terminal_send" };

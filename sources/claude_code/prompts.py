@@ -2,7 +2,7 @@
 
 import re
 
-from ..fields import as_record
+from ..fields import as_record, texts_in
 from ..reader import Record
 
 _INJECTED = re.compile(
@@ -20,6 +20,11 @@ def is_prompt(record: Record, blocks: list[Record]) -> bool:
     if as_record(record.get("origin")).get("kind") == "task-notification":
         return False
     return any(map(_is_from_a_person, blocks))
+
+
+def follows_a_cleared_context(blocks: list[Record]) -> bool:
+    """Accepting a plan can clear the context. The session then goes on with the plan as its prompt."""
+    return any(text.startswith("Implement the following plan:") for text in texts_in(blocks))
 
 
 def _is_from_a_person(block: Record) -> bool:

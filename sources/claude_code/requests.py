@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ...models.events import Event
 from ..fields import as_record, as_text, derived_id
-from ..reader import Record
+from ..pairing import Pairing
+from ..reader import Rank, Record
 from ..usage import Tokens, usage_of
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -20,26 +20,24 @@ class LatestRequest(BaseModel):
     """The name that Claude Code's telemetry has for it."""
     tokens: Tokens = Tokens()
     common: dict[str, Any] = {}
+    rank: Rank = Rank.FIRST_HAND
     given: bool = True
 
-    def see(self, record: Record, common: dict[str, Any]) -> list[Event]:
-        """Returns the usage of the request before, once an assistant record belongs to another."""
+    def see(self, record: Record, common: dict[str, Any], rank: Rank, pairing: Pairing) -> None:
         message = as_record(record.get("message"))
         tokens = Tokens.of(*map(as_record(message.get("usage")).get, _COUNTS))
         request = derived_id(as_text(message.get("id") or record.get("uuid")))
         if not request or not any(tokens):
-            return []
+            return
         if request == self.id:
             if (largest := Tokens(*map(max, tokens, self.tokens))) != self.tokens:
                 self.tokens, self.given = largest, False
-            return []
-        before = self.take()
+            return
+        self.give(pairing)
         self.id, self.api_id = request, derived_id(as_text(record.get("requestId")))
-        self.tokens, self.common, self.given = tokens, dict(common), False
-        return before
+        self.tokens, self.common, self.rank, self.given = tokens, dict(common), rank, False
 
-    def take(self) -> list[Event]:
-        if self.given:
-            return []
-        self.given = True
-        return [usage_of(self.id, self.tokens, self.common, key=self.api_id)]
+    def give(self, pairing: Pairing) -> None:
+        if not self.given:
+            self.given = True
+            pairing.note([usage_of(self.id, self.tokens, self.common, key=self.api_id)], self.rank)

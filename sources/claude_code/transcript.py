@@ -8,11 +8,12 @@ from pydantic import Field, ValidationError
 from ...models import limits
 from ...models.errors import BadInput, describe
 from ...models.events import Compaction, Message, TaskEnd, ToolCall
-from ..fields import as_record, as_text, blocks_in, branch_of, derived_id, digest, project_of, texts_in
+from ..fields import as_record, as_text, blocks_in, branch_of, derived_id, digest, texts_in
 from ..harness import HarnessReader, Memory
 from ..pairing import keep_recent
 from ..reader import Found, Rank, Record, time_in
-from .prompts import is_prompt
+from ..repositories import project_at
+from .prompts import follows_a_cleared_context, is_prompt
 from .requests import LatestRequest
 from .tasks import task_end_in
 from .tools import args_of, output_of, result_of
@@ -28,6 +29,7 @@ class _Memory(Memory):
     """By session."""
     chains: dict[str, str] = Field(default_factory=dict[str, str])
     """From a recent record of a subagent with no `agentId` to that subagent's first record."""
+    sessions: list[str] = Field(default_factory=list[str])
     request: LatestRequest = LatestRequest()
 
 
@@ -48,13 +50,23 @@ class TranscriptReader(HarnessReader[_Memory]):
         if at is not None and at > self.memory.latest:
             self.memory.latest = at
         if record.get("type") != "progress":
-            self._take(record, at, Rank.FIRST_HAND)
+            self._enter_session(record, at)
+            self._take(record, at, Rank.MIRRORED if "forkedFrom" in record else Rank.FIRST_HAND)
         elif mirrored := _mirrored(record):
             self._take(mirrored, self._time_in(mirrored), Rank.MIRRORED)
 
     def pause(self, idle_since: int | None) -> Iterable[Found]:
-        self.pairing.note(self.memory.request.take(), Rank.FIRST_HAND)
+        self.memory.request.give(self.pairing)
         return super().pause(idle_since)
+
+    def _enter_session(self, record: Record, at: int | None) -> None:
+        """A fork marks the records that it copied, or leaves them their own `sessionId`."""
+        session, known = derived_id(as_text(record.get("sessionId"))), self.memory.sessions
+        is_message = record.get("type") in ("user", "assistant") and not record.get("isSidechain")
+        if is_message and session and at is not None and session not in known:
+            if known or "forkedFrom" in record:
+                self.note_fork(self._common(record, at))
+            self.memory.sessions = [*known, session][-_RECENT:]
 
     def _time_in(self, record: Record) -> int | None:
         """None for a missing or bad time, which is a fault only in a record that needs one."""
@@ -75,6 +87,8 @@ class TranscriptReader(HarnessReader[_Memory]):
         elif kind == "system" and record.get("subtype") == "compact_boundary":
             common = self._common(record, at)
             self.pairing.note([Compaction(id=_id_of(record, common), **common)], rank)
+        elif isinstance(record.get("message"), dict):
+            self.not_understood(as_text(kind))
 
     def _assistant(self, record: Record, at: int | None, rank: Rank) -> None:
         message = as_record(record.get("message"))
@@ -82,13 +96,16 @@ class TranscriptReader(HarnessReader[_Memory]):
         model = as_text(message.get("model"))
         common = self._common(record, at, "" if model == _NO_MODEL else model)
         # A progress record has only some of a subagent's requests. Its own file has them all.
-        if rank == Rank.FIRST_HAND and (usage := self.memory.request.see(record, common)):
-            self.pairing.note(usage, rank)
+        if rank == Rank.FIRST_HAND or "forkedFrom" in record:
+            self.memory.request.see(record, common, rank, self.pairing)
         text = "\n\n".join(texts_in(blocks))
         if text.strip() and model != _NO_MODEL and not record.get("isApiErrorMessage"):
             self.note_reply(Message(id=_id_of(record, common), role="assistant", **common), text, rank)
         if uses := [block for block in blocks if block.get("type") == "tool_use"]:
             self._calls(uses, record, common, rank)
+        for kind in (as_text(block.get("type")) for block in blocks):
+            if kind.endswith("_tool_use"):
+                self.not_understood(kind)
 
     def _calls(self, blocks: list[Record], record: Record, common: dict[str, Any], rank: Rank) -> None:
         cwd = as_text(record.get("cwd"))
@@ -109,6 +126,9 @@ class TranscriptReader(HarnessReader[_Memory]):
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if not results and is_prompt(record, blocks):
             common = self._common(record, at)
+            if follows_a_cleared_context(blocks) and common["session"] in self.memory.models:
+                cleared = Compaction(id=derived_id(_id_of(record, common), "cleared"), **common)
+                self.pairing.note([cleared], rank)
             self.pairing.note([Message(id=_id_of(record, common), role="user", **common)], rank)
         elif record.get("isSidechain"):
             self._subagent(record)
@@ -117,6 +137,8 @@ class TranscriptReader(HarnessReader[_Memory]):
         if at is None and record.get("timestamp") is not None:
             at = time_in(record, "timestamp", self.now)
         details = as_record(record.get("toolUseResult")) if len(results) == 1 else {}
+        if denial := as_text(record.get("toolDenialKind")):
+            details = {**details, "toolDenialKind": denial}
         for block in results:
             output = output_of(block.get("content"))
             result = result_of(output, flagged=block.get("is_error") is True, details=details, at=at)
@@ -141,7 +163,7 @@ class TranscriptReader(HarnessReader[_Memory]):
             keep_recent(memory.models, session, model[: limits.MAX_NAME_CHARS], _RECENT)
         # The first folder names the project: a later `cd` changes `cwd`.
         if not memory.project:
-            memory.project = project_of(as_text(record.get("cwd")))
+            memory.project = project_at(as_text(record.get("cwd")))
         return self.common(session, at, 1 if parent else 0, memory.models.get(session), parent)
 
     def _subagent(self, record: Record) -> str:

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 from ...models.errors import BadInput
 from ...models.events import Compaction, Message
-from ..fields import as_folder, as_record, as_text, derived_id, project_of
+from ..fields import as_folder, as_record, as_text, derived_id
 from ..harness import HarnessReader, Memory
 from ..outcomes import Result
 from ..reader import Rank, Record, time_in
+from ..repositories import project_at
 from ..usage import Tokens, usage_of
 from .calls import Calls, CallsMemory
 from .items import item_in
@@ -80,11 +81,13 @@ class RolloutReader(HarnessReader[_Memory]):
             return
         self._calls().end_turn()
         memory.thread, memory.project, memory.requests = thread, "", Requests()
-        self._move_to(as_text(header.get("cwd")))
+        self._move_to(as_text(header.get("cwd")), as_text(as_record(header.get("git")).get("repository_url")))
+        if thread.copying:
+            self.note_fork(self.common(thread.session, at, thread.depth, memory.model, thread.parent))
 
-    def _move_to(self, folder: str) -> None:
+    def _move_to(self, folder: str, remote: str = "") -> None:
         self.memory.cwd = as_folder(folder, self.memory.cwd)
-        self.memory.project = self.memory.project or project_of(self.memory.cwd or "")
+        self.memory.project = self.memory.project or project_at(self.memory.cwd or "", remote)
 
     def _response(self, item: Record, at: int, timed: bool, bare: bool) -> None:
         kind = as_text(item.get("type"))
@@ -96,6 +99,8 @@ class RolloutReader(HarnessReader[_Memory]):
             self._calls().begin(item, self._for_call(at, timed))
         elif kind in _OUTPUTS:
             self._calls().answer(item, at if timed else None)
+        elif kind.endswith("_call") or "call_id" in item:
+            self.not_understood(kind)
         elif kind == "message" and item.get("role") == "assistant":
             if (text := output_of(item.get("content"))).strip():
                 self._message("assistant", text, at, timed)
@@ -138,7 +143,8 @@ class RolloutReader(HarnessReader[_Memory]):
 
     def _calls(self) -> Calls:
         copying = self.memory.thread is not None and self.memory.thread.copying
-        return Calls(self.memory.calls, self.pairing, Rank.MIRRORED if copying else Rank.FIRST_HAND)
+        rank = Rank.MIRRORED if copying else Rank.FIRST_HAND
+        return Calls(self.memory.calls, self.pairing, rank, self.not_understood)
 
     def _thread(self) -> Thread:
         if self.memory.thread is None:

@@ -23,9 +23,11 @@ _HEADER_CHARS = 2000
 _BODY = re.compile(r"^Output:\r?$\n?", re.MULTILINE)
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})\r?$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d{1,10})", re.MULTILINE)
+_CELL = re.compile(r"Script running with cell ID (\w{1,40})")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", re.MULTILINE)
 _INTERRUPTED = re.compile(r"(?:Wall time: .*\n)?aborted(?: by user|\s*\Z)")
-_REFUSED = re.compile(
+_BY_THE_USER = re.compile(r"rejected by (?:the )?user|user (?:rejected|cancelled) MCP")
+_REJECTED = re.compile(
     r"(?:exec command|patch) rejected|rejected by user|user (?:rejected|cancelled) MCP"
     r"|(?:Command|Tool call) blocked by PreToolUse hook|approval policy is \w+; reject"
     r"|(?:\w+ failed.{0,1000}?)?\bRejected\(\\*\"(?!Failed to)"
@@ -105,8 +107,8 @@ def result_of(output: str, at: int | None) -> tuple[Result, str]:
     cause = body.rpartition("Script error:")[2].lstrip() if script_failed else output
     if _INTERRUPTED.match(cause) or header.startswith("Script terminated"):
         return stopped("interrupted", at), ""
-    if _REFUSED.match(cause):
-        return stopped("refused", at), ""
+    if _REJECTED.match(cause):
+        return stopped("refused" if _BY_THE_USER.search(cause[:_HEADER_CHARS]) else "blocked", at), ""
     if script_failed or _NOT_RUN.match(output):
         return Result(ok=False, at=at, error=telling_line(cause)), body
     return Result(ok=True, at=at), body
@@ -116,6 +118,19 @@ def process_of(output: str) -> str | None:
     """The number under which a command that is still running can be polled."""
     running = _RUNNING.search(_split(output)[0])
     return running[1] if running else None
+
+
+def cell_of(output: str) -> str | None:
+    """The name under which a script that is still running can be waited for."""
+    running = _CELL.match(output)
+    return running[1] if running else None
+
+
+def blocks_of(output: object) -> list[str]:
+    """Each thing that a script printed."""
+    content = as_record(output).get("content", output)
+    first, *rest = [as_text(as_record(block).get("text")) for block in as_list(content)] or [as_text(content)]
+    return [block for block in (_split(first)[1], *rest) if block.strip()]
 
 
 def _split(output: str) -> tuple[str, str]:

@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 from ...models.errors import BadInput
 from ...models.events import Compaction, Message
-from ..fields import as_folder, as_record, as_text, blocks_in, derived_id, project_of, texts_in, whole_number
+from ..fields import as_folder, as_record, as_text, blocks_in, derived_id, texts_in, whole_number
 from ..harness import HarnessReader, Memory
 from ..outcomes import stopped
 from ..reader import Rank, Record, time_in
+from ..repositories import project_at
 from ..usage import Tokens, usage_of
 from .tools import call_of, depth_of, id_of, result_of
 
@@ -64,6 +65,8 @@ class SessionReader(HarnessReader[_Memory]):
             if not self._inherited(record, at):
                 memory.latest = max(memory.latest, at or 0)
                 self._event(as_text(kind), data, at)
+        elif as_text(kind).startswith("tool/"):
+            self.not_understood(as_text(kind))
 
     def _header(self, header: Record) -> None:
         session = derived_id(as_text(header.get("id")))
@@ -77,12 +80,14 @@ class SessionReader(HarnessReader[_Memory]):
             depth=depth_of(header),
             parent=derived_id(as_text(header.get("parentSession"))) if depth_of(header) else "",
             cwd=cwd,
-            project=project_of(cwd or ""),
+            project=project_at(cwd or ""),
             created_at=created_at,
             latest=created_at,
             seed_length=whole_number(header.get("seedLength")),
             seeded=header.get("isSeeded") is True or bool(header.get("seedLength")),
         )
+        if self.memory.seeded:
+            self.note_fork(self._common(created_at))
 
     def _inherited(self, record: Record, at: int | None) -> bool:
         memory, number = self.memory, whole_number(record.get("seq"))
@@ -125,7 +130,7 @@ class SessionReader(HarnessReader[_Memory]):
         tool = self.pairing.tool_of(event_id) or "bash"  # Before its call, a result may be a shell's.
         result = result_of(tool, output, is_error=is_error, code=code, meta=data.get("meta"), at=at)
         if is_error and self.memory.blocked and not code:
-            result, self.memory.blocked = stopped("refused", at), False
+            result, self.memory.blocked = stopped("blocked", at), False
         self.pairing.result(event_id, result.model_copy(update={"chars": len(output)}), output)
 
     def _message(self, kind: str, data: Record, at: int | None) -> None:

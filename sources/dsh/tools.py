@@ -20,11 +20,12 @@ _STOPPED_BY_CODE = {
     "TOOL_NOT_STARTED": "cancelled",
     "TOOL_OUTCOME_UNKNOWN": "interrupted",
 }
-_REFUSED = re.compile(
-    r"the user (?:rejected|declined|dismissed|chose to keep planning)"
-    r"|approval for .{0,200} was cancelled|.{0,200}\brequires approval",
-    re.IGNORECASE,
-)
+_STOPPED_BY_WORDS = {
+    "refused": re.compile(r"the user (?:rejected|declined|dismissed|chose to keep planning)", re.IGNORECASE),
+    "needs approval": re.compile(
+        r"approval for .{0,200} was cancelled|.{0,200}\brequires approval", re.IGNORECASE
+    ),
+}
 # DSH appends these to a command's output, so only the end of the text counts.
 _EXIT = re.compile(r"(?:\[exit code: (-?\d{1,10})\]|\[shell exited: code (-?\d{1,10})\](?:\n.*)?)\s*\Z")
 _KILLED = re.compile(r"\[(timed out after \d+ ?ms|killed by signal: \w+)\](?:\n\[.*\])*\s*\Z")
@@ -73,7 +74,8 @@ def result_of(
     """`code` is the result's `error.code`. To DSH, a command's non-zero exit is no error."""
     if is_error:
         text = output.removeprefix("Error: ")
-        why = _STOPPED_BY_CODE.get(code) or ("refused" if _REFUSED.match(text) else None)
+        said = (why for why, words in _STOPPED_BY_WORDS.items() if words.match(text))
+        why = _STOPPED_BY_CODE.get(code) or next(said, None)
         if why is None and text.startswith("tool call aborted"):  # A nested call has no code.
             why = "cancelled" if "before dispatch" in text[:40] else "interrupted"
         return stopped(why, at) if why else Result(ok=False, at=at, error=telling_line(text))

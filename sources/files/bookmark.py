@@ -33,6 +33,10 @@ class Bookmark(BaseModel):
     """How many calls `memory` holds back."""
     untimed: int = 0
     """How many of its calls have no time of their own."""
+    not_understood: dict[str, int] = {}
+    """By kind, how many of its records the reader did not understand."""
+    has_usage: bool = False
+    """False if it was left by a release that read no tokens."""
     memory: str | None = None
     """The reader's own."""
 

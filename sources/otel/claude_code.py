@@ -41,7 +41,9 @@ def event_of(record: LogRecord, agent: str, now: int) -> Event | None:
     refused = first_text(attributes, "decision", "decision_type") == "reject"
     if kind == "tool_result" or (kind == "tool_decision" and refused and "tool_use_id" in attributes):
         call = _call(attributes, _common(record, agent, now))
-        return finished(call, stopped("refused", None) if refused else _result(attributes))
+        by_a_setting = first_text(attributes, "source", "decision_source") in ("config", "hook")
+        why = "blocked" if by_a_setting else "refused"
+        return finished(call, stopped(why, None) if refused else _result(attributes))
     return None
 
 

@@ -28,6 +28,7 @@ class Span:
     failed: bool
     message: str
     has_remote_parent: bool = False
+    exception_type: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,11 +108,13 @@ def _otlp(span: Record, resource: Record) -> Span:
         failed=status.get("code") in _FAILED,
         message=as_text(status.get("message")) or _exception(span.get("events")),
         has_remote_parent=isinstance(flags := span.get("flags"), int) and bool(flags & _REMOTE_PARENT),
+        exception_type=_exception(span.get("events"), "exception.type"),
     )
 
 
 def _bare(span: Record) -> Span:
     ids, status = as_record(span.get("context")) or span, as_record(span.get("status"))
+    events = span.get("events") or span.get("span_events")
     return Span(
         hex_id(ids.get("trace_id"), 16),
         hex_id(ids.get("span_id"), 8),
@@ -122,8 +125,8 @@ def _bare(span: Record) -> Span:
         attributes_of(span.get("attributes")),
         _resource(span),
         failed=status.get("code", status.get("status_code")) in _FAILED,
-        message=first_text(status, "description", "message")
-        or _exception(span.get("events") or span.get("span_events")),
+        message=first_text(status, "description", "message") or _exception(events),
+        exception_type=_exception(events, "exception.type"),
     )
 
 
@@ -145,9 +148,9 @@ def _jaeger(span: Record, processes: Record) -> Span:
     )
 
 
-def _exception(events: object) -> str:
+def _exception(events: object, wanted: str = "exception.message") -> str:
     for event in cast(list[Any], events) if isinstance(events, list) else ():
         attributes = attributes_of(as_record(event).get("attributes"))
-        if said := first_text(attributes, "exception.message", "exception.type"):
+        if said := first_text(attributes, wanted, "exception.type"):
             return said
     return ""

@@ -20,6 +20,14 @@ _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "
 _RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value")
 _SPELLINGS = {"filePath": "file_path", "cmd": "command"}
 _UNIQUE_ID = re.compile(r"[A-Za-z0-9]{12}")
+_EXCEPTION_NAME = re.compile(r"(?:\w{1,80}\.){0,10}(\w{1,80})")
+_NO_FAILURES = {
+    "GraphInterrupt": "needs approval",
+    "NodeInterrupt": "needs approval",
+    "ApprovalRequired": "needs approval",
+    "CancelledError": "cancelled",
+    "ParentCommand": None,  # How a LangGraph tool hands over to another agent.
+}
 _BATCH_SUMMARY = "(merged tools)"  # Google's ADK adds this span beside those of parallel calls.
 
 
@@ -58,7 +66,16 @@ def call_of(span: Span, agent: str, now: int) -> ToolCall:
         "result_chars": len(first_text(attributes, *_RESULTS)) or None,
         "fingerprint": None if given is None else digest(given),
     }
+    if failed and (raised := _raised(failure, span.exception_type, span.message)):
+        why = _NO_FAILURES[raised]
+        fields |= {"ok": None if why else True, "error": why}
     return ToolCall.model_validate(fields)
+
+
+def _raised(*texts: str) -> str | None:
+    """The exception that a framework raised to steer its run, if one of these starts with its name."""
+    names = (found[1] for text in texts if (found := _EXCEPTION_NAME.match(text)))
+    return next((name for name in names if name in _NO_FAILURES), None)
 
 
 def _id_of(span: Span) -> str:

@@ -56,9 +56,9 @@ def test_events_come_in_call_order_whenever_results_arrive(read):
     ("output", "why"),
     [
         (f"{REFUSAL} The user said: use my own words", "refused"),
-        ("Claude requested permissions to use WebFetch.", "refused"),
-        ("This command requires approval", "refused"),
-        ("Permission to use Bash with command rm x has been denied.", "refused"),
+        ("Claude requested permissions to use WebFetch.", "needs approval"),
+        ("This command requires approval", "needs approval"),
+        ("Permission to use Bash with command rm x has been denied.", "blocked"),
         ("[Request interrupted by user for tool use]", "interrupted"),
         ("Exit code 137\n[Request interrupted by user for tool use]", "interrupted"),
         ("<tool_use_error>Sibling tool call errored</tool_use_error>", "cancelled"),

@@ -32,12 +32,12 @@ def script(verdict, body):
         ("failed to parse function arguments: x", False, "failed to parse function arguments: x"),
         ({"content": "no", "success": False}, False, None),
         ("exec command rejected by user", None, "refused"),
-        ('exec_command failed: CreateProcess { message: "Rejected(\\"no\\")" }', None, "refused"),
+        ('exec_command failed: CreateProcess { message: "Rejected(\\"no\\")" }', None, "blocked"),
         ("aborted", None, "interrupted"),
         ("Wall time: 1.0 seconds\naborted by user", None, "interrupted"),
         (script("completed", "Script failed"), True, None),
         (script("failed", "Script error:\nTypeError: x"), False, "TypeError: x"),
-        (script("failed", "Script error:\napproval policy is Never; reject command"), None, "refused"),
+        (script("failed", "Script error:\napproval policy is Never; reject command"), None, "blocked"),
     ],
 )
 def test_the_outcome_is_read_from_the_outputs_header(read, output, ok, error):

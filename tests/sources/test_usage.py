@@ -1,5 +1,9 @@
 """Each harness's tokens, result sizes, branches and parents."""
 
+import json
+
+import pytest
+
 from support.dsh_logs import DshLog
 from support.importing import Importer
 from support.rollouts import Rollout, exited
@@ -136,3 +140,26 @@ def test_claude_codes_telemetry_and_transcript_give_a_request_one_id(read):
     entry = {"body": "claude_code.api_request", "timeUnixNano": START * 10**6, "attributes": told}
     (usage,) = read([{"resourceLogs": [{"scopeLogs": [{"logRecords": [entry]}]}]}]).events
     assert (usage.id, usage.cost_usd) == (read(t).of("usage")[0].id, 0.25)
+
+
+def as_released(ingest):
+    for path, text in ingest.stored.items():
+        mark = json.loads(text)
+        del mark["has_usage"]
+        ingest.stored[path] = json.dumps(mark)
+
+
+@pytest.mark.parametrize("cut", range(1, 6))
+def test_a_file_that_was_read_without_tokens_gains_them_and_nothing_else(log, read, cut):
+    records = two_requests().records
+    whole, ingest = read(records).events, Importer()
+    log.write_bytes(jsonl(records[:cut]))
+    before = [event for event in ingest(log).events if event.type != "usage"]
+    as_released(ingest)
+    again = ingest(log).events
+    assert {event.type for event in again} == {"usage"}
+    assert ingest(log).events == []
+    log.write_bytes(jsonl(records))
+    given = [event.id for event in (*before, *again, *ingest(log).events)]
+    assert len(given) == len(set(given))
+    assert set(given) >= {event.id for event in whole}

@@ -6,6 +6,7 @@ and wherever the format holds content, PRIVATE stands there.
 
 import json
 
+from support.copilot_logs import CopilotLog
 from support.dsh_logs import DshLog
 from support.importing import native
 from support.rollouts import Rollout, exited
@@ -45,6 +46,14 @@ def _dsh():
     return log.records
 
 
+def _copilot():
+    log = CopilotLog()
+    log.record("user.message", content=PRIVATE)
+    log.tool("view", {"path": "a.py"}, PRIVATE)
+    log.bash(_COMMAND, "error: no", exit_code=2)
+    return log.records
+
+
 def _otel():
     def request(number, tool, arguments, status):
         attributes = {
@@ -71,5 +80,6 @@ SAMPLES = {
     "claude-code": _claude_code(),
     "codex": _codex(),
     "dsh": _dsh(),
+    "copilot": _copilot(),
     "otel": _otel(),
 }

@@ -1,8 +1,8 @@
 """Reads what is new in files and folders into the log."""
 
 import socket
-from collections import defaultdict
-from collections.abc import Container, Generator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Generator, Iterable, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -17,7 +17,7 @@ from ....projections.queries import facts, history
 from ....sources.files.find import Candidate, find_files
 from ....sources.files.logfile import EMPTY
 from ....sources.files.pipe import Pipe, is_pipe
-from ....sources.importer import Bookmark, Import
+from ....sources.importer import Bookmark, FileReport, Import
 from ...wiring import Probanda
 from . import dsh_import
 from .publish import Publication
@@ -79,6 +79,7 @@ def ingest_files(
     receipt = publication.finish()
     receipt.duplicates += source.twins
     notes = _untimed_notes({file.path: file.untimed for file in source.files})
+    notes += _not_understood_notes(source.files)
     return moved.added_to(
         {**receipt.json(), "files": [asdict(file) for file in source.files], "notes": notes}
     )
@@ -86,8 +87,23 @@ def ingest_files(
 
 def stored_notes(app: Probanda, *, name_files: bool = True) -> list[str]:
     """What a reader of any report should know about the files that were read on this host."""
-    untimed = {path: mark.untimed for path, mark in _saved_bookmarks(app, None).items()}
-    return _untimed_notes(untimed if name_files else {"The imported history": sum(untimed.values())})
+    saved = _saved_bookmarks(app, None)
+    untimed = {path: mark.untimed for path, mark in saved.items()}
+    notes = _untimed_notes(untimed if name_files else {"The imported history": sum(untimed.values())})
+    return notes + _not_understood_notes(saved.values())
+
+
+def _not_understood_notes(files: Iterable[FileReport | Bookmark]) -> list[str]:
+    by_format = defaultdict[str | None, Counter[str]](Counter)
+    for file in files:
+        by_format[file.format].update(file.not_understood)
+    notes: list[str] = []
+    for name, kinds in by_format.items():
+        if kinds:
+            listed = ", ".join(f"{kind} ({count:,})" for kind, count in kinds.most_common(5))
+            records = counted(kinds.total(), f"{name} record was", f"{name} records were")
+            notes.append(f"{records} not understood, so calls may be missing or lack details: {listed}.")
+    return notes
 
 
 def _untimed_notes(calls_by_file: dict[str, int]) -> list[str]:
