@@ -56,6 +56,13 @@ MAX_RULES_FILE_BYTES = 4 * 1024 * 1024  # Read at all. The budget for adding to 
 
 MAX_SWEEP_VALUES = 50
 
+# Auditing instruction files. docs/audit.md lists these.
+MAX_INSTRUCTION_BYTES = 512 * 1024
+MAX_INSTRUCTION_FILES = 1000
+MAX_INSTRUCTION_VERSIONS = 500  # Commits read to date the rules.
+MAX_FRONT_MATTER_CHARS = 10_000
+MAX_AUDIT_CHECKS = 500
+
 # Experiments. docs/experiments.md lists them for users.
 MAX_EXPERIMENT_COMMAND_CHARS = 120  # In an event.
 MAX_RUN_COMMAND_CHARS = 16_000

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -34,12 +34,18 @@ class _Page(NamedTuple):
     stop: int
 
 
+def _in_time(piece: Evidence) -> tuple[int, str, str]:
+    return piece.seen.at, piece.seen.event.agent, piece.seen.event.id
+
+
 @dataclass
 class Backtested:
     judge: Judge
     counts: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
     examples: list[Evidence] = field(default_factory=list[Evidence])
     """The earliest evidence."""
+    latest: dict[str, list[Evidence]] = field(default_factory=dict[str, list[Evidence]])
+    """By verdict, the newest first."""
     samples: dict[tuple[str, str, int, str], Sample] = field(
         default_factory=dict[tuple[str, str, int, str], Sample]
     )
@@ -49,9 +55,10 @@ class Backtested:
         for piece in judged.evidence:
             self.counts[piece.verdict] += 1
         pieces = [*self.examples, *(piece for piece in judged.evidence if piece.verdict != "skipped")]
-        self.examples = heapq.nsmallest(
-            _EXAMPLES, pieces, key=lambda piece: (piece.seen.at, piece.seen.event.agent, piece.seen.event.id)
-        )
+        self.examples = heapq.nsmallest(_EXAMPLES, pieces, key=_in_time)
+        for verdict in {piece.verdict for piece in judged.evidence}:
+            own = (piece for piece in judged.evidence if piece.verdict == verdict)
+            self.latest[verdict] = heapq.nlargest(_EXAMPLES, [*self.latest.get(verdict, ()), *own], _in_time)
         for agent, session, sample, sign in judged.samples:
             key = agent, session, sample.stretch, sample.group
             if sign > 0:
@@ -83,9 +90,12 @@ class Backtested:
 
 
 def backtest(
-    database: Database, judges: Sequence[Judge], progress: Progress = no_progress
+    database: Database,
+    judges: Sequence[Judge],
+    progress: Progress = no_progress,
+    sessions: Container[tuple[str, str]] | None = None,
 ) -> list[Backtested]:
-    """All judges share one pass over one snapshot."""
+    """All judges share one pass over one snapshot. `sessions`, by agent and id, leaves out all others."""
     results = [Backtested(judge) for judge in judges]
     since, agents = min(judge.revision.terms.since or 0 for judge in judges), agents_of(judges)
     with database.read() as connection:
@@ -93,7 +103,7 @@ def backtest(
         pages = _pages(connection, generation, since, agents)
         # A thread fetches the next page while this one is judged.
         fetched = side_by_side(
-            [(history.page(connection, generation.number, *page, agents) for page in pages)]
+            [(history.page(connection, generation.number, *page, agents, sessions) for page in pages)]
         )
         done, total = 0, sum(page.stop - page.start for page in pages)
         with closing(fetched):

@@ -70,7 +70,9 @@ def test_the_readme_links_to_every_page():
 def test_every_example_of_the_configuration_is_valid():
     tables = [tomllib.loads(block) for page in PAGES for block in blocks(page, "toml")]
     configurations = [
-        each for each in tables if "project" not in each and not isinstance(each.get("hypotheses"), list)
+        each
+        for each in tables
+        if "project" not in each and not isinstance(each.get("hypotheses", each.get("rules")), list)
     ]
     assert configurations
     for each in configurations:

@@ -30,6 +30,7 @@ EXAMPLES = {
         'probanda review rereads confirm --rule "Do not read unchanged lines twice."',
         "probanda review plans-first refine --set minSteps=8 --since all",
     ],
+    "audit": ["probanda audit", "probanda audit --since 7d --check --markdown", "probanda audit --keep"],
     "probes": ["probanda probes"],
     "notices": ["probanda notices --agent claude-code"],
     "rules list": ["probanda rules list"],

@@ -24,6 +24,7 @@ COMMANDS = {
     "reflection": ("reflection",),
     "mcp": ("mcp",),
     "harnesses": ("hook", "install", "uninstall", "spool"),
+    "audit": ("audit",),
     "analysis": ("backtest", "compare", "effect"),
     "usage": ("usage",),
     "studies": ("experiment",),

@@ -25,6 +25,7 @@ Outcome = Literal["ok", "failed", "unknown"]
 _OUTCOMES: dict[bool | None, Outcome] = {True: "ok", False: "failed", None: "unknown"}
 _ROLES = Roles()
 _MAX_LABEL_CHARS = 80
+_NEVER_STARTED = ("refused", "blocked", "needs approval", "cancelled")
 
 
 @dataclass(slots=True)
@@ -107,7 +108,7 @@ def steps_of(seen: Seen) -> list[Step]:
 
 def _with_result(step: Step, call: ToolCall) -> Step:
     step.error, step.key, step.result_chars = call.error, call.key, call.result_chars or 0
-    step.ran = step.ran and not step.refused
+    step.ran = step.ran and not (call.ok is not True and call.error in _NEVER_STARTED)
     step.hidden = call.ok is True and step.outcome == "failed"
     return step
 

@@ -1,9 +1,9 @@
 """The accepted events in log order, for deduplication, catch-up and backtests."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
-from sqlalchemy import ColumnElement, Connection, Row, literal, select
+from sqlalchemy import ColumnElement, Connection, literal, select
 
 from ...models.engine.admission import EventKey, Signature
 from ...models.engine.observer import act_of
@@ -15,7 +15,7 @@ from ..db.generations import Generation
 from ..events import event_rows
 from ..sessions import session_rows
 
-StoredEvent = Row[int, int | None, int, str, int]
+StoredEvent = tuple[int, int | None, int, str, int]
 
 _table = event_rows
 
@@ -46,16 +46,26 @@ def first_position_since(connection: Connection, generation: int, part: int, sin
 
 
 def page(
-    connection: Connection, generation: int, part: int, start: int, stop: int, agents: set[str] | None
+    connection: Connection,
+    generation: int,
+    part: int,
+    start: int,
+    stop: int,
+    agents: set[str] | None,
+    sessions: Container[tuple[str, str]] | None = None,
 ) -> Sequence[StoredEvent]:
-    """The events at the offsets from `start` up to `stop`, of these agents or of all."""
+    """The events at the offsets from `start` up to `stop`, of these agents and sessions or of all."""
     query = select(
         _table.c.at, _table.c.previous_at, _table.c.stretch, _table.c.body, _table.c.position
     ).where(*in_partition(generation, part), _table.c.position >= start, _table.c.position < stop)
     if agents is not None:
         # The `|| ''` keeps the planner off the index of ids, which would read all of an agent's events.
         query = query.where((_table.c.agent + "").in_(sorted(agents)))
-    return connection.execute(query.order_by(_table.c.position)).all()
+    query = query.order_by(_table.c.position)
+    if sessions is None:
+        return connection.execute(query).all()
+    rows = connection.execute(query.add_columns(_table.c.agent, _table.c.session))
+    return [row[:5] for row in rows if row[5:] in sessions]
 
 
 def as_seen(stored: Iterable[StoredEvent], roles: Roles) -> list[Seen]:
