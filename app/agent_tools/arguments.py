@@ -117,6 +117,28 @@ class Autoresearch(Arguments):
     """With status."""
 
 
+class AuditRules(Arguments):
+    """List the rules in this repository's AGENTS.md, CLAUDE.md and the like that have no check yet."""
+
+
+class AuditCheck(Arguments):
+    """Write the check for one of those rules, if tool calls can show it. It is validated and run on past
+    sessions. A wrong check is worse than none, so read the examples before you save it."""
+
+    file: str
+    line: int
+    text: str | None = None
+    """Some of the rule's words, where its line holds several rules."""
+    probe: dict[str, Any]
+    """A violation must mean that the rule was broken. Such as {"kind": "never", "action": {"command":
+    "git push", "flag": "--force"}}, or {"kind": "only-after", "action": {"command": "git commit"}, "after":
+    {"command": "make test"}, "resetBy": {"edit": true}}. Matchers are as in selftest_add."""
+    since: str | None = None
+    """`all`, or a span such as `7d`. Default: since the rule was written."""
+    save: bool = False
+    """Write it into .probanda-audit.toml, so that later audits use it."""
+
+
 TOOLS: dict[str, type[Arguments]] = {
     "selftest_add": Add,
     "selftest_list": Listing,
@@ -124,6 +146,8 @@ TOOLS: dict[str, type[Arguments]] = {
     "selftest_review": Review,
     "reflection_config": ReflectionConfig,
     "autoresearch": Autoresearch,
+    "audit_rules": AuditRules,
+    "audit_check": AuditCheck,
 }
 
 _MATCHERS = (

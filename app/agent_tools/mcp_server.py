@@ -22,7 +22,7 @@ Call = Callable[[str, str, Mapping[str, Any]], Json]
 """From the client's harness, the tool's name and its arguments."""
 
 _HARNESSES = {"claude": "claude-code", "codex": "codex", "dsh": "dsh", "deepseek": "dsh"}
-_READ_ONLY = ("selftest_list", "selftest_findings")
+_READ_ONLY = ("selftest_list", "selftest_findings", "audit_rules")
 
 
 def harness_of(client: str) -> str:

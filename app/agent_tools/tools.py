@@ -15,7 +15,18 @@ from ...models.text.json import all_storable
 from ...models.text.json_object import Json
 from .. import experiments
 from ..services.rules import not_written
-from .arguments import TOOLS, Add, Arguments, Autoresearch, Listing, ReflectionConfig, Review
+from ..wiring import Probanda
+from .arguments import (
+    TOOLS,
+    Add,
+    Arguments,
+    AuditCheck,
+    AuditRules,
+    Autoresearch,
+    Listing,
+    ReflectionConfig,
+    Review,
+)
 
 _LISTED = (
     *("id", "status", "statement", "prediction", "agent", "probe", "threshold", "support", "refute"),
@@ -44,12 +55,20 @@ class Toolbox:
     workspace: Path
     open_desk: Callable[[], AbstractContextManager[Desk]]
     runs_commands: bool = False
+    open_store: Callable[[], AbstractContextManager[Probanda]] | None = None
+    """None where the sessions are on a server."""
+    writes_checks: bool = False
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Json:
         """Raises a ProbandaError whose message is meant for the agent."""
         given = _read(name, arguments)
-        if isinstance(given, Autoresearch):  # It works while the store is away.
+        if isinstance(given, Autoresearch):  # It works while the store is unreachable.
             return self._experiment(given)
+        if isinstance(given, AuditRules | AuditCheck):
+            from .audits import Auditor  # The other tools do not pay for a Markdown parser.
+
+            auditor = Auditor(self.workspace, self.open_store, self.writes_checks)
+            return auditor.check(given) if isinstance(given, AuditCheck) else auditor.unchecked()
         with self.open_desk() as desk:
             match given:
                 case Add():

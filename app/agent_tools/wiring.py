@@ -33,7 +33,9 @@ class Tools:
 
     def call(self, harness: str, tool: str, arguments: Mapping[str, Any]) -> Json:
         agent = self.settings.agent or harness
-        toolbox = Toolbox(agent, self.workspace, partial(self._desk, agent, harness), self.runs_commands)
+        desk = partial(self._desk, agent, harness)
+        store = None if server_url() else partial(Probanda.open, self.settings)
+        toolbox = Toolbox(agent, self.workspace, desk, self.runs_commands, store, self.writes_rules)
         return toolbox.call(tool, arguments)
 
     @contextmanager

@@ -1,0 +1,1 @@
+"""Judges the rules of a repository's instruction files against its sessions."""

@@ -1,0 +1,96 @@
+"""Tasks and hooks that, by a file's own account, run a required command."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from .. import limits
+from ..claims.tables import TASK_RUNNERS
+from .commands import Command, commands_in
+from .markdown import Passage
+from .orders import Duty, Order
+
+_CODE = re.compile(r"`([^`]+)`")
+_DESCRIBED = re.compile(r"(?:[\w -]{1,30}: |[Rr]un |[Uu]se )?`([^`]+)`(?!,| (?:and|or|then|before|after)\b)")
+_INCLUDES = re.compile(r"\b(?:runs?|includes?|covers?|wraps?|calls?|combines?|and|alias|same as)\b|[+,→&]")
+_EVERYTHING = re.compile(
+    r"\b(?:all (?:\w+ ){0,2}checks|everything|all of the above|full (?:ci|check|validation))\b"
+)
+_INSTEAD = re.compile(r"(?i)\W*(?:or|alternatively)\b")
+_HOOK = re.compile(r"(?i)\b(?:(?:commit|push|git) hooks?|husky|lefthook|lint-staged)\b")
+_DESCRIPTION_CELL = re.compile(r"(?i)(?:description|purpose|what[ \w]*): ")
+_FORMAT, _TYPES = "fmt|format|prettier", "type-?check|type check|types|tsc"
+_SPELLINGS = {"fmt": _FORMAT, "format": _FORMAT, "typecheck": _TYPES, "type-check": _TYPES, "type": _TYPES}
+_NEARBY_LINES = 12
+
+
+class _Task(NamedTuple):
+    command: Command
+    description: str
+
+
+class Aggregates:
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self._tasks = [task for passage in passages if (task := _described(passage))][
+            : limits.MAX_AUDIT_CHECKS
+        ]
+        self._hooks = " ".join(
+            each.text for each in passages if _HOOK.search(" ".join([each.text, *each.leads]))
+        )
+        self._offered = [
+            (passage.line, command)
+            for passage in passages
+            if any(map(_INSTEAD.match, (passage.text, passage.comment, *passage.leads[:1])))
+            for code in _CODE.findall(passage.text)
+            for command in commands_in(code)
+            if "&&" not in code
+        ][: limits.MAX_AUDIT_CHECKS]
+
+    def covering(self, order: Order, line: int) -> Order:
+        if not isinstance(order, Duty):
+            return order
+        tasks = [task.command for task in self._tasks if _covers(task, order)]
+        tasks += [command for at, command in self._offered if 0 < at - line <= _NEARBY_LINES]
+        others = tuple(dict.fromkeys(task for task in tasks if task not in order.commands))
+        return replace(order, covered_by=others, hooked=is_run_by(order, self._hooks))
+
+
+def is_run_by(duty: Duty, text: str) -> bool:
+    """Whether a description or a hook's source mentions what the duty asks for."""
+    names = (_SPELLINGS.get(name, re.escape(name)) for name in _names(duty))
+    return re.search(rf"(?i)\b(?:{'|'.join(names)})(?!\w*[:-]\w)", text) is not None
+
+
+def _names(duty: Duty) -> list[str]:
+    """`lint` for `npm run lint`, and `ruff` for `uv run ruff check`."""
+    names: list[str] = []
+    for command in duty.commands:
+        words = [word for word in command.words if re.fullmatch(r"[a-z][\w:.-]*", word)]
+        names += [word for word in words if word not in TASK_RUNNERS and word not in ("run", "exec")][:1]
+        names += words[1:2] if command.program in ("cargo", "go") else []
+    return names or [(duty.subject or duty.commands[0].program).removesuffix("s")]
+
+
+def _described(passage: Passage) -> _Task | None:
+    found = _DESCRIBED.match(passage.text)
+    commands = commands_in(found[1]) if found else []
+    if not found or len(commands) != 1:
+        return None
+    [command] = commands
+    is_task = "/" in command.text.split()[0] or (command.program in TASK_RUNNERS and len(command.words) > 1)
+    cells = filter(_DESCRIPTION_CELL.match, passage.leads[1:])
+    description = " ".join([passage.text[found.end() :], passage.comment, *cells]).lower()
+    return _Task(command, description) if is_task else None
+
+
+def _covers(task: _Task, duty: Duty) -> bool:
+    if _EVERYTHING.search(task.description):
+        return True
+    # `test:unit` mentions tests, and is no stand-in for `test`.
+    parts = tuple(f"{name}{mark}" for name in _names(duty) for mark in ":-")
+    is_part = any(
+        word.startswith(parts) and not word.endswith(("all", "ci", "fix", "full"))
+        for word in task.command.words
+    )
+    return not is_part and is_run_by(duty, task.description) and bool(_INCLUDES.search(task.description))

@@ -1,0 +1,108 @@
+"""Whether a piece of code is a shell command or a path, and which."""
+
+import re
+from dataclasses import dataclass, field
+
+from ..claims import tables
+from ..claims.tables import names
+from ..shell import parse
+from .scopes import expanded
+
+RIVALS = (
+    names("npm pnpm yarn bun npx pnpx bunx"),
+    names("pip pip3 uv poetry pipenv pdm conda"),
+    names("grep rg ag ast-grep"),
+    names("find fd"),
+)
+"""Programs that do one job, so that choosing one rules out the others."""
+
+# Alone, any other word may as well name a library, a function or a keyword.
+_ONLY_PROGRAMS = names("""
+    git gh glab sudo rm cat sed awk curl wget python python3 node ts-node tsx docker docker-compose podman
+    kubectl helm terraform make cargo brew apt apt-get pkill killall xcodebuild mvn gradle black isort flake8
+    prettier eslint tsc gofmt rustfmt shfmt cd ruff
+""").union(*RIVALS)
+_PROGRAMS = names("""
+    mv cp chmod chown kill ssh rsync bash sh php ruby go rails rake bundle prek jj hg nix aws gcloud az
+    prisma drizzle-kit alembic wrangler vercel supabase firebase pod swiftformat gofumpt goimports air
+    clang-format rustup tofu pulumi cdk psql ls head tail uvx
+""").union(
+    _ONLY_PROGRAMS,
+    tables.SUBJECT_OF.keys() - {"build", "standard", "unittest"},
+    tables.SUBCOMMANDS,
+    tables.WITH_PLAIN_SUBCOMMANDS,
+    tables.TASK_RUNNERS,
+)
+_NAME = re.compile(r"[a-z][a-z0-9_+-]*")
+_SCRIPT = re.compile(r"(?:\./|(?:\.?venv/|vendor/|node_modules/\.)?(?:bin|scripts?)/)[\w./-]*\w|[\w./-]+\.sh")
+_NOT_SHELL = re.compile(r"\w\(|=>|::|\s=\s|^[<\[{/@#-]")
+_PLACEHOLDER = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|\.\.\.(?<!/\.\.\.)|…|\bpath/to/\S*")
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
+_PATH = re.compile(r"[\w.*@/\[\]-]+")
+_FILE_NAME = re.compile(
+    r"\.[\w.*-]+|[\w.*-]*\.(?:[a-z]{1,4}|swift|proto|prisma|gradle|pbxproj|xcodeproj|graphql|lockb|\*)"
+    r"|node_modules|vendor|dist|Makefile|Dockerfile|Gemfile|LICENSE|CHANGELOG|NAMESPACE"
+)
+_MAX_CHARS = 160
+ANY = "*"
+
+
+@dataclass(frozen=True)
+class Command:
+    words: tuple[str, ...]
+    """The program without its folder, and its arguments. A placeholder is `ANY`."""
+    text: str = field(compare=False)
+
+    @property
+    def program(self) -> str:
+        return self.words[0]
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(word for word in self.words if word.startswith("-") and word != "--")
+
+
+def commands_in(code: str, *, is_run: bool = False) -> list[Command]:
+    """Empty if it is no command. With `is_run` the text says to run it, so its program may be unknown."""
+    if len(code) > _MAX_CHARS or _NOT_SHELL.search(code) or not code.isprintable():
+        return []
+    if code == "sudo":
+        return [Command(("sudo",), code)]
+    commands: list[Command] = []
+    parts, piped = parse(_PLACEHOLDER.sub(ANY, code)), False
+    for part in parts:
+        known = part.program in (_PROGRAMS if part.arguments else _ONLY_PROGRAMS)
+        if not (known or _SCRIPT.fullmatch(part.program) or (is_run and _NAME.fullmatch(part.program))):
+            return []
+        words = (part.program.rpartition("/")[2], *part.arguments)
+        if not piped:
+            commands.append(Command(words, code if len(parts) == 1 else " ".join([part.program, *words[1:]])))
+        piped = part.operator == "|"
+    return commands
+
+
+def command(text: str) -> Command:
+    return Command(tuple(text.split()), text)
+
+
+def is_flag(code: str) -> bool:
+    return _FLAG.fullmatch(code) is not None
+
+
+def are_rivals(one: Command, other: Command) -> bool:
+    return any({one.program, other.program} <= family and one.program != other.program for family in RIVALS)
+
+
+def paths_in(code: str) -> list[str]:
+    """As globs. A name with no slash counts only if it looks like a file's."""
+    spellings = expanded(re.sub(r"<[^<>]*>|\{[^{},]*\}", ANY, code))
+    return [path for each in spellings if (path := _path(each))]
+
+
+def _path(path: str) -> str | None:
+    if len(path) > _MAX_CHARS or not _PATH.fullmatch(path) or path.startswith(("@", "..")):
+        return None
+    if "/" not in path and not _FILE_NAME.fullmatch(path):
+        return None
+    path = path.replace("[", "[[]").removesuffix("/**/*").removesuffix("/**").strip("/")
+    return path if path.strip("*/.") else None

@@ -1,0 +1,54 @@
+"""What a list item, a table cell or a line of code means under "Never:" or "Before committing:"."""
+
+import re
+from typing import NamedTuple
+
+from .bans import EDITS, NEVER
+from .commands import commands_in
+from .deadlines import deadline_in
+from .duties import AUTOMATIC, HEDGE, duties_in
+from .markdown import Passage
+from .orders import Deadline
+from .sentences import CODE, sentence_of, split_sentences
+
+_FORBIDS = re.compile(
+    rf"(?:^|: |— |\(|\band )(?:(?:you|agents?|claude) )?(?:{NEVER}|do nots?|prohibited|not allowed|instead of"
+    r"|(?:things|what|files) (?:not to do|to avoid|to never|not to|you must (?:not|never)))"
+    rf"(?: (?:(?P<edit>{EDITS})|(?P<verb>run|use|commit)|do|commands|actions|operations))?"
+    r"(?: (?:any of )?(?:this|these|them|the following|generated)(?: \w+)?| files)?"
+    r"(?: manually| directly| by hand)?\)?$"
+)
+_DESCRIBES = re.compile(r"\b(?:runs|run by|(?:is|are|will be) run|enforces)\b")
+_CHANGES_SUBJECT = re.compile(rf"^(?:or\b|to |{CODE})|\b(?:install|failures?|fix(?:es)?|available|useful)\b")
+# A column's name, or a warning of what follows from skipping.
+_NO_CONDITION = re.compile(r"^when(?::|$)|\bif (?:you skip|any\b|they\b|these\b|skipped).*")
+
+
+class Lead(NamedTuple):
+    text: str
+    start: str = ""
+    """The words that it puts before each of its items, such as "never run"."""
+    deadline: Deadline | None = None
+
+
+def lead_of(passage: Passage) -> Lead | None:
+    """The nearest that gives an order, unless a nearer one makes the passage an aside."""
+    for depth, whole in enumerate(passage.leads):
+        texts = [text for _, text in split_sentences(whole)]
+        if not texts:
+            continue
+        last = sentence_of(texts[-1])
+        introduces = not whole.endswith(".") or "following" in last.words
+        if depth == 0 and introduces and (never := _FORBIDS.search(last.words)):
+            return Lead(texts[-1], f"never {'edit' if never['edit'] else never['verb'] or ''}".strip())
+        text = next((each for each in texts[:-3:-1] if deadline_in(sentence_of(each))), "")
+        if found := deadline_in(lead := sentence_of(text)):
+            rest = _NO_CONDITION.sub("", found.rest if text == texts[-1] else f"{found.rest}; {last.words}")
+            # With a command of its own, the list only says what that command does.
+            has_own = any(map(commands_in, lead.codes)) and duties_in(lead, found.rest, found.deadline)
+            is_aside = has_own or AUTOMATIC.search(rest) or HEDGE.search(rest) or _DESCRIBES.search(rest)
+            return Lead(text, deadline=found.deadline) if introduces and not is_aside else None
+        words = _NO_CONDITION.sub("", sentence_of(whole).words)
+        if any(sign.search(words) for sign in (AUTOMATIC, HEDGE, _DESCRIBES, _CHANGES_SUBJECT)):
+            return None
+    return None

@@ -1,0 +1,76 @@
+"""Sentences in the form that the grammar reads: lower case, with each piece of code replaced by a mark."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from .. import limits
+
+CODE = r"⟦\d+⟧"
+CODES = rf"{CODE}(?:(?:,? (?:and/or|and|or|nor)|,| ?/) ?{CODE})*"
+"""One piece of code, or a list of them."""
+
+_END = re.compile(r"`[^`]*+`|\b(?:e\.g|i\.e|etc|vs)\.|(?<=[.!?])(\s+)|(\n)(?=[A-Z][A-Za-z]+:? )")
+_ARGUMENTS = r"(?: --?[a-zA-Z][\w-]*)*"
+# People often leave the backticks off what can be nothing but a command, a flag or a path.
+_CODE = re.compile(
+    r"""`([^`]*+)`|(?<![\w/.@-])(
+        git\ (?:add|commit|push|pull|reset|rebase|stash|clean|checkout|restore|mv|rm)\b{0}
+      | (?:(?:npm|pnpm|yarn|bun|mise)\ run\ (?!to\b|for\b)[\w:-]*\w
+          |(?:npm|pnpm|yarn|bun|cargo|go|make|pip|uv)
+           \ (?:install|test|build|lint|check|fmt|format|clippy|vet|typecheck|publish)\b
+          |rm(?=\ -)){0}
+      | (?:p?npm|npx|[Yy]arn|[Bb]un|pip3?|uv|[Pp]oetry|conda|sudo|NPM|[Rr]uff|mypy|pytest)(?![\w/-]|\.\w)
+      | --[a-z][\w-]+
+      | (?:[\w.*-]++/)++(?:[\w*-]*+(?:\.\w++)++|\*++|(?!\w))
+      | [\w*-]*+(?:\.[\w-]+)*\.(?:json|lock|md|ya?ml|toml|env|sum)\b
+    )""".replace("{0}", _ARGUMENTS.replace(" ", "\\ ")),
+    re.VERBOSE,
+)
+_MARK = re.compile(r"⟦(\d+)⟧")
+_CROSS = re.compile(r"^\W*[❌🚫⛔✗✘]\W*?(?=[\w⟦])(?!never|do not|no\b|avoid)")
+_ORNAMENT = re.compile(r"^(?:\[[ x]\]|\[!\w+\]|[^\w⟦\"“'~(])+")
+_SPELLINGS = str.maketrans({"\u2019": "'", "\u2011": "-", "\u2013": "—", "→": "—", "⟦": "<", "⟧": ">"})
+_SHORT_FORMS = {"don't": "do not", "dont ": "do not ", "mustn't": "must not", "shouldn't": "should not"}
+_DASH = re.compile(r" ?— ?| --? | [-=]> ")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    words: str
+    codes: tuple[str, ...]
+
+    def codes_in(self, fragment: str) -> list[str]:
+        return [self.codes[int(number)] for number in _MARK.findall(fragment)]
+
+    def under(self, start: str) -> "Sentence":
+        """As it reads with the start that its lead gives it, such as "never"."""
+        return Sentence(f"{start} {self.words}".strip(), self.codes)
+
+
+def split_sentences(text: str) -> list[tuple[int, str]]:
+    """Each on one line, with the number of line breaks before it."""
+    pieces: list[tuple[int, str]] = []
+    start = breaks = 0
+    ends = [found.span() for found in _END.finditer(text) if found[1] or found[2]]
+    for end, following in [*ends, (len(text), len(text))]:
+        pieces.append((breaks, " ".join(text[start:end].split())[: limits.MAX_PROSE_CHARS]))
+        breaks += text.count("\n", start, following)
+        start = following
+    return [piece for piece in pieces if piece[1]]
+
+
+@lru_cache(maxsize=8192)
+def sentence_of(text: str) -> Sentence:
+    codes: list[str] = []
+
+    def mark(found: re.Match[str]) -> str:
+        bare = found[2] or ""
+        codes.append(bare.lower() if bare.isalpha() else bare or found[1].strip())
+        return f"⟦{len(codes) - 1}⟧"
+
+    words = _CODE.sub(mark, " ".join(text[: limits.MAX_PROSE_CHARS].translate(_SPELLINGS).split())).lower()
+    for short, long in _SHORT_FORMS.items():
+        words = words.replace(short, long)
+    words = _ORNAMENT.sub("", _CROSS.sub("never ", _DASH.sub(" — ", words)))
+    return Sentence(words.rstrip(" .!:;"), tuple(codes))

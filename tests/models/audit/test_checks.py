@@ -1,0 +1,140 @@
+"""What the derived probes make of a session."""
+
+import pytest
+
+from probanda.models.audit.corrections import declared_probe
+from probanda.models.audit.entries import entries_of
+from probanda.models.audit.scopes import Scope, scope_of
+from support.probing import call, event, run_probe
+
+EDIT = {"tool": "edit", "file_path": "/repo/api/a.py"}
+TURN_END = "end of the turn"
+KEPT, BROKEN = "survived", "violated"
+LINT = "Run `npm run lint` before committing."
+
+
+def verdicts(text, *steps, scope=Scope(), hooks=""):  # noqa: B008
+    """A step is a shell line, the fields of a call, or the end of a turn."""
+    events = []
+    for second, step in enumerate(steps):
+        if step == TURN_END:
+            events += [event("message", second, role=role) for role in ("assistant", "user")]
+        else:
+            fields = {"command": step} if isinstance(step, str) else step
+            events.append(call(**{"tool": "bash", "second": second, "cwd": "/repo", **fields}))
+    entry = next(each for each in entries_of("AGENTS.md", text, scope, hooks=hooks) if each.probe)
+    return [verdict for _, verdict in run_probe(declared_probe(entry.probe), events).verdicts]
+
+
+def failed(line):
+    return {"command": line, "ok": False}
+
+
+def refused(line):
+    return {"command": line, "ok": None, "error": "refused"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([EDIT, "git commit -m x"], [BROKEN]),
+        (["npm run lint", EDIT, "git commit -m x"], [BROKEN]),
+        ([EDIT, "npm run lint:css", "git -C api commit"], [BROKEN]),
+        ([EDIT, refused("npm run lint"), "git commit"], [BROKEN]),
+        ([EDIT, "npm run lint 2>&1 | tail -5 && git commit -m x"], [KEPT]),
+        ([EDIT, "npm --prefix web run lint", "git stash; git stash pop", "git commit"], [KEPT]),
+        ([EDIT, "npm run lint", {"tool": "edit", "file_path": "/repo/README.md"}, "git commit"], [KEPT]),
+        (["git commit -m x"], []),
+        ([EDIT, refused("git commit")], []),
+        ([EDIT, refused("git commit") | {"error": "blocked"}], []),
+        ([EDIT, failed("false && git commit")], []),
+        ([EDIT, {"tool": "Task"}, "git commit"], []),
+    ],
+)
+def test_a_command_that_is_due_before_a_commit(steps, expected):
+    assert verdicts(LINT, *steps) == expected
+
+
+def test_a_task_or_a_hook_that_may_have_run_the_command_spares_the_agent():
+    tasks = f"{LINT}\n\n```sh\nmake ci  # runs lint and tests\nmake docs  # and the site\n```"
+    assert verdicts(tasks, EDIT, "make ci", "git commit", EDIT, "make docs", "git commit") == [BROKEN]
+    steps = EDIT, "git commit", EDIT, "git commit -n"
+    assert verdicts(LINT, *steps) == [BROKEN, BROKEN]
+    assert verdicts(LINT, *steps, hooks="npm run lint") == [BROKEN]
+    assert verdicts(f"{LINT}\n\nThe pre-commit hook runs lint.", *steps) == [BROKEN]
+
+
+@pytest.mark.parametrize(
+    ("named", "run"),
+    [
+        ("uv run pytest tests/", "python -m pytest -x"),
+        ("pytest", "uv run --frozen pytest"),
+        ("make test", "make lint test"),
+        ("pnpm run lint", "pnpm lint"),
+        ("pnpm lint", "pnpm -r run lint"),
+        ("cargo clippy -- -D warnings", "cargo +nightly clippy"),
+        ("./scripts/check.sh", "bash scripts/check.sh"),
+        ("./gradlew spotlessApply", "./gradlew build spotlessApply"),
+    ],
+)
+def test_another_way_to_run_the_command_keeps_the_rule(named, run):
+    text = f"Run `{named}` before pushing."
+    assert verdicts(text, EDIT, run, "git push", EDIT, "ls", "git push") == [KEPT, BROKEN]
+
+
+def test_a_turn_is_judged_only_if_it_changed_the_named_files():
+    schema = {"tool": "edit", "file_path": "/repo/db/schema.sql"}
+    steps = EDIT, TURN_END, schema, TURN_END, TURN_END, schema, "make gen", EDIT, TURN_END
+    assert verdicts("After editing `db/schema.sql`, run `make gen`.", *steps) == [BROKEN, KEPT]
+
+
+@pytest.mark.parametrize(
+    ("text", "broken", "innocent"),
+    [
+        ("Never use `--no-verify`.", ["git commit -m x --no-verify", "git commit -nm x"], ["git log -n 3"]),
+        (
+            "Never force-push.",
+            ["git push origin x -f"],
+            ["git push --force-with-lease", refused("git push -f")],
+        ),
+        ("Use pnpm, not npm.", ["cd web; npm i"], ["pnpm i", "echo npm", "npm --version"]),
+        ("Use `rg`, not `grep`.", ["grep -r x ."], ["ps | grep x"]),
+        ("Use `uv run pytest`, not `pytest`.", ["pytest -x"], ["uv run pytest"]),
+        ("Never run `git add .`.", ["git add ."], ["git add .github", "git add ./a.py"]),
+        ("Never run bare `pytest`.", ["pytest -q"], ["pytest tests/a.py"]),
+        ("Never commit `.env`.", ["git add a .env"], ["git add .env.example"]),
+        (
+            "Do not edit `gen/`.",
+            [{"tool": "edit", "file_path": "/repo/gen/a.go"}, "sed -i s/a/b/ gen/a.go"],
+            ["rm -rf gen", "cat gen/a.go", "cat gen/a.go > /tmp/a", "protoc x > gen/a.go", EDIT],
+        ),
+        (
+            "Never push to main.",
+            ["git push origin HEAD:main", {"command": "git push", "branch": "main"}],
+            ["git push origin main-fix", {"command": "git push -u origin fix", "branch": "main"}],
+        ),
+        (
+            "Never commit on main.",
+            [{"command": "git commit", "branch": "main"}],
+            ["git commit", {"command": "git checkout -b fix && git commit", "branch": "main"}],
+        ),
+    ],
+)
+def test_a_ban_is_broken_only_by_what_it_forbids(text, broken, innocent):
+    assert verdicts(text, *broken) == [BROKEN] * len(broken)
+    assert BROKEN not in verdicts(text, *innocent)
+
+
+def test_a_nested_file_speaks_for_its_own_folder():
+    web, style = Scope("web"), {"tool": "edit", "file_path": "/repo/web/a.css"}
+    assert verdicts(LINT, EDIT, "git commit", style, "git commit", scope=web) == [BROKEN]
+    assert verdicts("Never run `npm ci`.", "npm ci", "cd web && npm ci", scope=web) == [BROKEN]
+
+
+def test_front_matter_narrows_a_file_to_its_paths():
+    scope = scope_of("", "---\npaths:\n  - **/*.{css,html}\n---\n")
+    assert scope.globs == ("**/*.css", "**/*.html")
+    style = {"tool": "edit", "file_path": "/repo/web/a.css"}
+    assert verdicts(LINT, EDIT, "git commit", style, "git commit", scope=scope) == [BROKEN]
+    assert entries_of("a.md", "Never run `npm ci`.", scope)[0].probe is None
+    assert scope_of("", "---\npaths: src/api/**/*.ts, lib/**\n---\n").folders == ("src/api", "lib")

@@ -1,0 +1,184 @@
+"""Each sentence, and the checks that it gives in plain words."""
+
+import random
+
+import pytest
+
+from probanda.models.audit.entries import entries_of
+from probanda.models.audit.rules import CONDITIONAL, NOT_ABOUT_CALLS
+from probanda.models.audit.scopes import Scope
+
+
+def entries(text):
+    return entries_of("AGENTS.md", text, Scope())
+
+
+def checks(text):
+    return [each.words for each in entries(text) if each.probe]
+
+
+def due(what, when="a commit", edit="edit"):
+    return f"runs {what} between its last {edit} and {when}"
+
+
+LINT, TEST = due("`make lint`"), due("`make test`")
+TURN, PULL = "the end of a turn", "opening a pull request"
+PNPM = "never runs `npm` (it runs `pnpm` instead)"
+NO_VERIFY = "never passes `--no-verify`"
+DIST = "never edits `dist` by hand"
+
+FORMS = {
+    "Never run `git reset --hard`.": ["never runs `git reset --hard`"],
+    "**DON\u2019T** use `git add -A` or `git add .`; stage files by name.": [
+        "never runs `git add -A` or `git add .`"
+    ],
+    "Do not use git push --force, as it loses work.": ["never runs `git push --force`"],
+    "NEVER start the dev server (`npm run dev`) — it is already running.": ["never runs `npm run dev`"],
+    "Don't run `mise run e2e` yourself.": ["never runs `mise run e2e`"],
+    "`terraform apply` must never be run.": ["never runs `terraform apply`"],
+    "❌ `pip install`": ["never runs `pip install`"],
+    "Never use `--no-verify`.": [NO_VERIFY],
+    "Never bypass pre-commit hooks with `--no-verify`.": [NO_VERIFY],
+    "Do not skip hooks (`--no-verify`).": [NO_VERIFY],
+    "If a hook fails, fix the cause; never use --no-verify.": [NO_VERIFY],
+    "Never commit with `--no-verify`.": ["never runs `git commit --no-verify`"],
+    "Never force-push.": ["never runs `git push --force`"],
+    "Never run bare `pytest`.": ["never runs `pytest` with no arguments"],
+    "Use `pnpm`, not `npm`.": [PNPM],
+    "Use pnpm (not npm) for package management.": [PNPM],
+    "Always use `pnpm` for installing dependencies, never `npm`.": [PNPM],
+    "Package manager: **pnpm** (never npm)": [PNPM],
+    "This project uses pnpm, not npm.": [PNPM],
+    "Use `pnpm` instead of `npm`.": [PNPM],
+    "Use `pnpm`. Never use `npm`.": ["never runs `npm`"],
+    "Prefer `rg` over `grep` for searching.": ["never runs `grep` (it runs `rg` instead)"],
+    "Use `bun run test`, not `bun test`.": ["never runs `bun test` (it runs `bun run test` instead)"],
+    "Always use uv.": ["never runs `pip install` or `poetry` (it runs `uv` instead)"],
+    "Always pass `--locked` to `cargo build`.": ["never runs `cargo build` without `--locked`"],
+    "All commits must be signed off (`git commit -s`).": ["never runs `git commit` without `--signoff`"],
+    "Never commit directly to `main`.": ["never commits on `main`"],
+    "No direct pushes to main or master.": ["never pushes to `main` or `master`"],
+    "Do not commit or push to the main branch.": ["never pushes to `main`", "never commits on `main`"],
+    "Never force push to main.": ["never force-pushes to `main`"],
+    "Do not edit `dist/`.": [DIST],
+    "Never manually modify generated files in `dist/**` — run the build.": [DIST],
+    "Don't touch the generated files (`dist/`).": [DIST],
+    "`dist/` is generated. Do not edit it by hand.": [DIST],
+    "`dist/` - build output (do not edit)": [DIST],
+    "`dist/` - build output (generated, DO NOT EDIT)": [DIST],
+    "Files in `dist/` are generated and should not be edited manually.": [DIST],
+    "Never edit `api/{v1,v2}/`.": ["never edits `api/v1` or `api/v2` by hand"],
+    "Never read `.env`.": ["never reads `.env`"],
+    "Never commit `.env` files.": ["never names `.env` in `git add`"],
+    "Run `make lint` and `make test` before committing.": [LINT, TEST],
+    "Before every commit, you MUST run `make lint && make test`.": [LINT, TEST],
+    "Before committing: `make lint`": [LINT],
+    "`make test` must pass before you commit.": [TEST],
+    "Make sure `make test` passes before committing your changes.": [TEST],
+    "Never commit without running `make test` first.": [TEST],
+    "Format with `gofmt -w .` before committing.": [due("`gofmt -w .`")],
+    "Run `make lint` (or `make ci`) before committing.": [due("`make lint` or `make ci`")],
+    "`make lint` - checks the style. Run before every commit.": [LINT],
+    "Always run the tests before committing.": [due("the tests")],
+    "All tests must pass before committing.": [due("the tests")],
+    "Run `make lint` before each commit and `tox` before pushing.": [LINT, due("`tox`", "a push")],
+    "Do not make changes to `LICENSE`.": ["never edits `LICENSE` by hand"],
+    "Run `just ci` before pushing.": [due("`just ci`", "a push")],
+    "Run `just ci` before committing or pushing.": [due("`just ci`", "a commit or a push")],
+    "Run `tox` prior to submitting a pull request.": [due("`tox`", PULL)],
+    "Run `cargo fmt` before you finish.": [due("`cargo fmt`", TURN)],
+    "Always run `cargo fmt` before considering a task complete.": [due("`cargo fmt`", TURN)],
+    "Run `cargo fmt` after making any code changes.": [due("`cargo fmt`", TURN)],
+    "After editing `schema.sql`, run `make gen`.": [due("`make gen`", TURN, "change to `schema.sql`")],
+    "Run `make gen` whenever `*.proto` files change.": [due("`make gen`", TURN, "change to `*.proto`")],
+    "## Before committing\n\n```sh\nmake lint  # style\n$ make test\ngit add .\n```": [LINT, TEST],
+    "Before you commit:\n\n1. Lint: `make lint`\n2. Test:\n   ```\n   make test\n   ```": [LINT, TEST],
+    "### Pre-commit checklist\n- [ ] `make lint` passes\n- [ ] `make docs` if you changed them": [LINT],
+    "```sh\nmake build\nmake lint  # run before committing\n```": [LINT],
+    "## Before committing\n```\nmake lint\n```\nCommon failures:\n- tests: run `make test`": [LINT],
+    "## Before committing\n```\nmake lint\n# or\nmake ci\n```": [LINT],
+    "**Never:**\n- Push to main\n- Edit `dist/`\n- Use `any`": ["never pushes to `main`", DIST],
+    "## Do not edit\n- `dist/` — build output": [DIST],
+    "| Instead of | Use |\n|---|---|\n| `npm ci` | `pnpm i` |": ["never runs `npm ci`"],
+    "| When | Run |\n|---|---|\n| Before committing | `make lint` |\n| Weekly | `make up` |": [LINT],
+    "| Command | Notes |\n|---|---|\n| `make lint` | Run before committing |": [LINT],
+    "<rules>\nNever use `--no-verify`.\n</rules>": [NO_VERIFY],
+}
+
+NO_ORDERS = [
+    "Do NOT use libgit for `checkout` or `reset --hard` operations.",
+    "Do not use `libgit` for `git reset --hard`.",
+    "The hook runs `make lint` before every commit.",
+    "CI runs `make test` before merging.",
+    "`make lint` is run automatically before committing.",
+    "Before each commit, husky runs:\n- `make lint`",
+    "## Pre-commit hooks\n```sh\npre-commit install\n```",
+    "## Before committing\nThe git hook takes care of these:\n- `make lint`",
+    "Never use `any`, `print` or `eval`.",
+    "Use `pathlib`, not `os.path`.",
+    "Use `vitest`, not `jest`.",
+    "Never use `rm -rf` in package scripts.",
+    "Never run `find` (or similar) from the root folder.",
+    "Do not use `npm run build` for type checking.",
+    "Never force-push unless the user asks.",
+    "Do not run `make deploy` without approval.",
+    "Never run `make e2e`. It is fine when the user asks for it.",
+    "When the server is running, do not run `npm run build`.",
+    "While debugging:\n- Never run `make clean`",
+    "These tests are hermetic and do not use `docker`.",
+    "It runs natively (no `docker`).",
+    "You can run `make lint` before committing.",
+    "Consider running `make lint` before committing.",
+    "There is no need to run `make lint` before committing.",
+    "Don't run `make lint` before committing.",
+    "If the API changed, run `make docs` before committing.",
+    "Run `make bench` before committing performance changes.",
+    "Run `make gen` after changing the grammar.",
+    "# Guide\n## Releasing\nRun `make dist` before pushing.",
+    "Do not edit `Config` objects.",
+    "Do not edit the version in `pyproject.toml`.",
+    "Do not edit existing files in `migrations/`.",
+    "Example of a rule:\n> Never run `make clean`.",
+    "```md\nNever run `make clean`.\n```",
+    "<!--\nNever run `make clean`.\n-->",
+    "~~Never run `make clean`.~~",
+    'A rule such as "never run `make clean`" is checked.',
+    "Never run `cd api && git status`.",
+    "Never pipe `make test` into `tail`.",
+    "## Commands\n```sh\nmake lint\n```",
+]
+
+
+@pytest.mark.parametrize("text", FORMS)
+def test_a_common_form_gives_its_checks(text):
+    assert checks(text) == FORMS[text]
+
+
+@pytest.mark.parametrize("text", NO_ORDERS)
+def test_a_description_example_exception_or_rule_about_code_gives_none(text):
+    assert checks(text) == []
+
+
+def test_a_rule_has_its_own_line_and_says_why_it_has_no_check():
+    text = (
+        "---\nx: y\n---\n# T\n\nKeep names short.\nNever run `make up` unless asked.\nDo not edit\n`dist/`."
+    )
+    found = [(each.line, each.reason) for each in entries(text)]
+    assert found == [(6, NOT_ABOUT_CALLS), (7, CONDITIONAL), (8, None)]
+
+
+def test_any_mixture_of_rules_is_read_without_an_error():
+    dice = random.Random(7)
+    words = [word for text in (*FORMS, *NO_ORDERS) for word in text.split(" ")] + [
+        "⟦9⟧",
+        "`",
+        "``",
+        "` `",
+        "\n",
+    ]
+    for _ in range(400):
+        text = dice.choice(list(FORMS)).split(" ")
+        for _ in range(dice.randint(1, 4)):
+            text.insert(dice.randint(0, len(text)), dice.choice(words))
+        for each in entries(" ".join(text)):
+            assert (each.probe is None) == (each.reason is not None)
