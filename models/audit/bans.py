@@ -153,7 +153,8 @@ _GIT_VERB = (
     rf"(?:commit(?:s|ting)?|(?:force[- ]?)?push(?:es|ing)?|merge|work|develop|make changes(?! to ⟦)|{CODE})"
 )
 _FORBIDDEN = {
-    rf"(?:{_RUN} )?{SOME}(?P<codes>{CODES})(?: flags?)?"(
+    (
+        rf"(?:{_RUN} )?{SOME}(?P<codes>{CODES})(?: flags?)?"
         r"(?P<host> (?:with|on|to|in|for|when) "
         rf"(?:{CODES}|(?:git )?(?:commit(?:s|ting)?|push(?:es|ing)?)(?: code| changes)?))?"
     ): _run,
