@@ -84,6 +84,7 @@ EXAMPLES = {
         "probanda log export clean.jsonl --without-agent builder-3 --redact-file secrets.txt",
     ],
     "log load": ["probanda log load backup.jsonl"],
+    "log rebuild": ["probanda log rebuild"],
     "simulate": ["probanda simulate --agents 10 --failure-rate 0.4 --change-after 0.5"],
     "serve": ["probanda serve --port 8470"],
     "token create": ["probanda token create --agent builder-3 --scope publish,read,review --expires 90d"],

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 1
 _UPKEEP_SECONDS = 5
+_UPGRADE_SECONDS = 60
 _STOP_SECONDS = 5
 _NEARLY_CURRENT = 1000
 
@@ -102,6 +103,7 @@ def running(service: Service, webhook: Webhook | None) -> Generator[None]:
     jobs = [
         _Job("store", lambda: check(service), _ROUND_SECONDS),
         _Job("processing", when_healthy(settle), _ROUND_SECONDS, service.work_waiting),
+        _Job("upgrade", when_healthy(lambda service: service.app.upgrade()), _UPGRADE_SECONDS),
         _Job("upkeep", when_healthy(keep_up), _UPKEEP_SECONDS),
     ]
     if webhook is not None:
