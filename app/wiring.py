@@ -2,21 +2,30 @@
 
 import time
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
 
-from ..projections.db import generations
+from ..models.errors import ProbandaError, Unavailable
+from ..projections.db import checkpoints, generations
+from ..streams import replay
 from ..streams.builder import Backend, Progress, no_progress
 from ..streams.embedded import open_embedded
+from ..streams.log.base import LogLost
 from ..streams.pipeline import Pipeline
 from .config import Config, load_config
 from .plugins import load_probes
 from .settings import Settings
 
 Clock = Callable[[], int]
+
+REPLAY_DUE = (
+    "These results come from an earlier release's rules, which this one corrects and adds to. "
+    "To recompute them: probanda replay"
+)
+REBUILDING = "The database is being rebuilt from the log, and its figures are not whole yet"
 
 
 def wall_clock() -> int:
@@ -51,15 +60,37 @@ class Probanda:
         app = cls.wired(settings, clock, progress)
         try:
             app.prepare()
+            app.upgrade()
             yield app
         finally:
             app.close()
 
     def prepare(self) -> None:
-        if self.pipeline.prepare(self.config.roles):
-            self.pipeline.settle(progress=self.progress)  # The log may be older than the projections.
+        """Waits for the rebuild of a lost database, whoever began it."""
+        created = self.pipeline.prepare(self.config.roles)
+        if (goals := self.pipeline.unmet_goals()) or created:
+            self.pipeline.settle(goals, progress=self.progress)
         else:
-            self.pipeline.settle_leftovers(self.progress)
+            with suppress(
+                LogLost
+            ):  # The database can still be read. `upgrade` warns, and writes are refused.
+                self.pipeline.settle_leftovers(self.progress)
+
+    def upgrade(self) -> list[str]:
+        """In embedded mode, does the replay that an upgrade calls for. Returns what a reader must be told.
+
+        It can take long, so hooks leave it to the next command. If it fails, the earlier results stay.
+        """
+        backend = self.pipeline.backend
+        if backend.has_workers:
+            return [REPLAY_DUE] if self.pipeline.builder.position().generation.replay_is_due else []
+        try:
+            self.pipeline.builder.refuse_lost_logs()
+            if replay.upgrade(backend, self.progress):
+                self.pipeline.settle(progress=self.progress)
+        except ProbandaError as error:
+            return [str(error), *[REPLAY_DUE] * self.pipeline.builder.position().generation.replay_is_due]
+        return []
 
     def close(self) -> None:
         self.pipeline.backend.close()
@@ -68,9 +99,13 @@ class Probanda:
         return self.pipeline.clock()
 
     @contextmanager
-    def reading(self) -> Generator[Snapshot]:
+    def reading(self, *, partial: bool = False) -> Generator[Snapshot]:
+        """Refuses the figures of a rebuild that is half done, unless `partial` ones will do."""
         with self.pipeline.database.read() as connection:
-            yield Snapshot(connection, generations.live(connection).number)
+            snapshot = Snapshot(connection, generations.live(connection).number)
+            if not partial and checkpoints.unmet_goals(*snapshot):
+                raise Unavailable(REBUILDING)
+            yield snapshot
 
 
 def _backend(settings: Settings, clock: Clock) -> Backend:

@@ -3,9 +3,7 @@
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
-from sqlalchemy import (
-    Connection,
-)
+from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from ..models.decisions import (
@@ -26,7 +24,9 @@ from .db.columns import numbers, texts
 from .events import set_aside_rows
 from .tables import projection
 
-decision_rows = projection("decision_rows", "id", *texts("id type refusal?"), *numbers("position at"))
+decision_rows = projection(
+    "decision_rows", "id", *texts("id type refusal?"), *numbers("position at appended_at?"), *texts("record?")
+)
 
 VIEWS = hypothesis_store.VIEWS | reflections.VIEWS
 
@@ -37,7 +37,7 @@ def fold(connection: Connection, generation: int, records: Sequence[Record]) -> 
             decision = decode_decision(record.value)
             if not bulk.lookup(connection, decision_rows, generation, [(decision.id,)], "t.id"):
                 with _undone_if_unstorable(connection):
-                    _record(connection, generation, decision, record.offset)
+                    _record(connection, generation, decision, record)
         except BadInput as error:
             place = f"decisions, offset {record.offset}"
             row = (generation, place, DECISIONS, record.offset, record.appended_at, None, place, str(error))
@@ -58,13 +58,14 @@ def _undone_if_unstorable(connection: Connection) -> Generator[None]:
     connection.exec_driver_sql("RELEASE decision")
 
 
-def _record(connection: Connection, generation: int, decision: Decision, position: int) -> None:
+def _record(connection: Connection, generation: int, decision: Decision, record: Record) -> None:
     refusal = None
     try:
-        _apply(connection, generation, decision, position)
+        _apply(connection, generation, decision, record.offset)
     except Refused as error:
         refusal = str(error)
-    row = (generation, decision.id, decision.type, refusal, position, decision.at)
+    whole = record.appended_at, record.value.decode()  # So that a lost log can be written again.
+    row = (generation, decision.id, decision.type, refusal, record.offset, decision.at, *whole)
     bulk.upsert(connection, decision_rows, [row], "keep")
 
 

@@ -20,6 +20,7 @@ event_rows = projection(
     *texts("agent id session type tool? role?"),
     *numbers("part position at previous_at? stretch high_at depth ok?"),
     *texts("body"),
+    *numbers("appended_at?"),
 )
 Index("event_rows_in_log_order", event_rows.c.part, event_rows.c.generation, event_rows.c.position)
 set_aside_rows = projection(
@@ -82,7 +83,7 @@ def _write_events(connection: Connection, generation: int, changes: Changes) -> 
         rows.append((
             generation, *logged.key, logged.session[1], seen.type, seen.tool, seen.tool and seen.act.role,
             part, logged.offset, seen.at, seen.previous_at, seen.stretch, high_at,
-            seen.depth, _FLAGS[seen.ok], logged.body,
+            seen.depth, _FLAGS[seen.ok], logged.body, logged.appended_at,
         ))  # fmt: skip
     bulk.insert(connection, event_rows, rows)
 

@@ -5,6 +5,7 @@ from sqlalchemy import (
     Column,
     Connection,
     Double,
+    delete,
     select,
 )
 
@@ -36,6 +37,8 @@ rule_rows = projection(
     *texts("text"),
     *numbers("adopted_at written_at? withdrawn_at?"),
 )
+# The findings that SQL cannot tell from the totals: those by rate, and those that were imported as such.
+finding_rows = projection("finding_rows", "revision", *texts("revision"))
 
 _JUDGING = "kind parameters:json polarity threshold:int decide bound:float"
 VIEWS = {
@@ -44,8 +47,8 @@ VIEWS = {
         SELECT h.id, r.statement, r.prediction, r.agent, r.labels,
             CASE WHEN h.stage <> 'active' THEN h.stage
                 WHEN r.decide = 'count' AND coalesce(t.violated + t.survived, 0) >= r.threshold THEN 'finding'
-                WHEN r.decide = 'never' THEN CASE WHEN t.violated > 0 THEN 'finding' ELSE 'active' END
-                WHEN n.id IS NOT NULL THEN 'finding'
+                WHEN r.decide = 'never' AND t.violated > 0 THEN 'finding'
+                WHEN f.revision IS NOT NULL THEN 'finding'
                 ELSE 'active' END AS status,
             r.kind, r.parameters, r.polarity, r.threshold, r.decide, r.bound,
             coalesce(CASE WHEN {SUPPORTS} THEN t.violated ELSE t.survived END, 0) AS support,
@@ -53,7 +56,7 @@ VIEWS = {
             r.number AS revision, h.source, TIME(r.since) AS since, TIME(r.until) AS until
         FROM hypothesis_rows h
         JOIN revision_rows r ON r.generation = h.generation AND r.revision = h.revision
-        LEFT JOIN notice_rows n ON n.generation = h.generation AND n.id = 'finding:' || h.revision
+        LEFT JOIN finding_rows f ON f.generation = h.generation AND f.revision = h.revision
         LEFT JOIN (
             SELECT revision, CAST(sum(violated) AS bigint) AS violated,
                 CAST(sum(survived) AS bigint) AS survived
@@ -141,3 +144,13 @@ def hypotheses_starting(connection: Connection, generation: int, prefix: str) ->
     query = select(table.c.id, table.c.body).where(table.c.generation == generation, table.c.id >= prefix)
     rows = connection.execute(query.order_by(table.c.id).limit(5))
     return [Hypothesis.model_validate_json(row.body) for row in rows if row.id.startswith(prefix)]
+
+
+def stored_findings(connection: Connection, generation: int) -> set[str]:
+    query = select(finding_rows.c.revision).where(finding_rows.c.generation == generation)
+    return set(connection.scalars(query))
+
+
+def store_findings(connection: Connection, generation: int, revisions: set[str]) -> None:
+    connection.execute(delete(finding_rows).where(finding_rows.c.generation == generation))
+    bulk.insert(connection, finding_rows, [(generation, revision) for revision in revisions])

@@ -1,9 +1,10 @@
 """The notices that were raised, and when each was delivered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import (
     Connection,
+    select,
     update,
 )
 
@@ -37,3 +38,12 @@ def fold(
 def raised(connection: Connection, generation: int, notice_ids: Sequence[str]) -> set[str]:
     keys = [(notice_id,) for notice_id in notice_ids]
     return {row[0] for row in bulk.lookup(connection, notice_rows, generation, keys, "t.id")}
+
+
+def as_decisions(connection: Connection, generation: int) -> Iterator[NoticeRaised | NoticeDelivered]:
+    """What would write these rows again."""
+    query = select(notice_rows).where(notice_rows.c.generation == generation).order_by(notice_rows.c.position)
+    for row in connection.execute(query).all():
+        yield NoticeRaised.model_validate(row, from_attributes=True)
+        if row.delivered_at is not None:
+            yield NoticeDelivered(id=f"recovered:delivery:{row.position}", at=row.delivered_at, notice=row.id)

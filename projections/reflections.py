@@ -1,8 +1,10 @@
 """Each agent's daily reflection and its records: their decisions, folded."""
 
+from collections.abc import Iterator
+
 from sqlalchemy import Connection, Index, func, select
 
-from ..models.decisions import ReflectionDecision, ReflectionRecorded
+from ..models.decisions import ReflectionDecision, ReflectionRecorded, ReflectionSet
 from ..models.reflection.reminders import Reflection, evolve
 from .db import bulk
 from .db.columns import numbers, texts
@@ -61,3 +63,23 @@ def reminders_sent(connection: Connection, generation: int, agent: str) -> int:
     table = reflection_record_rows
     sent = table.c.generation == generation, table.c.agent == agent, table.c.outcome == "sent"
     return connection.execute(select(func.count()).where(*sent)).scalar_one()
+
+
+def as_decisions(connection: Connection, generation: int) -> Iterator[ReflectionDecision]:
+    """What would write these records again, and leave each agent with its schedule and its count."""
+    table = reflection_record_rows
+    query = select(table).where(table.c.generation == generation).order_by(table.c.at, table.c.id)
+    for row in connection.execute(query).all():
+        yield ReflectionRecorded.model_validate(row, from_attributes=True)
+    for number, state in enumerate(states(connection, generation)):
+        if state.schedule is not None:
+            settings = {"agent": state.agent, "schedule": state.schedule, "handled_to": state.handled_to}
+            # The number of settings is part of a reminder's id, so that one which was sent is not sent again.
+            for setting in range(state.settings):
+                record = {"id": f"recovered:reflection:{number}:{setting}", "cause": "set"}
+                yield ReflectionSet.model_validate({**settings, **record, "at": state.handled_to})
+            count = state.count - reminders_sent(connection, generation, state.agent)
+            record = {"id": f"recovered:reflection:{number}", "cause": "imported", "count": count}
+            yield ReflectionSet.model_validate(
+                {**settings, **record, "at": state.handled_to, "last_day": state.spent_day}
+            )

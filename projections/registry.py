@@ -7,10 +7,12 @@ from sqlalchemy import Connection
 
 from . import ask_readouts, decisions, events, evidence, experiment_log, rates, sessions, usage
 from .changes import Changes
-from .db.views import View
+from .db.views import LIVE, View
 from .tables import metadata
 
-VIEW_VERSION = 1
+RULES_VERSION = 2
+"""Rises with each release that makes other rows of the same log: a corrected rule, or a new projection."""
+VIEW_VERSION = 2
 """Rises when a release adds a view or a column."""
 
 
@@ -34,7 +36,16 @@ PROJECTIONS = (
 WRITERS = [each.write for each in PROJECTIONS if each.write]
 VIEWS = {
     **{name: view for each in PROJECTIONS for name, view in each.views.items()},
-    "view_version": View(f"SELECT CAST({VIEW_VERSION} AS bigint) AS version", "version:int", "version"),
+    "view_version": View(
+        f"""
+        SELECT CAST({VIEW_VERSION} AS bigint) AS version,
+            CASE WHEN EXISTS (SELECT 1 FROM generations WHERE live = 1 AND rules < {RULES_VERSION})
+                THEN 1 ELSE 0 END AS replay_due,
+            CASE WHEN EXISTS (SELECT 1 FROM checkpoints WHERE generation = {LIVE} AND position < goal)
+                THEN 1 ELSE 0 END AS rebuilding""",
+        columns="version:int replay_due:int rebuilding:int",
+        order="version",
+    ),
 }
 METADATA = metadata
 """Complete, now that each projection has declared its tables."""

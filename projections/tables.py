@@ -35,7 +35,8 @@ generations = Table(
 )
 
 # How far processing has come. The decisions log has the part -1.
-checkpoints = projection("checkpoints", "part", *numbers("part position version high_at decided"))
+checkpoints = projection("checkpoints", "part", *numbers("part position version high_at decided goal"))
+last_records = projection("last_records", "log", *texts("log"), *numbers("part position"), *texts("digest"))
 cursors = projection(
     "cursors", "part revision", *numbers("part"), *texts("revision"), *numbers("position? until? goal?")
 )

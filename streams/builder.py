@@ -11,7 +11,9 @@ from ..projections.db import checkpoints, generations
 from ..projections.db.checkpoints import DECISIONS, Checkpoint
 from ..projections.db.database import Database
 from ..projections.db.generations import Generation
-from .log.base import MOVE_TO_A_NEW_LOG, Log, LogDamaged
+from ..projections.queries.logged import LogName
+from .log.base import MOVE_TO_A_NEW_LOG, Log, LogDamaged, LogLost
+from .log.identity import Identity
 from .processor import Processor
 from .runtime.threads import LANES, side_by_side
 
@@ -19,6 +21,7 @@ Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much is done and how much there is."""
 
 _WORTH_LANES = 10_000
+_KAFKA_TRUSTED_SECONDS = 5
 
 
 def no_progress(what: str, done: int, total: int) -> None:
@@ -32,6 +35,10 @@ class Backend:
     decisions: Log
     close: Callable[[], None]
     has_workers: bool = False
+
+    @property
+    def logs(self) -> dict[LogName, Log]:
+        return {"events": self.events, "decisions": self.decisions}
 
     def warnings(self) -> list[str]:
         return [*self.events.warnings(), *self.decisions.warnings()]
@@ -75,6 +82,10 @@ class Builder:
         self._backend = backend
         self._generation = generation
         self._processor = self._new_processor()
+        trusted = _KAFKA_TRUSTED_SECONDS if backend.has_workers else 0
+        self._identities = {
+            name: Identity(backend.database, name, log, trusted) for name, log in backend.logs.items()
+        }
 
     def _new_processor(self) -> Processor:
         backend = self._backend
@@ -90,12 +101,30 @@ class Builder:
 
     def check(self) -> dict[int, int]:
         """The events log's ends. Raises LogDamaged if it no longer fits the projections."""
-        self.check_partitions()
-        log, points = self._backend.events, self.position().points
-        bounds = log.bounds()
+        log, position = self._backend.events, self.position()
+        count = log.current_partitions()
+        if count == log.partitions:  # Before the count is judged, as a topic that was made again may differ.
+            self._identities["events"].check(position.generation.number)
+        if count != position.generation.partitions:
+            self.check_partitions()
+        bounds, points = log.bounds(), position.points
         for part, each in bounds.items():
             log.check(part, each, points[part].position)
         return {part: each.end for part, each in bounds.items()}
+
+    def lost_logs(self) -> list[LogName]:
+        """Those that lack records which they once held."""
+        generation, lost = self.position().generation.number, list[LogName]()
+        for name in self._backend.logs:
+            try:
+                self._identities[name].check(generation)
+            except LogLost:
+                lost.append(name)
+        return lost
+
+    def refuse_lost_logs(self) -> None:
+        if lost := self.lost_logs():
+            raise LogLost(self._backend.logs[lost[0]].name)
 
     def check_partitions(self) -> None:
         log, expected = self._backend.events, self.position().generation.partitions
@@ -108,8 +137,9 @@ class Builder:
     def fold_decisions(self, stop: int | None = None) -> None:
         log = self._backend.decisions
         while True:
-            start = self.position().points[DECISIONS].position
-            bounds = log.bounds()[0]
+            position = self.position()
+            start, bounds = position.points[DECISIONS].position, log.bounds()[0]
+            self._identities["decisions"].check(position.generation.number)
             log.check(0, bounds, start)
             batches = log.read(0, start, bounds.end if stop is None else stop)
             if all(self._processor.decide(batch) for batch in batches):  # Or a rebuild got in between.

@@ -9,7 +9,8 @@ from ..models.decisions import Decision, RolesSet, decode_decision, encode_decis
 from ..models.events import Event, Unreadable, encode_event
 from ..models.limits import MAX_EVENT_BYTES
 from ..models.roles.classify import RoleSettings
-from ..projections.db import generations, heartbeats
+from ..projections import hypothesis_store
+from ..projections.db import checkpoints, generations, heartbeats
 from ..projections.db.schema import migrate
 from ..projections.decisions import refusals
 from ..projections.queries import standings
@@ -30,6 +31,7 @@ class Pipeline:
         self.clock = clock
         self.builder = Builder(backend)
         self._working = threading.RLock()
+        self._logs_checked = False
 
     def prepare(self, roles: RoleSettings | None) -> bool:
         """Creates the tables and the first generation if need be. Returns whether it did."""
@@ -43,14 +45,27 @@ class Pipeline:
             # Over an existing log only `replay` changes the roles, so a lost database comes back the same.
             if roles not in (None, pinned) and not any(self.backend.events.ends().values()):
                 pinned = self.log_roles(roles)
-            partitions = self.backend.events.partitions
+            goals = self.backend.events.ends()
             with self.database.write() as connection:
-                generations.create(connection, partitions, pinned, is_live=True)
+                generation = generations.create(connection, goals, pinned, is_live=True)
+                # In the same transaction, so that nobody sees a store without its hypotheses.
+                Builder(self.backend, generation).fold_decisions()
         return True
 
     def _has_generation(self) -> bool:
         with self.database.read() as connection:
             return generations.find_live(connection) is not None
+
+    def unmet_goals(self) -> dict[int, int]:
+        """Empty, unless a lost database is being rebuilt: then the ends to settle for that."""
+        with self.database.read() as connection:
+            return checkpoints.unmet_goals(connection, generations.live(connection).number)
+
+    def _check_logs_once(self) -> None:
+        """Nothing is appended to a log that is lost. A process that lives long checks again as it settles."""
+        if not self._logs_checked:
+            self.builder.refuse_lost_logs()
+            self._logs_checked = True
 
     def log_roles(self, roles: RoleSettings) -> RoleSettings:
         self._append([RolesSet(id=new_id(), at=self.clock(), roles=roles)])
@@ -58,10 +73,12 @@ class Pipeline:
 
     def publish(self, events: Sequence[Event]) -> list[Place]:
         """Returns once they are durable. `settle` makes them visible."""
+        self._check_logs_once()
         return self.backend.events.append([_entry(event) for event in events])
 
     def decide(self, decisions: Sequence[Decision]) -> dict[str, str]:
         """Logs and applies decisions. Returns why each one that lost a race had no effect, by its id."""
+        self._check_logs_once()
         self._append(decisions)
         self.fold_decisions()
         with self.database.read() as connection:
@@ -134,7 +151,23 @@ class Pipeline:
                 return False
             time.sleep(_POLL_SECONDS)
 
+    def store_findings(self) -> None:
+        """Brings the `hypotheses` view up to the committed totals."""
+        with self.database.read() as connection:
+            generation = generations.live(connection).number
+            found = standings.findings_beyond_count(connection, generation)
+            if found == hypothesis_store.stored_findings(connection, generation):
+                return
+        # Read again under a lock, so that a slower process cannot store an older answer.
+        with self.database.exclusive("findings"), self.database.write() as connection:
+            generation = generations.live(connection).number
+            found = standings.findings_beyond_count(connection, generation)
+            hypothesis_store.store_findings(connection, generation, found)
+
     def raise_notices(self) -> None:
+        if self.unmet_goals():  # A part of history could show what the whole does not.
+            return
+        self.store_findings()
         with self.database.read() as connection:
             due = upkeep.due_notices(connection, self.clock())
         if due:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from ..models.errors import Refused
 from ..models.roles.classify import RoleSettings
+from ..projections import hypothesis_store
 from ..projections.db import checkpoints, generations
 from ..projections.db.checkpoints import DECISIONS, Blocked
 from ..projections.db.fingerprint import Mismatch, fingerprint, mismatches
@@ -19,6 +20,7 @@ from .builder import Backend, Builder, Progress, no_progress
 # The switch holds up the workers while it reads this many records, at most.
 _SHORT_TAIL = 5000
 _ROUNDS = 10
+_UPGRADING = "Recomputing the results with this release's rules"
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,11 @@ class Replayed:
     """Revisions that the live generation was still catching up."""
 
 
-def rebuild(backend: Backend, roles: RoleSettings, progress: Progress = no_progress) -> Replayed:
-    with _new_generation(backend, roles) as generation:
+def rebuild(
+    backend: Backend, roles: RoleSettings, progress: Progress = no_progress, *, accept_loss: bool = False
+) -> Replayed:
+    """Refuses a log that has lost records, as they would leave the database too, unless `accept_loss`."""
+    with _new_generation(backend, roles, accept_loss) as generation:
         builder = Builder(backend, generation)
         for _ in range(_ROUNDS):
             builder.fold_decisions()
@@ -43,6 +48,21 @@ def rebuild(backend: Backend, roles: RoleSettings, progress: Progress = no_progr
             pass
         points = builder.position().points
     return Replayed(sum(point.position for point in points.values() if point.part != DECISIONS), [], [])
+
+
+def upgrade(backend: Backend, progress: Progress) -> bool:
+    """Replays with today's rules, if nobody has yet. Returns whether it did."""
+    builder = Builder(backend)
+    if not builder.position().generation.replay_is_due:
+        return False
+    progress(_UPGRADING, 0, 1)
+    with backend.database.exclusive("replay"):
+        generation = builder.position().generation
+        if generation.replay_is_due:
+            rebuild(
+                backend, generation.roles.settings, lambda _, done, total: progress(_UPGRADING, done, total)
+            )
+    return generation.replay_is_due
 
 
 def _switch(backend: Backend, generation: Generation) -> bool:
@@ -58,6 +78,8 @@ def _switch(backend: Backend, generation: Generation) -> bool:
             builder = Builder(backend, generation)  # A new one, as this transaction may be rolled back.
             builder.fold_decisions(goals.pop(DECISIONS, 0))
             builder.drain({part: goal for part, goal in goals.items() if goal})
+            found = standings.findings_beyond_count(connection, generation.number)
+            hypothesis_store.store_findings(connection, generation.number, found)
             generations.make_live(connection, generation)
     except Blocked as blocked:
         with backend.database.write() as connection:
@@ -87,15 +109,22 @@ def verify(backend: Backend, roles: RoleSettings, progress: Progress = no_progre
 
 
 @contextmanager
-def _new_generation(backend: Backend, roles: RoleSettings) -> Generator[Generation]:
+def _new_generation(
+    backend: Backend, roles: RoleSettings, accept_loss: bool = False
+) -> Generator[Generation]:
     database = backend.database
     with database.exclusive("replay", wait=False) as alone:
         if not alone:
             raise Refused("another replay is running")
-        Builder(backend).check_partitions()
+        live = Builder(backend)
+        if not accept_loss:
+            live.refuse_lost_logs()
+        if not accept_loss or "events" not in live.lost_logs():  # A new topic may have any count.
+            live.check_partitions()
+        goals = dict.fromkeys(range(backend.events.partitions), 0)  # Nobody reads it before it is whole.
         _drop_retired(backend)  # What an interrupted replay left.
         with database.write() as connection:
-            generation = generations.create(connection, backend.events.partitions, roles, is_live=False)
+            generation = generations.create(connection, goals, roles, is_live=False)
         yield generation
         _drop_retired(backend)
 

@@ -140,7 +140,7 @@ def opened(*, prepared: bool = True) -> Generator[Probanda]:
     ):
         if prepared:
             app.prepare()
-            caution(catch_up())
+            caution([*app.upgrade(), *catch_up()])
         yield app
         if prepared:
             hand_over_notices(app)

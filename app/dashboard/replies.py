@@ -13,6 +13,7 @@ from ...models.limits import MAX_JSON_BODY_BYTES
 from ...models.text.digests import fingerprint
 from ...models.text.json import storable
 from ...models.text.json_object import Json
+from ...projections.db import generations
 from ...projections.queries import browsing
 from ..http.access import TOKEN_COOKIE, Caller
 from ..http.bodies import read_body
@@ -50,6 +51,7 @@ def reply(
         "filters": Filters(),
         "known_agents": [],
         "pulse": None,
+        "replay_due": False,
         "error": None,
     }
     return HTMLResponse(render(template, frame | values), status, _HEADERS)
@@ -69,8 +71,9 @@ def show(
     with caller.app.reading() as snapshot:
         values = figures(Viewing(snapshot, filters, caller.app.now(), bound=caller.agent is not None))
         agents = [each.agent for each in browsing.agents(*snapshot, caller.agent)[:_AGENTS_SUGGESTED]]
+        replay_due = generations.live(snapshot.connection).replay_is_due
         pulse = pulse_of(snapshot) if request.method == "GET" else None
-    frame = {"filters": filters, "known_agents": agents, "pulse": pulse}
+    frame = {"filters": filters, "known_agents": agents, "pulse": pulse, "replay_due": replay_due}
     return reply(request, template, frame | values, status, caller)
 
 

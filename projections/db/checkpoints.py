@@ -16,6 +16,9 @@ _table = tables.checkpoints
 _ALL = select(*_table.c["part", "position", "version", "high_at", "decided"]).where(
     _table.c.generation == bindparam("number")
 )
+_UNMET_GOALS = select(_table.c.part, _table.c.goal).where(
+    _table.c.generation == bindparam("number"), _table.c.position < _table.c.goal
+)
 _SWAP = """
     UPDATE checkpoints SET position = ?, high_at = ?, decided = ?, version = version + 1
     WHERE generation = ? AND part = ? AND version = ?"""
@@ -57,6 +60,11 @@ def read_all(connection: Connection, generation: int) -> dict[int, Checkpoint]:
     return {row.part: Checkpoint(*row) for row in rows}
 
 
+def unmet_goals(connection: Connection, generation: int) -> dict[int, int]:
+    """While a lost database is being rebuilt: how far the log reached when that began."""
+    return {row.part: row.goal for row in connection.execute(_UNMET_GOALS, {"number": generation})}
+
+
 def swap(connection: Connection, generation: int, moved: Sequence[Checkpoint]) -> None:
     """Stores each checkpoint, if the stored one still has its version, and counts that up.
 
@@ -96,9 +104,12 @@ def seize_all(connection: Connection, generation: int) -> dict[int, int]:
         connection.exec_driver_sql("SET LOCAL lock_timeout = '3s'")
     positions: dict[int, int] = {}
     for part in sorted(read_all(connection, generation)):
-        seized = delete(_table).where(_table.c.generation == generation, _table.c.part == part)
-        with _or_blocked(generation, [part]):
-            positions[part] = connection.execute(seized.returning(_table.c.position)).scalar_one()
+        own = _table.c.generation == generation, _table.c.part == part
+        with _or_blocked(generation, [part]):  # Not DELETE ... RETURNING, which SQLite has only since 3.35.
+            positions[part] = connection.scalars(
+                select(_table.c.position).where(*own).with_for_update()
+            ).one()
+            connection.execute(delete(_table).where(*own))
     return positions
 
 

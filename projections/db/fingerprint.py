@@ -9,12 +9,14 @@ from sqlalchemy import Connection, Table, func, select
 
 from .. import tables
 from ..evidence import tallies
+from ..hypothesis_store import finding_rows
 from ..rates import share_tallies
 from ..registry import GENERATION_TABLES
 
 # Where a record lay in the log differs between modes, and so does how a build got through it.
 _PLACE = {"generation", "part", "position", "last_position", "high_at", "added", "revised", "changed"}
-_BOOKKEEPING = {tables.checkpoints, tables.cursors, tables.states}
+_FOR_RECOVERY = {"appended_at", "record"}
+_BOOKKEEPING = {tables.checkpoints, tables.cursors, tables.states, tables.last_records, finding_rows}
 _TALLIES = {tallies, share_tallies}
 
 
@@ -36,7 +38,7 @@ def fingerprint(connection: Connection, generation: int) -> Fingerprint:
 
 
 def _digests(connection: Connection, generation: int, table: Table) -> Fingerprint:
-    columns = [column for column in table.c if column.name not in _PLACE]
+    columns = [column for column in table.c if column.name not in _PLACE | _FOR_RECOVERY]
     query = select(*columns)
     if table in _TALLIES:
         key = [column for column in columns if column.primary_key]

@@ -1,6 +1,7 @@
 """A generation is one build of all projections. Exactly one is live."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,13 +9,10 @@ from sqlalchemy import Connection, case, delete, select, update
 
 from ...models.roles.classify import Roles, RoleSettings
 from .. import tables
-from ..registry import GENERATION_TABLES
+from ..registry import GENERATION_TABLES, RULES_VERSION
 from . import bulk
 from .checkpoints import DECISIONS
 from .database import SchemaGone, is_sqlite
-
-RULES_VERSION = 2
-"""Rises with each release that makes other rows of the same log: a corrected rule, or a new projection."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,10 @@ class Generation:
     """Fixed for its life, so that every event in it was classified alike."""
     rules: int
     """The version of the rules that it was begun with."""
+
+    @property
+    def replay_is_due(self) -> bool:
+        return self.rules < RULES_VERSION
 
 
 @lru_cache(maxsize=8)
@@ -46,13 +48,16 @@ def live(connection: Connection) -> Generation:
     return generation
 
 
-def create(connection: Connection, partitions: int, roles: RoleSettings, *, is_live: bool) -> Generation:
+def create(
+    connection: Connection, goals: Mapping[int, int], roles: RoleSettings, *, is_live: bool
+) -> Generation:
+    """`goals` says how far each partition of the events must be read for the figures to be whole."""
     # Random, so that a table entry from a dropped database never passes for one of this database.
     number = 1 + secrets.randbelow(2**31 - 1)
-    settings = roles.model_dump_json()
+    partitions, settings = len(goals), roles.model_dump_json()
     bulk.insert(connection, tables.generations, [(number, int(is_live), partitions, settings, RULES_VERSION)])
-    parts = [DECISIONS, *range(partitions)]
-    bulk.insert(connection, tables.checkpoints, [(number, part, 0, 0, 0, 0) for part in parts])
+    points = [(number, part, 0, 0, 0, 0, goal) for part, goal in {DECISIONS: 0, **goals}.items()]
+    bulk.insert(connection, tables.checkpoints, points)
     return Generation(number, partitions, _roles(settings), RULES_VERSION)
 
 

@@ -18,8 +18,9 @@ LIVE = "(SELECT generation FROM generations WHERE live = 1)"
 
 _POSTGRES_NULLS = text("""
     SELECT concat('CAST(NULL AS ', format_type(atttypid, atttypmod), ')',
-        ' COLLATE ' || nullif(attcollation, 0)::regcollation, ' AS ', quote_ident(attname))
-    FROM pg_attribute WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum""")
+        ' COLLATE ' || quote_ident(collname), ' AS ', quote_ident(attname))
+    FROM pg_attribute LEFT JOIN pg_collation c ON c.oid = attcollation
+    WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum""")
 
 
 class View(NamedTuple):

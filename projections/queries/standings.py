@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, Table, func, select
 from ...models.hypotheses.hypothesis import Hypothesis
 from ...models.hypotheses.standing import Standing, Totals
 from ...models.stats.rates import Shares
+from .. import hypothesis_store
 from ..db import checkpoints
 from ..evidence import tallies
 from ..hypothesis_store import hypothesis_rows, revision_rows
@@ -20,6 +21,17 @@ _MOST_NAMED = 500
 def standings(connection: Connection, generation: int, hypotheses: Sequence[Hypothesis]) -> list[Standing]:
     totals = totals_of(connection, generation, [hypothesis.current.key for hypothesis in hypotheses])
     return [Standing(each.current, totals[each.current.key], each) for each in hypotheses]
+
+
+def findings_beyond_count(connection: Connection, generation: int) -> set[str]:
+    """The revisions that are findings, among those where more than a count decides that."""
+    candidates = [
+        each
+        for each in hypothesis_store.hypotheses(connection, generation)
+        if each.stage == "active" and (each.terms.decide == "rate" or each.imported)
+    ]
+    found = standings(connection, generation, candidates) if candidates else []
+    return {each.revision.key for each in found if each.status == "finding"}
 
 
 def totals_of(connection: Connection, generation: int, revisions: Sequence[str]) -> dict[str, Totals]:

@@ -2,7 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
+
+import orjson
 
 from ...models.engine.admission import Record
 from ...models.errors import ProbandaError
@@ -12,6 +15,14 @@ MOVE_TO_A_NEW_LOG = "`probanda log export`, then `probanda log load` under a new
 
 class LogDamaged(ProbandaError):
     """The log no longer matches the projections. Going on would give wrong results, so only a person can."""
+
+
+class LogLost(LogDamaged):
+    def __init__(self, log: str) -> None:
+        super().__init__(
+            f"{log} has lost records: it was deleted, replaced or cut short. The database still holds those "
+            "that counted. Restore the log, or write it again from the database with `probanda log rebuild`"
+        )
 
 
 class Entry(NamedTuple):
@@ -82,12 +93,7 @@ class Log(ABC):
                 f"export; to go on with what is left, use {MOVE_TO_A_NEW_LOG}"
             )
         if position > bounds.end:
-            raise LogDamaged(
-                f"{self.name} was cut short: partition {part} ends at offset {bounds.end}, and "
-                "the projections "
-                f"have read to {position}. Restore the log, or run `probanda replay` to rebuild "
-                "from what is left"
-            )
+            raise LogLost(self.name)
 
 
 def ends_of(places: Sequence[Place]) -> dict[int, int]:
@@ -95,3 +101,10 @@ def ends_of(places: Sequence[Place]) -> dict[int, int]:
     for part, offset in places:
         ends[part] = max(ends.get(part, 0), offset + 1)
     return ends
+
+
+def as_exported(value: bytes) -> bytes:
+    """An export spells a record's JSON in one way, however it was published."""
+    with suppress(orjson.JSONDecodeError, TypeError):
+        return orjson.dumps(orjson.loads(value))
+    return value

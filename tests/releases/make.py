@@ -6,6 +6,8 @@ Run it once, on the commit that is released. A fixture is never made again.
 import gzip
 import json
 import os
+import pkgutil
+import re
 import sqlite3
 import sys
 import tempfile
@@ -22,9 +24,13 @@ from probanda.models.decisions import Decision
 from probanda.models.events import Event
 from probanda.models.probes.registry import KINDS
 from probanda.models.text.times import DAY, HOUR
-from probanda.projections.registry import METADATA
+from probanda.projections.registry import METADATA, RULES_VERSION
+from support import frozen_fleet
+from support.places import ROOT
 from support.releases import FOLDER, PLACE, answers, as_then, go_on
-from support.stores import Store
+from support.services import find_services
+from support.signatures import signatures_of
+from support.stores import FleetStore, Store
 from support.studies import Repo
 
 _VIEWS = "SELECT name FROM sqlite_master WHERE type = 'view' ORDER BY name"
@@ -125,6 +131,12 @@ def relocate(database, folder):
         connection.execute("VACUUM")
 
 
+def python_names():
+    rows = re.findall(r"(?m)^\| `(probanda\.[\w.]+)` \| ([^|]+)", (ROOT / "docs/contributing.md").read_text())
+    names = (f"{module}:{name}" for module, listed in rows for name in re.findall(r"\w+", listed))
+    return {name: signatures_of(pkgutil.resolve_name(name)) for name in names}
+
+
 def record(path, found):
     lines = (
         f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
@@ -137,12 +149,15 @@ def make(store, target):
     (logs := store.folder / "logs").mkdir()
     for name, (first, _) in inputs.growing_logs().items():
         (logs / name).write_bytes(first)
-    (store.folder / "facts.json").write_text(json.dumps({"now": NOW, "token": fill(store)}))
+    (store.folder / "facts.json").write_text(
+        json.dumps({"now": NOW, "rules": RULES_VERSION, "token": fill(store)})
+    )
     for name, parts in inputs.growing_logs().items():
         (logs / name).write_bytes(b"".join(parts))
     for database in store.home.glob("*.sqlite"):
         relocate(database, str(store.folder))
     target.mkdir()
+    record(target / "python.json", python_names())
     with as_then(store, NOW):
         check_that_all_is_used(store)
         asked = questions(store)
@@ -161,9 +176,26 @@ def make(store, target):
         record(target / "continued.json", answers(store, asked))
 
 
+def make_fleet(fleet, target):
+    """The same log in Kafka and Postgres, with bookmarks and a token of its own."""
+    fleet.configure(inputs.CONFIG)
+    (logs := fleet.folder / "logs").mkdir()
+    for name, (first, _) in inputs.growing_logs().items():
+        (logs / name).write_bytes(first)
+    with as_then(fleet, NOW):
+        fleet("log", "load", target / "export.jsonl.gz")
+        assert fleet("ingest", logs)["accepted"] == 0
+        token = fleet("token", "create", "--agent", "builder", "--name", "ci", "--expires", "90d")["token"]
+        frozen_fleet.freeze(fleet, target / "fleet.zip", token)
+
+
 if __name__ == "__main__":
+    services, target = find_services(), FOLDER.resolve() / sys.argv[1]
+    assert services, "run `make services` first"
     with tempfile.TemporaryDirectory() as scratch:
         for variable in [name for name in os.environ if name.startswith(("PROBANDA_", "XDG_"))]:
             del os.environ[variable]
         os.environ["HOME"] = scratch
-        make(Store(Path(scratch).resolve() / "store"), FOLDER.resolve() / sys.argv[1])
+        make(Store(Path(scratch).resolve() / "store"), target)
+        with closing(FleetStore(Path(scratch).resolve() / "fleet", services)) as fleet:
+            make_fleet(fleet, target)

@@ -1,9 +1,12 @@
 """What a release left on disk, and the questions that its answers were recorded for."""
 
 import json
+import re
 import sqlite3
+import tomllib
 import zipfile
 from contextlib import chdir, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
@@ -13,6 +16,11 @@ FOLDER = Path(__file__).parent.parent / "releases"
 PLACE = "/release"
 """Stands for the folder that a fixture was made in."""
 _ADVICE = {"whyNoEvidence", "rateInWords", "notes", "warnings", "summary"}
+_BEYOND_CORRECTION = re.compile(
+    r"^/(token list|rules list|experiment status|reflection get)"
+    r"|/(id|statement|prediction|resolution|reviews|rules)(/|$)|^/tools/\d+/(agent|tool|calls)$"
+)
+"""What people wrote or decided, and how many calls were made. No corrected rule changes these."""
 
 
 @contextmanager
@@ -50,8 +58,11 @@ def go_on(store, now):
 
 
 def differences(expected, found, path=""):
-    """A later release may add keys to an object, and reword its advice. All else must be as it was."""
-    if isinstance(expected, dict) and isinstance(found, dict):
+    """Each path that differs, and how. A later release may add keys to an object, and reword its advice."""
+    if path.startswith("/SELECT"):
+        yield from ((f"{path}/{row}", "is gone") for row in expected if row not in found)
+        yield from ((f"{path}/{row}", "is new") for row in found if row not in expected)
+    elif isinstance(expected, dict) and isinstance(found, dict):
         for key, value in expected.items():
             if key not in _ADVICE or bool(value) != bool(found.get(key)):
                 yield from differences(value, found.get(key, "(missing)"), f"{path}/{key}")
@@ -59,7 +70,23 @@ def differences(expected, found, path=""):
         for index, pair in enumerate(zip(expected, found, strict=True)):
             yield from differences(*pair, f"{path}/{index}")
     elif expected != found and not (type(expected) is type(found) is float and abs(expected - found) < 1e-9):
-        yield f"{path}: was {str(expected)[:300]}, is {str(found)[:300]}"
+        yield path, f"was {str(expected)[:300]}, is {str(found)[:300]}"
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A file in a release's `corrections/`: answers that were wrong then, and are meant to differ now."""
+
+    name: str
+    why: str
+    paths: list[str]
+    """As a failing test prints them. `*` stands for any text."""
+    without_replay: bool = False
+    """They differ even while the release's own rows are read."""
+
+    def covers(self, path):
+        patterns = (".*".join(map(re.escape, each.split("*"))) for each in self.paths)
+        return any(re.fullmatch(each, path) for each in patterns) and not _BEYOND_CORRECTION.search(path)
 
 
 class Release:
@@ -68,6 +95,11 @@ class Release:
         with zipfile.ZipFile(folder / "files.zip") as files:
             facts = json.loads(files.read("facts.json"))
         self.now, self.token = facts["now"], facts["token"]
+        self.rules = facts.get("rules", 1)
+        self.corrections = [
+            Correction(file.stem, **tomllib.loads(file.read_text("utf-8")))
+            for file in sorted(folder.glob("corrections/*.toml"))
+        ]
 
     def expected(self, name):
         return json.loads((self.folder / f"{name}.json").read_text("utf-8"))

@@ -10,25 +10,30 @@ from ....models.errors import ProbandaError
 from ....models.text.json import storable
 from ....models.text.json_object import Json
 from ....models.text.wording import counted
+from ...hook.relay.catch_up import catch_up
+from ...services.store import recovery, transfer
 from ...services.store import replay as replaying
-from ...services.store import transfer
-from ...services.store.status import status
+from ...services.store.status import prepare_for_status, status
 from ...textfiles import read_text
 from .. import completion
 from .. import options as o
 from ..files import or_standard_input
-from ..output import emit, opened, say, table, text, warn
+from ..output import caution, emit, opened, say, table, text, warn
 
 commands = typer.Typer()
 PANEL = "Operations"
 log = typer.Typer(no_args_is_help=True)
-commands.add_typer(log, name="log", help="Back up, move or purge the whole log.", rich_help_panel=PANEL)
+commands.add_typer(
+    log, name="log", help="Back up, move, purge or rebuild the whole log.", rich_help_panel=PANEL
+)
 
 
 @commands.command("status", rich_help_panel=PANEL)
 def status_command(as_json: o.JsonFlag = False) -> None:
     """Lag, each agent's last event, and where the loop is stuck."""
-    with opened() as app:
+    with opened(prepared=False) as app:
+        prepare_for_status(app)
+        caution(catch_up())
         reply = status(app)
     emit(as_json, reply, _show_status)
 
@@ -58,16 +63,20 @@ def replay(
     verify: Annotated[
         bool, typer.Option("--verify", help="Only compare, and exit 1 on a difference.")
     ] = False,
+    accept_loss: Annotated[
+        bool,
+        typer.Option("--accept-loss", help="If the log has lost records, drop them from the results too."),
+    ] = False,
     as_json: o.JsonFlag = False,
 ) -> None:
     """Rebuild every projection from the log, and switch to the result at once."""
     with opened(prepared=False) as app:
-        reply = replaying.replay(app, verify=verify)
+        reply = replaying.replay(app, verify=verify, accept_loss=accept_loss)
     emit(as_json, reply, _show_replay)
     if reply["differences"]:
-        cause = (
-            "The tool roles have changed" if reply["rolesChanged"] else "The projections differ from the log"
-        )
+        cause = "The projections differ from the log"
+        if reply["rolesChanged"] or reply["rulesChanged"]:
+            cause = "The tool roles have changed" if reply["rolesChanged"] else "This release has other rules"
         raise ProbandaError(f"{cause}; `probanda replay` rebuilds them")
 
 
@@ -122,3 +131,26 @@ def load_log(
     if reply["duplicates"]:
         text += f" Skipped {counted(reply['duplicates'], 'duplicate')} among them, which the log already had."
     emit(as_json, reply, lambda _: say(text))
+
+
+@log.command("rebuild")
+def rebuild_log(as_json: o.JsonFlag = False) -> None:
+    """Write a lost log again from what the database holds, and replay it."""
+    with opened(prepared=False) as app:
+        reply = recovery.rebuild_log(app)
+    emit(as_json, reply, _show_rebuilt_log)
+
+
+def _show_rebuilt_log(reply: Json) -> None:
+    if not reply["lost"]:
+        say("The log has lost nothing, so it was left as it is.")
+        return
+    events, decisions = counted(reply["events"], "event"), counted(reply["decisions"], "decision")
+    say(f"Wrote {events} and {decisions} back to the log.")
+    if reply["newer"]:
+        warn(
+            f"They follow the {counted(reply['newer'], 'event')} published since the loss, so a session with "
+            "events on both sides of it is judged out of order."
+        )
+    if reply["importAgain"]:
+        warn("An earlier release kept no copy of the DSH plugins' records. Ingest their files again.")

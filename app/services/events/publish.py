@@ -41,7 +41,7 @@ class Publication:
 
     def send(self, events: Sequence[Event]) -> None:
         """Returns once they are durable. Those already stored are left out, to keep the log small."""
-        with self._app.reading() as snapshot:
+        with self._app.reading(partial=True) as snapshot:
             stored = history.signatures(*snapshot, ((event.agent, event.id) for event in events))
         new: list[Event] = []
         for event in events:
@@ -70,7 +70,7 @@ class Publication:
         if end_idle_sessions and (ends := app.pipeline.end_idle_sessions()):
             app.pipeline.settle(ends, progress=app.progress)
         types = Counter[str]()
-        with app.reading() as snapshot:
+        with app.reading(partial=True) as snapshot:
             for part, spans in self._spans.items():
                 for span in spans:
                     types.update(facts.types_between(*snapshot, part, span.start, span.stop))

@@ -43,7 +43,7 @@ def not_measured(why: str) -> str:
 def _state(app: Probanda, part: int, key: StateKey) -> tuple[int, str | None]:
     """The partition's position and the session's counter, from one snapshot."""
     table = tables.states
-    with app.reading() as (connection, generation):
+    with app.reading(partial=True) as (connection, generation):
         same = (table.c[name] == value for name, value in key._asdict().items())
         body = connection.scalar(select(table.c.body).where(table.c.generation == generation, *same))
         return checkpoints.read_all(connection, generation)[part].position, body

@@ -5,15 +5,12 @@ It asks the log and not the projections, which may be behind, or may remember wh
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-
-import orjson
 
 from ....models.engine.admission import Record
 from ....sources.files.scratch import needing_room, scratch_database
 from ....streams.builder import Progress
-from ....streams.log.base import Entry, Log
+from ....streams.log.base import Entry, Log, as_exported
 
 _DOING = "compare this export with the log"
 
@@ -54,7 +51,7 @@ class KnownRecords:
                 progress("Comparing with the log", done, total)
 
     def _add(self, records: Iterable[Record]) -> None:
-        rows = [(_digest(each.appended_at, _as_exported(each.value)),) for each in records]
+        rows = [(_digest(each.appended_at, as_exported(each.value)),) for each in records]
         with needing_room(_DOING), self._digests:
             self._digests.executemany("INSERT OR IGNORE INTO known VALUES (?)", rows)
         self._any |= bool(rows)
@@ -69,12 +66,6 @@ class KnownRecords:
 
     def close(self) -> None:
         self._digests.close()
-
-
-def _as_exported(value: bytes) -> bytes:
-    with suppress(orjson.JSONDecodeError, TypeError):
-        return orjson.dumps(orjson.loads(value))
-    return value
 
 
 def _digest(appended_at: int, value: bytes) -> bytes:

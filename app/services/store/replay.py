@@ -3,30 +3,33 @@
 from ....models.text.json_object import Json
 from ....projections.db import bookmarks
 from ....streams import replay as rebuilding
-from ....streams.log.base import LogDamaged
 from ...wiring import Probanda
 
 
-def replay(app: Probanda, *, verify: bool = False) -> Json:
+def replay(app: Probanda, *, verify: bool = False, accept_loss: bool = False) -> Json:
     """Takes an app that is wired but not prepared: the projections may be missing or broken."""
     pipeline, backend = app.pipeline, app.pipeline.backend
-    fresh = pipeline.prepare(app.config.roles)
+    pipeline.prepare(app.config.roles)
+    if not accept_loss:
+        pipeline.builder.refuse_lost_logs()
     logged = backend.logged_roles()
     roles = logged if app.config.roles is None else app.config.roles
-    changed = roles != pipeline.builder.position().generation.roles.settings
+    live = pipeline.builder.position().generation
     if verify:
-        if fresh:
-            pipeline.builder.fold_decisions()
+        if pipeline.unmet_goals():  # Whoever began that rebuild, a half of it would prove nothing.
             pipeline.builder.drain(pipeline.builder.check(), app.progress)
+            pipeline.store_findings()
         result = rebuilding.verify(backend, roles, app.progress)
     else:
         if roles != logged:
             pipeline.log_roles(roles)
-        _forget_bookmarks_past_the_log(app)
-        result = rebuilding.rebuild(backend, roles, app.progress)
+        if accept_loss:
+            _forget_bookmarks_past_the_log(app)
+        result = rebuilding.rebuild(backend, roles, app.progress, accept_loss=accept_loss)
     return {
         "records": result.records,
-        "rolesChanged": changed,
+        "rolesChanged": roles != live.roles.settings,
+        "rulesChanged": live.replay_is_due,
         "switched": not verify,
         **({"identical": not result.mismatches} if verify else {}),
         "differences": [each._asdict() for each in result.mismatches],
@@ -36,8 +39,6 @@ def replay(app: Probanda, *, verify: bool = False) -> Json:
 
 def _forget_bookmarks_past_the_log(app: Probanda) -> None:
     """If the log has lost its end, the files may still hold what it lost."""
-    try:
-        app.pipeline.builder.check()
-    except LogDamaged:
+    if "events" in app.pipeline.builder.lost_logs():
         with app.pipeline.database.write() as connection:
             bookmarks.forget_all(connection)

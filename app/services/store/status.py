@@ -1,23 +1,26 @@
 """Is the pipeline keeping up, and where is the loop stuck?"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ....models.errors import ProbandaError
 from ....models.hypotheses.standing import Standing
 from ....models.text.json_object import Json
 from ....models.text.times import format_time
-from ....projections.db import heartbeats
+from ....projections.db import checkpoints, heartbeats
 from ....projections.queries import facts
 from ....streams.builder import Position
-from ...wiring import Probanda
+from ....streams.log.base import LogDamaged
+from ...wiring import REBUILDING, REPLAY_DUE, Probanda
 from ..hypotheses.lookup import standings_of
 
 
 def status(app: Probanda) -> Json:
     backend, problems = app.pipeline.backend, list[str]()
-    with app.reading() as snapshot:
+    with app.reading(partial=True) as snapshot:
         position = app.pipeline.builder.position()
         found, agents = standings_of(snapshot), facts.agents(*snapshot)
+        rebuilding = bool(checkpoints.unmet_goals(*snapshot))
         set_aside = facts.count_set_aside(*snapshot)
         workers = heartbeats.alive(snapshot.connection) if backend.has_workers else {}
     ends = _log_ends(app, problems)
@@ -33,6 +36,10 @@ def status(app: Probanda) -> Json:
     ]
     if backend.has_workers and not workers:
         problems.append("No worker is running, so published events wait in Kafka. Start one: probanda worker")
+    if rebuilding:
+        problems.append(REBUILDING)
+    if position.generation.replay_is_due:
+        problems.append(REPLAY_DUE)
     return {
         "mode": "fleet" if backend.has_workers else "embedded",
         "store": backend.database.name,
@@ -41,9 +48,11 @@ def status(app: Probanda) -> Json:
         "workers": [{"worker": worker, "partitions": owned} for worker, owned in workers.items()],
         "agents": [{**each, "last_event_at": format_time(each["last_event_at"])} for each in agents],
         "setAside": set_aside,
+        "rebuilding": rebuilding,
+        "replayDue": position.generation.replay_is_due,
         "catchingUp": [each.hypothesis.id for each in found if each.totals.catching_up],
         "problems": [*problems, *filter(None, [roles_warning(app, position)])],
-        "stuck": _stuck(found, has_events=bool(agents)),
+        "stuck": [] if rebuilding else _stuck(found, has_events=bool(agents)),
     }
 
 
@@ -54,6 +63,7 @@ def _log_ends(app: Probanda, problems: list[str]) -> dict[int, int]:
         bounds = log.bounds()
         ends = {part: each.end for part, each in bounds.items()}
         problems += app.pipeline.backend.warnings()
+        app.pipeline.builder.refuse_lost_logs()
         app.pipeline.builder.check()
         for part, each in bounds.items():
             log.check(part, each, 0)
@@ -96,3 +106,12 @@ def _stuck(found: Sequence[Standing], has_events: bool) -> list[Json]:
         for (stage, advice), stuck in stages.items()
         if stuck
     ]
+
+
+def prepare_for_status(app: Probanda) -> None:
+    """As for any command, but a lost log or the workers' rebuild is reported, and stops nothing."""
+    app.pipeline.prepare(app.config.roles)
+    if not app.pipeline.backend.has_workers:
+        with suppress(LogDamaged):
+            app.prepare()
+            app.upgrade()

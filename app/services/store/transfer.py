@@ -6,12 +6,13 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from ....models.engine.purge import Purge
-from ....models.errors import BadInput, Refused
+from ....models.errors import BadInput, ProbandaError, Refused
+from ....projections.db.schema import migrate
 from ....sources.files.content import Content
 from ....sources.files.layouts import split_lines
 from ....streams import replay
 from ....streams.log.archive import MAX_LINE_BYTES, read_archive, write_archive
-from ....streams.log.base import Entry
+from ....streams.log.base import Entry, LogLost
 from ....workspace.atomic import explained, real_path, replacing
 from ...wiring import Probanda
 from ..hypotheses.descriptions import Json
@@ -27,6 +28,7 @@ def export_log(app: Probanda, path: Path, purge: Purge) -> Json:
         raise BadInput(
             f"a text to redact needs at least {_SHORTEST_SECRET} characters, or it would match too much"
         )
+    _refuse_lost_logs(app)
     with explained(f"cannot write {path}"):
         if path.exists() and not path.is_file():
             raise Refused(f"{path} is not a plain file")
@@ -38,6 +40,17 @@ def export_log(app: Probanda, path: Path, purge: Purge) -> Json:
         "dropped": purge.dropped,
         "redacted": purge.redacted,
     }
+
+
+def _refuse_lost_logs(app: Probanda) -> None:
+    """What is left of a log must not replace a backup of all of it. An export needs no database, though."""
+    try:
+        migrate(app.pipeline.database)
+        app.pipeline.builder.refuse_lost_logs()
+    except LogLost:
+        raise
+    except ProbandaError:
+        pass
 
 
 def load_log(app: Probanda, path: Path) -> Json:
