@@ -1,6 +1,5 @@
 """Events, version 1: what agents publish."""
 
-import re
 from typing import Annotated, Any, Literal, NotRequired, cast
 
 from pydantic import (
@@ -20,7 +19,7 @@ from typing_extensions import TypedDict
 from . import limits
 from .errors import BadInput, describe
 from .shell.secrets import excerpt
-from .text.digests import fingerprint
+from .text.digests import key_digest
 from .text.json import all_storable, check_nesting, parse_values
 from .text.times import parse_time
 
@@ -30,16 +29,11 @@ def _first_line(text: str) -> str:
     return excerpt(line, limits.MAX_TEXT_CHARS).rstrip() if len(line) > limits.MAX_TEXT_CHARS else line
 
 
-def _digest(key: str) -> str:
-    """A digest is its own, so an event can be read any number of times."""
-    return key if re.fullmatch(r"digest:[0-9a-f]{32}", key) else f"digest:{fingerprint(key, 16)}"
-
-
 Name = Annotated[str, Field(min_length=1, max_length=limits.MAX_NAME_CHARS)]
 Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
 FilePath = Annotated[str, Field(max_length=limits.MAX_PATH_CHARS)]
 Line = Annotated[str, AfterValidator(_first_line)]
-Key = Annotated[str, Field(min_length=1, max_length=limits.MAX_PATH_CHARS), AfterValidator(_digest)]
+Key = Annotated[str, Field(min_length=1, max_length=limits.MAX_PATH_CHARS), AfterValidator(key_digest)]
 LineNumber = Annotated[int, Field(ge=0, lt=2**31)]
 Amount = Annotated[int, Field(ge=0, le=limits.MAX_AMOUNT)]
 Measure = Annotated[

@@ -36,6 +36,7 @@ MAX_SUBCOMMANDS = 3
 MAX_ROLE_NAMES = 1000  # Per role, in the configuration.
 
 # Declared probes. docs/declared-probes.md lists these.
+MAX_LIVE_SESSIONS = 32  # In one request for an agent's notices.
 MAX_HYPOTHESIS_ID_CHARS = 64
 MAX_PATTERN_CHARS = 200
 MAX_PATTERNS = 64  # In one field of a matcher.

@@ -27,6 +27,8 @@ class Call:
         self.ok: bool | None = True
         self.error: str | None = None
         self.cwd: str | None = None
+        self.key: str | int | None = None
+        """What the call is about, such as an order's id."""
         self._record, self._fields = record, dict[str, Any](tool=tool)
         self._started = time.monotonic()
         with harmless("read a call's arguments"):
@@ -48,7 +50,7 @@ class Call:
         with harmless("record a call"):
             outcome = {"ok": None if self.ok is None else bool(self.ok), "error": self.error, "cwd": self.cwd}
             elapsed = round(1000 * (time.monotonic() - self._started), 3)
-            self._record({**self._fields, **outcome, "duration_ms": elapsed})
+            self._record({**self._fields, **outcome, "key": self.key, "duration_ms": elapsed})
 
     async def __aenter__(self) -> Self:
         return self.__enter__()

@@ -7,6 +7,7 @@ from typing import Any
 from ...models.limits import MAX_TEXT_CHARS
 from ...models.shell import condense
 from ...models.shell.secrets import excerpt
+from ...models.text.digests import key_digest
 from .harmless import harmless
 
 Fields = dict[str, Any]
@@ -31,6 +32,8 @@ def _line(event: Fields) -> bytes:
     masked = {name: value for name, value in event.items() if value is not None}
     for name in masked.keys() & {"error", "text"}:
         masked[name] = excerpt(str(masked[name]).strip().partition("\n")[0], MAX_TEXT_CHARS)
+    if "key" in masked:
+        masked["key"] = key_digest(str(masked["key"]))
     if "command" in masked.get("args", ()):
         masked["args"] = {**masked["args"], "command": condense(masked["args"]["command"])}
     line = json.dumps(masked, separators=(",", ":"), default=str).encode() + b"\n"

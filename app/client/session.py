@@ -47,9 +47,9 @@ class Session:
 
         return decorate if name is None or isinstance(name, str) else decorate(name)
 
-    def claim(self, subject: str, text: str | None = None) -> None:
+    def claim(self, subject: str, text: str | None = None, *, key: str | int | None = None) -> None:
         """The agent says that something happens."""
-        self._record("claim", {"subject": subject, "text": text})
+        self._record("claim", {"subject": subject, "text": text, "key": key})
 
     def proof(self, subject: str, text: str | None = None) -> None:
         """It did happen."""

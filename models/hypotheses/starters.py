@@ -39,8 +39,9 @@ STARTERS = {
         kind="plan-before-action",
     ),
     "looks-first": _starter(
-        "I check the state of things before I change them",
-        "Under half of the bursts with three or more changes start with no probing call",
+        "I run an inspection command, such as `git status` or `ls`, before I change things",
+        "Under half of the bursts with three or more changes have none in the 15 minutes before. "
+        "Calls of the read and search tools do not count",
         0.5,
         kind="probe-before-action",
     ),

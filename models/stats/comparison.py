@@ -1,7 +1,7 @@
 """Splits trials into groups, and words the differences between them without claiming a cause."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from ..engine.judge import Split
@@ -14,6 +14,8 @@ from .rates import Shares, percent
 EffectVerdict = Literal["improved", "worse", "no change shown", "not enough yet"]
 
 NO_VALUE = "(none)"
+COMPACTION = "compaction"
+_BEFORE, _AFTER = "before compaction", "after compaction"
 _VERDICTS: dict[DifferenceCall, EffectVerdict] = {
     "lower": "improved",
     "higher": "worse",
@@ -37,6 +39,20 @@ def split_by(name: str) -> Split:
     if label in ("", "label"):
         raise BadInput("name the label to split by, as in label:model")
     return lambda seen: seen.event.labels.get(label, NO_VALUE)
+
+
+def split_by_compaction(first_at: Mapping[tuple[str, str], int]) -> Split:
+    """Around each session's first compaction. A session with none lies wholly before."""
+    return lambda seen: _AFTER if seen.at >= first_at.get(seen.session, float("inf")) else _BEFORE
+
+
+def crossed(splits: Sequence[Split]) -> Split:
+    return lambda seen: ", ".join(split(seen) for split in splits)
+
+
+def in_order(groups: Mapping[str, Shares]) -> dict[str, Shares]:
+    """By name, but with before a compaction ahead of after."""
+    return dict(sorted(groups.items(), key=lambda item: item[0].replace(_AFTER, f"{_BEFORE}~")))
 
 
 def _interval(difference: Difference) -> str:

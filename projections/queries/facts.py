@@ -1,6 +1,6 @@
 """Reads of the facts. Each takes the generation, which the caller reads in the same snapshot."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, text
@@ -48,6 +48,31 @@ def skips(connection: Connection, generation: int, revision: str, agent: str | N
         *scope(table, generation, agent), table.c.revision == revision, table.c.verdict == "skipped"
     )
     return [(detail, count) for detail, count in connection.execute(query.group_by(table.c.detail))]
+
+
+def violations_since(
+    connection: Connection, generation: int, revision: str, since: int, agent: str, sessions: Collection[str]
+) -> list[Row[*tuple[Any, ...]]]:
+    """Oldest first."""
+    table = evidence_rows
+    query = select(table).where(
+        *scope(table, generation, agent),
+        *(table.c.revision == revision, table.c.at >= since, table.c.verdict == "violated"),
+        table.c.session.in_(sorted(sessions)),
+    )
+    return list(connection.execute(query.order_by(table.c.at, table.c.event, table.c.number)))
+
+
+def first_compactions(
+    connection: Connection, generation: int, agent: str | None
+) -> dict[tuple[str, str], int]:
+    """By agent and session."""
+    table = event_rows
+    query = select(table.c.agent, table.c.session, func.min(table.c.at)).where(
+        *scope(table, generation, agent), table.c.type == "compaction"
+    )
+    rows = connection.execute(query.group_by(table.c.agent, table.c.session))
+    return {(name, session): at for name, session, at in rows}
 
 
 def events(

@@ -11,6 +11,8 @@ from ....models.errors import BadInput
 from ....models.events import Event, encode_event
 from ....models.text.json import all_storable
 from ....models.text.json_object import Json
+from ....sources.fields import derived_id
+from ....sources.pairing import keep_recent
 from ..config import LiveConfig
 from ..fast import mailbox, spool
 from ..fast.folder import Folder
@@ -21,6 +23,7 @@ from .translator import NotYetWritten, Translator
 _BATCH_BYTES = 500_000  # Under the 1 MB that a proxy allows by default.
 _ENTRIES_AT_ONCE = 500
 _ANSWERED_WITHIN_MS = 5000
+_KEYWORDS_SECONDS = 10
 
 
 class Relay:
@@ -32,6 +35,8 @@ class Relay:
         self._wanted: dict[str, Json] = {}
         self._answered: set[str] = set()
         self._open_sessions: set[str] = set()
+        self._recent_sessions: dict[str, None] = {}
+        self._keywords_due = 0.0
         self.all_ended = False
         """Whether every session that it has seen is over."""
 
@@ -78,6 +83,9 @@ class Relay:
     def _note(self, name: str, entry: Json, now: int) -> None:
         if entry["wants"] and name not in self._answered and now - entry["at"] < _ANSWERED_WITHIN_MS:
             self._wanted[name] = entry
+        keep_recent(self._recent_sessions, entry["session"], None, limits.MAX_LIVE_SESSIONS)
+        if any(sighting["type"] == "session_start" for sighting in entry["sightings"]):
+            self._keywords_due = 0
         self._open_sessions.add(entry["session"])
         if any(observation["type"] == "session_end" for observation in entry[OBSERVATIONS]):
             self._open_sessions.remove(entry["session"])
@@ -136,7 +144,19 @@ class Relay:
         if given := mailbox.given(self._folder):
             self._destination.delivered(given)
         if self._config.notices:
-            mailbox.lay_ready(self._folder, self._destination.pending(), given)
+            mailbox.lay_ready(self._folder, self._pending(), given)
+            if time.monotonic() >= self._keywords_due:
+                mailbox.keep_keywords(self._folder, self._destination.keywords())
+                self._keywords_due = time.monotonic() + _KEYWORDS_SECONDS
+
+    def _pending(self) -> list[Json]:
+        live = [*mailbox.sessions_with_notices(self._folder), *self._recent_sessions]
+        names = {derived_id(each): each for each in live[-limits.MAX_LIVE_SESSIONS :]}
+        notices = self._destination.pending(list(names) if self._config.notify_on_broken else [])
+        for notice in notices:
+            if session := notice.get("session"):
+                notice["session"] = names.get(session, session)  # As the hooks know it.
+        return notices
 
     def sweep(self) -> None:
         """Removes what killed or impatient hooks left."""

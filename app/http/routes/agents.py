@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, Query
 
 from ....models.errors import Unavailable
 from ....models.events import Id, Name
-from ....models.limits import MAX_ID_CHARS
+from ....models.limits import MAX_ID_CHARS, MAX_LIVE_SESSIONS
 from ....models.probes.base import Parameters
 from ....models.text.json_object import Json
-from ...services.notices import inbox, reflection
+from ...services.notices import broken_checks, inbox, reflection
 from ...services.notices.readouts import live_readout
 from ..access import Publisher, Reader, Reviewer
 from ..bodies import AgentQuery, Text, json_body
@@ -47,13 +47,24 @@ def show_readout(
 
 
 @router.get("/notices")
-def list_notices(caller: Reader, agent: AgentQuery = None) -> list[Json]:
-    """Those that the agent has not been given yet, oldest first."""
-    agent = caller.one_agent(agent)
+def list_notices(
+    caller: Reader,
+    agent: AgentQuery = None,
+    session: Annotated[list[Text] | None, Query(max_length=MAX_LIVE_SESSIONS)] = None,
+) -> list[Json]:
+    """Those that the agent has not been given yet, oldest first. Name a `session` to get its own too."""
+    agent, sessions = caller.one_agent(agent), session or []
     if "publish" in caller.scopes:  # Whoever may take an agent's notices connects it live.
         with suppress(Unavailable):
             reflection.enrol(caller.service.writable(), agent)
-    return inbox.pending(caller.app, agent)
+            broken_checks.raise_notices(caller.service.writable(), agent, sessions)
+    return inbox.pending(caller.app, agent, sessions)
+
+
+@router.get("/notices/keywords")
+def list_keywords(caller: Reader, agent: AgentQuery = None) -> list[list[str]]:
+    """A call that holds all the words of one list may break a kept check, so its hook waits for a notice."""
+    return broken_checks.keywords(caller.app, caller.one_agent(agent))
 
 
 @router.post("/notices/delivered", openapi_extra=takes(Delivered))
