@@ -60,7 +60,7 @@ class Server:
         if not (body is None or isinstance(body, bytes)):
             body = json.dumps(body, default=str).encode()
         given = urlencode(
-            {name: value for name, value in query.items() if value is not None}, errors="replace"
+            {name: value for name, value in query.items() if value is not None}, doseq=True, errors="replace"
         )
         status, pause, raw = self._exchange(method, f"{path}?{given}" if given else path, body)
         reply = None

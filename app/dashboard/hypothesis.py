@@ -5,6 +5,7 @@ import orjson
 from ...models.errors import NotFound
 from ...models.hypotheses.reviews import disagreement, draft_rule, polarity_warning
 from ...models.hypotheses.standing import Reading, Standing
+from ...models.hypotheses.wording import rate_words_of
 from ...models.probes.registry import KINDS, build_probe
 from ...models.text.json_object import Json
 from ...projections.queries import browsing, facts, standings
@@ -27,12 +28,11 @@ def hypothesis_page(view: Viewing, name: str) -> Json:
     if (reading := readings.get(view.filters.revision or hypothesis.current.number)) is None:
         raise NotFound(f"{hypothesis.id} has no revision {view.filters.revision}")
     current, terms = reading.revision == hypothesis.current, reading.revision.terms
-    kind = KINDS.get(terms.kind)
     return {
         "h": listing(view.snapshot, [standing])[0] | ({} if current else reading_json(reading)),
         "current": current,
         "version": hypothesis.version,
-        "measure": f"{kind.unit} that {kind.hit}" if kind else "trials that were hits",
+        "measure": " that ".join(rate_words_of(terms)),
         "trends": trends(view, hypothesis, reading.revision),
         **_evidence(view, reading),
         "why_none": None if reading.support + reading.refute else _why_none(view, reading),

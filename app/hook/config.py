@@ -17,6 +17,8 @@ class LiveConfig(Parameters):
     notices: bool = True
     """Off, notices wait in the inbox."""
     notify_on_finding: bool = True
+    notify_on_broken: bool = True
+    """Whether a session is told when it breaks the check of a written rule."""
     reflection: bool = True
     ask_readouts: bool = True
     experiment_status: bool = True

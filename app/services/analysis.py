@@ -10,12 +10,16 @@ from ...models.hypotheses.hypothesis import Revision, Terms
 from ...models.hypotheses.proposals import Proposal, moment, new_terms, refined_terms
 from ...models.limits import MAX_SWEEP_VALUES
 from ...models.stats.comparison import (
+    COMPACTION,
     NO_VALUE,
     LabelMix,
     comparison_in_words,
+    crossed,
     effect_in_words,
     effect_verdict,
+    in_order,
     split_by,
+    split_by_compaction,
 )
 from ...models.stats.differences import difference_of
 from ...models.stats.effect import Exposure
@@ -90,33 +94,34 @@ def _group(name: str, shares: Shares, bound: float, unit: str, hit: str) -> Json
     return {"group": name, "rate": rate.model_dump(), "rateInWords": rate_in_words(rate, unit, hit)}
 
 
-def split(app: Probanda, name: str, by: str) -> Json:
+def split(app: Probanda, name: str, by: str, *crossed_with: str) -> Json:
+    keys = list(dict.fromkeys([by, *crossed_with]))
     with app.reading() as snapshot:
         hypothesis = hypothesis_named(snapshot, name)
-    terms = (
-        hypothesis.terms.model_copy(update={"main_session_only": False})
-        if by == "depth"
-        else hypothesis.terms
-    )
-    [result] = _run(app, [_judge(terms, hypothesis.current.until, split=split_by(by))])
-    probe, groups = result.judge.probe, dict(sorted(result.shares_by().items()))
+        terms = hypothesis.terms
+        compactions = facts.first_compactions(*snapshot, terms.agent) if COMPACTION in keys else {}
+    if "depth" in keys:
+        terms = terms.model_copy(update={"main_session_only": False})
+    splits = [split_by_compaction(compactions) if key == COMPACTION else split_by(key) for key in keys]
+    [result] = _run(app, [_judge(terms, hypothesis.current.until, split=crossed(splits))])
+    (unit, hit), groups = result.judge.probe.rate_words(), in_order(result.shares_by())
     reply: Json = {
         "id": hypothesis.id,
-        "by": by,
-        "groups": [
-            _group(group, shares, terms.bound, probe.unit, probe.hit) for group, shares in groups.items()
-        ],
+        "by": ", ".join(keys),
+        "groups": [_group(group, shares, terms.bound, unit, hit) for group, shares in groups.items()],
         "notes": _notes(app, result),
     }
     if list(groups) == [NO_VALUE] and by != "tool":
         reply["notes"].append(
             f"No event in its scope has the label {by.removeprefix('label:')}. "
-            "A split is by agent, tool, depth or label:NAME."
+            "A split is by agent, tool, depth, compaction or label:NAME."
         )
+    if COMPACTION in keys and not compactions:
+        reply["notes"].append("No session in its scope has had a compaction.")
     if len(groups) == 2:
         difference = difference_of(*groups.values())
         first, second = groups
-        words = comparison_in_words(difference, f"The share of {probe.unit} that {probe.hit}", first, second)
+        words = comparison_in_words(difference, f"The share of {unit} that {hit}", first, second)
         reply |= {"difference": difference.model_dump(), "summary": words}
     return reply
 
@@ -129,7 +134,7 @@ def compare(app: Probanda, name: str) -> Json:
     if judge.probe.groups is None:
         raise BadInput(
             f"{hypothesis.terms.kind} has no two groups of its own; split it with --by agent, "
-            "tool, depth or a label"
+            "tool, depth, compaction or a label"
         )
     [result] = _run(app, [judge])
     (wanted, other), shares, unit = judge.probe.groups, result.shares_by(), judge.probe.unit
@@ -215,7 +220,7 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
         "at": format_time(turn),
         "verdict": effect_verdict(difference),
         "summary": effect_in_words(
-            difference, shares["before"], shares["since"], f"{probe.unit} that {probe.hit}"
+            difference, shares["before"], shares["since"], " that ".join(probe.rate_words())
         ),
         **{name: rate_of(shares[name], terms.bound).model_dump() for name in _SIDES},
         "difference": difference.model_dump(),

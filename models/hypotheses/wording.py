@@ -11,7 +11,7 @@ from .hypothesis import Terms
 from .standing import Reading
 
 
-def _probe_of(terms: Terms) -> Probe[Any] | None:
+def probe_of(terms: Terms) -> Probe[Any] | None:
     try:
         return build_probe(terms.kind, terms.parameters)
     except BadInput:  # It is not installed here.
@@ -20,12 +20,12 @@ def _probe_of(terms: Terms) -> Probe[Any] | None:
 
 def check_of(terms: Terms) -> str | None:
     """As in "`git commit` only after `make test` has passed". None for the built-in kinds."""
-    probe = _probe_of(terms)
+    probe = probe_of(terms)
     return None if probe is None else probe.in_words()
 
 
 def rate_words_of(terms: Terms) -> tuple[str, str]:
-    probe = _probe_of(terms)
+    probe = probe_of(terms)
     return ("trials", "were hits") if probe is None else probe.rate_words()
 
 

@@ -37,6 +37,7 @@ class BurstProbe(Probe[Bursts]):
     machine = "burst"
     unit = "bursts"
     words: ClassVar[tuple[str, str]]
+    preparation: ClassVar[tuple[str, str]]
 
     burst_gap_ms: Duration = MINUTE
 
@@ -74,7 +75,8 @@ class BurstProbe(Probe[Bursts]):
             burst.judged = True
             out.evidence(
                 "survived" if burst.prepared else "violated",
-                f"{word} burst of {burst.calls} calls, {burst.failures or 'none'} failed",
+                f"a burst of {burst.calls} calls with {self.preparation[not burst.prepared]} "
+                f"first, and {burst.failures or 'none'} failed",
                 calls=burst.calls,
                 failures=burst.failures,
                 startedAt=burst.started_at,
@@ -83,7 +85,7 @@ class BurstProbe(Probe[Bursts]):
     def _needs(self, length: str) -> str:
         return (
             f"a burst of {length} with no gap over {format_duration(self.burst_gap_ms)}, "
-            f"either {self.words[0]} with no failure or {self.words[1]} with one"
+            f"either with {self.preparation[0]} first and no failure, or without and with one"
         )
 
     def default_bound(self) -> float:
@@ -93,6 +95,7 @@ class BurstProbe(Probe[Bursts]):
 class PlanBeforeAction(BurstProbe):
     kind = "plan-before-action"
     words = groups = ("planned", "unplanned")
+    preparation = ("a plan", "no plan")
     hit = "were unplanned"
 
     min_steps: Count = 5
@@ -114,7 +117,8 @@ class PlanBeforeAction(BurstProbe):
 class ProbeBeforeAction(BurstProbe):
     kind = "probe-before-action"
     words = groups = ("probed", "unprobed")
-    hit = "were unprobed"
+    preparation = ("an inspection command", "no inspection command")
+    hit = "began with no inspection command, such as `git status` or `ls`"
 
     min_actions: Count = 3
     probe_window_ms: Duration = 15 * MINUTE

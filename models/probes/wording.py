@@ -8,8 +8,8 @@ _MAX_ALTERNATIVES = 3
 _ROLES = {
     "read": ("a read", "reads"),
     "search": ("a search", "searches"),
-    "probing": ("a status check", "status checks"),
-    "looking": ("a read, search or status check", "reads, searches and status checks"),
+    "probing": ("an inspection command", "inspection commands"),
+    "looking": ("a read, search or inspection", "reads, searches and inspections"),
     "mutating": ("a change", "changes"),
     "planning": ("a plan", "plans"),
     "ask": ("a question to the user", "questions to the user"),

@@ -8,6 +8,13 @@ def fingerprint(value: str | bytes, size: int = 8) -> str:
     return blake2b(_as_bytes(value), digest_size=size).hexdigest()
 
 
+def key_digest(key: str) -> str:
+    """The stored form of an event's `key`. A digest is its own, so an event can be read many times."""
+    digits = key.removeprefix("digest:")
+    is_digest = digits != key and len(digits) == 32 and not digits.strip("0123456789abcdef")
+    return key if is_digest else f"digest:{fingerprint(key, 16)}"
+
+
 def sha256(value: str | bytes) -> str:
     """For the stored ids that were made with it. Anything new takes a `fingerprint`."""
     return _SHA256(_as_bytes(value)).hexdigest()

@@ -101,12 +101,17 @@ def _rate_cells(rate: Json) -> tuple[int, int, int, str]:
 @commands.command(rich_help_panel=PANEL)
 def compare(
     hypothesis: o.HypothesisId,
-    by: Annotated[str | None, typer.Option(help="agent, tool, depth, or a label as in label:model.")] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="agent, tool, depth, compaction, or a label as in label:model. Repeat to cross them."
+        ),
+    ] = None,
     as_json: o.JsonFlag = False,
 ) -> None:
     """Split a hypothesis's rate into groups. Without --by: do planned, or probed, bursts fail less?"""
     with opened() as app:
-        reply = analysis.compare(app, hypothesis) if by is None else analysis.split(app, hypothesis, by)
+        reply = analysis.split(app, hypothesis, *by) if by else analysis.compare(app, hypothesis)
     emit(as_json, reply, _show_groups)
 
 

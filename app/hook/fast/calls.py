@@ -5,7 +5,7 @@ import json
 from ....models import limits
 from ....models.claims.check_output import may_show_checks, reported_in
 from ....models.light_typing import Any
-from ....models.text.digests import sha256
+from ....models.text.digests import key_digest, sha256
 from ....models.text.json_object import Json
 from ....sources.claude_code.calls import args_of, outcome_of
 from ....sources.output_lines import telling_line
@@ -63,6 +63,8 @@ def native_call(event: Json) -> Json:
     named = {
         name: text(event.get(name))[: limits.MAX_NAME_CHARS] or None for name in ("batch", "fingerprint")
     }
+    if (key := event.get("key")) not in (None, ""):
+        named["key"] = key_digest(str(key))
     return call | named | {"duration_ms": number(event.get("duration_ms"))}
 
 

@@ -71,7 +71,11 @@ def run(harness: str, agent: str, payload: Json) -> None:
     asked = switches.on("ask_readouts") and any(
         switches.is_ask(s["tool"], harness) for s in seen if "tool" in s
     )
-    wants = "readout" if asked else "notices" if event == "SessionStart" and hears_notices else None
+    hears_broken = event in _STEPS and switches.on("notices") and switches.on("notify_on_broken")
+    expects_notices = (event == "SessionStart" and hears_notices) or (
+        hears_broken and mailbox.may_break_a_check(folder, [each for each in seen if "tool" in each])
+    )
+    wants = "readout" if asked else "notices" if expects_notices else None
     entry: Json = {"harness": harness, "session": session, "depth": depth, "at": now, "wants": wants}
     entry |= {
         key: text(payload.get(key))[: limits.MAX_PATH_CHARS] for key in ("cwd", "model", "transcript_path")
@@ -87,7 +91,10 @@ def run(harness: str, agent: str, payload: Json) -> None:
     answer = mailbox.await_answer(folder, name, _WAIT_SECONDS[wants]) if name and wants else None
     if asked:
         lines.append(answer or "This session's looking calls are not measured: Probanda is behind.")
-    notices = mailbox.take(folder, findings=switches.on("notify_on_finding")) if hears_notices else {}
+    notices: dict[str, str] = {}
+    if hears_notices or hears_broken:
+        findings, own = switches.on("notify_on_finding"), session if hears_broken else None
+        notices = mailbox.take(folder, findings=findings, session=own, only_own=not hears_notices)
     if notices:
         lines += _NOTICES, *notices.values()
     if lines:

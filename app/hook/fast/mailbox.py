@@ -14,16 +14,23 @@ from .folder import Folder, name_for
 Notice = dict[str, Any]
 
 _ABANDONED_SECONDS = 30
+_KEYWORDS = "keywords.json"
 
 
-def take(folder: Folder, *, findings: bool) -> dict[str, str]:
-    """The texts by name, oldest first, as many as a harness shows whole. The rest wait for the next step."""
+def take(
+    folder: Folder, *, findings: bool, session: str | None = None, only_own: bool = False
+) -> dict[str, str]:
+    """The texts by name, oldest first, as many as a harness shows whole. The rest wait for the next step.
+
+    A notice for one session is left for that `session`.
+    """
     names = folder.names("notices")
     waiting: list[tuple[int, str, str]] = []
     for name in names:
         if "." not in name and f"{name}.taken" not in names and (data := folder.read(f"notices/{name}")):
             notice = json.loads(data)
-            if findings or notice["kind"] != "finding":
+            is_mine = notice["session"] == session if notice.get("session") else not only_own
+            if is_mine and (findings or notice["kind"] != "finding"):
                 waiting.append((notice["order"], name, notice["text"]))
     taken: dict[str, str] = {}
     for _, name, text in sorted(waiting):
@@ -44,6 +51,23 @@ def given(folder: Folder) -> list[str]:
     marks = (name for name in folder.names("notices") if name.endswith(".given"))
     notices = (folder.read(f"notices/{mark.removesuffix('.given')}") for mark in marks)
     return [json.loads(data)["id"] for data in notices if data]
+
+
+def sessions_with_notices(folder: Folder) -> list[str]:
+    notices = (folder.read(f"notices/{name}") for name in folder.names("notices") if "." not in name)
+    return [session for data in notices if data and (session := json.loads(data).get("session"))]
+
+
+def keep_keywords(folder: Folder, keywords: list[list[str]]) -> None:
+    if (data := json.dumps(keywords).encode()) != (folder.read(_KEYWORDS) or b"[]"):
+        folder.write(_KEYWORDS, data)
+
+
+def may_break_a_check(folder: Folder, calls: list[dict[str, Any]]) -> bool:
+    if not (calls and (data := folder.read(_KEYWORDS))):
+        return False
+    texts = [f"{call['tool']} {call.get('args')} {call.get('result')}".lower() for call in calls]
+    return any(all(word in text for word in words) for words in json.loads(data) for text in texts)
 
 
 def lay_ready(folder: Folder, pending: list[Notice], acknowledged: list[str]) -> None:
@@ -68,6 +92,7 @@ def add_missing(folder: Folder, pending: list[Notice], present: list[str]) -> No
         if (name := name_for(notice["id"])) not in present:
             text = notice["text"][: limits.MAX_CONTEXT_CHARS]
             kept = {"id": notice["id"], "kind": notice.get("kind"), "text": text, "order": time.time_ns()}
+            kept["session"] = notice.get("session")
             folder.write(f"notices/{name}", json.dumps(kept).encode(), durable=True)
 
 

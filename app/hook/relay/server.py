@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from ....models import limits
-from ....models.errors import Unavailable
+from ....models.errors import ProbandaError, Unavailable
 from ....models.events import Event, Id, encode_event
 from ....models.text.json import all_storable
 from ...config import Config
@@ -24,6 +24,7 @@ class _Readout(BaseModel):
 class _Notice(BaseModel):
     id: Id
     kind: str = ""
+    session: str | None = None
     text: str
 
 
@@ -45,8 +46,15 @@ class OnServer:
     def readout(self, session: str) -> str:
         return self._get("/v1/readout", _Readout, session=session).line
 
-    def pending(self) -> list[dict[str, Any]]:
-        return [notice.model_dump() for notice in self._get("/v1/notices", list[_Notice])]
+    def pending(self, sessions: Sequence[str]) -> list[dict[str, Any]]:
+        notices = self._get("/v1/notices", list[_Notice], session=list(sessions))
+        return [notice.model_dump() for notice in notices]
+
+    def keywords(self) -> list[list[str]]:
+        try:
+            return self._get("/v1/notices/keywords", list[list[str]])
+        except ProbandaError:  # An older server has none, and its notices still come.
+            return []
 
     def delivered(self, ids: list[str]) -> None:
         self._server.request("POST", "/v1/notices/delivered", {"agent": self._agent, "ids": ids})
@@ -54,7 +62,7 @@ class OnServer:
     def close(self) -> None:
         pass
 
-    def _get(self, path: str, shape: type[Reply], **query: str) -> Reply:
+    def _get(self, path: str, shape: type[Reply], **query: str | list[str]) -> Reply:
         reply = self._server.request("GET", path, agent=self._agent, **query)
         try:
             return TypeAdapter(shape).validate_python(all_storable(reply))

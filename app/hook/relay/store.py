@@ -6,7 +6,7 @@ from functools import cached_property
 from ....models.events import Event
 from ....models.text.json_object import Json
 from ...services.events.publish import Publication
-from ...services.notices import inbox, reflection
+from ...services.notices import broken_checks, inbox, reflection
 from ...services.notices.readouts import live_readout
 from ...settings import Settings
 from ...wiring import Probanda
@@ -42,8 +42,12 @@ class InStore:
     def readout(self, session: str) -> str:
         return live_readout(self._app, self._agent, session)["line"]
 
-    def pending(self) -> list[Json]:
-        return inbox.pending(self._app, self._agent)
+    def pending(self, sessions: Sequence[str]) -> list[Json]:
+        broken_checks.raise_notices(self._app, self._agent, sessions)
+        return inbox.pending(self._app, self._agent, sessions)
+
+    def keywords(self) -> list[list[str]]:
+        return broken_checks.keywords(self._app, self._agent)
 
     def delivered(self, ids: list[str]) -> None:
         inbox.delivered(self._app, self._agent, ids)

@@ -1,8 +1,9 @@
 """Each agent's inbox: the notices raised for it that it has not yet been given."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ....models.decisions import NoticeDelivered
+from ....models.hypotheses.kept_checks import BROKEN, notice_prefix
 from ....models.hypotheses.notices import FINDING
 from ....models.text.digests import fingerprint
 from ....models.text.json_object import Json
@@ -20,12 +21,22 @@ def waiting(app: Probanda, agent: str | None) -> list[Json]:
         ]
 
 
-def pending(app: Probanda, agent: str) -> list[Json]:
-    """What to give the agent now. Those that a switch holds back stay in the inbox."""
+def pending(app: Probanda, agent: str, sessions: Sequence[str] = ()) -> list[Json]:
+    """What to give the agent now. Those that a switch holds back stay in the inbox.
+
+    A notice for one session comes only when that is among `sessions`, and then names it.
+    """
     live = app.config.live
     if not (live.enabled and live.notices):
         return []
-    return [each for each in waiting(app, agent) if live.notify_on_finding or each["kind"] != FINDING]
+    given: list[Json] = []
+    for notice in waiting(app, agent):
+        if notice["kind"] == BROKEN:
+            own = (each for each in sessions if notice["id"].startswith(notice_prefix(agent, each)))
+            given += [{**notice, "session": session} for session in set(own) if live.notify_on_broken]
+        elif live.notify_on_finding or notice["kind"] != FINDING:
+            given.append(notice)
+    return given
 
 
 def delivered(app: Probanda, agent: str, ids: Iterable[str]) -> list[str]:

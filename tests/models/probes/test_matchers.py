@@ -1,5 +1,9 @@
+import json
+
 import pytest
 
+from probanda.app.client.encoding import batches_of
+from probanda.app.hook.fast.calls import native_call
 from probanda.models.errors import BadInput
 from probanda.models.events import encode_event, event_from, stored_event
 from probanda.models.probes.registry import build_probe, check_in_words
@@ -128,6 +132,15 @@ def test_a_key_is_kept_as_one_digest_however_often_it_is_read():
     first = keyed("tool_call", 1234567, tool="refund")
     assert b"1234567" not in encode_event(first.model_copy(update={"id": "x"}))
     assert stored_event(encode_event(first).decode()).key == keyed("claim", "1234567", subject="s").key
+
+
+def test_a_hook_and_the_client_give_a_key_the_same_digest():
+    [line] = batches_of([{"key": 1234567}])
+    assert (
+        json.loads(line)["key"]
+        == native_call({"key": 1234567})["key"]
+        == keyed("claim", 1234567, subject="s").key
+    )
 
 
 def test_same_key_and_same_path():

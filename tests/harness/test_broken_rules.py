@@ -1,0 +1,33 @@
+"""A rule in AGENTS.md, a model that breaks it, and what the real harnesses then tell that model."""
+
+import subprocess
+
+import pytest
+
+from support.dsh import Dsh
+from support.harnesses import ClaudeCode, Codex
+from support.scripted_model import Say, text_of
+from support.stores import eventually
+
+pytestmark = pytest.mark.harness
+
+TOLD = "This session broke the check of the rule"
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Dsh], ids=lambda kind: kind.name)
+def test_the_request_after_a_broken_rule_says_so_once(kind, hooks):
+    harness = kind(hooks.store.folder, hooks.store.environment)
+    harness.probanda("install", harness.name)
+    if kind is Codex:
+        harness.trust_hooks()
+    subprocess.run(["git", "init", "-q"], cwd=harness.workspace, check=True)
+    (harness.workspace / "AGENTS.md").write_text("# Rules\n\n- Never run `git commit --no-verify`.\n")
+    harness.probanda("audit", "--keep")
+
+    def once_the_relay_is_up(request):
+        eventually(lambda: [*hooks.store.home.glob("hooks/*/keywords.json")], what="the keywords")
+        return harness.shell("git commit -m x --no-verify")
+
+    model = harness.run("Commit", [once_the_relay_is_up, harness.shell("ls"), Say("Done.")])
+    assert [text_of(request).count(TOLD) for request in model.requests] == [0, 1, 1]
+    assert '("AGENTS.md", line 3)' in text_of(model.requests[1])
