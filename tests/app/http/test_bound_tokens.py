@@ -6,7 +6,7 @@ import pytest
 
 from support.probing import START
 from support.serving import serving
-from support.stores import Store
+from support.stores import Store, eventually
 from support.two_agents import OTHER, fill
 
 TERMS = {"statement": "s", "prediction": "p", "probe": {"kind": "read-repeat"}}
@@ -112,3 +112,12 @@ def test_what_it_adds_and_backtests_is_about_itself(server):
         examples = server.json("POST", "/v1/backtest", json=body)["examples"]
         assert {each["agent"] for each in examples} == {"me"}
     assert server.post("/v1/backtest", json={"like": server.ids.theirs}).status_code == 404
+
+
+def test_usage_has_only_the_agents_own_tokens(server):
+    for agent, output in (("me", 3), (OTHER, 40)):
+        spent = {"type": "usage", "id": "spent", "agent": agent, "at": START, "output": output}
+        server.post("/v1/events", json=[spent], headers=server.everyone).raise_for_status()
+    eventually(lambda: server.get("/v1/usage", headers=server.everyone).json()["output"] == 43)
+    groups = server.get("/v1/usage", params={"by": "agent"}).json()["groups"]
+    assert [(each["group"], each["output"]) for each in groups] == [("me", 3)]
