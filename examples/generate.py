@@ -1,7 +1,8 @@
 """Writes the synthetic Claude Code transcripts in examples/transcripts. The same bytes on every run.
 
-The agent in them often reads a file again for no reason, rarely plans, has one flaky tool, sometimes asks
-without looking, and sometimes says that the tests pass without having run them.
+The agent in them keeps calling a `python` that is not there, often reads a file again for no reason, rarely
+plans, has one flaky tool, sometimes asks without looking, and sometimes says that the tests pass without
+having run them.
 """
 
 import random
@@ -25,6 +26,7 @@ FLAKY_TOOL_FAILS = 0.45
 ASKS_BLIND = 0.2
 ASKS_AFTER_LOOKING = 0.15
 SKIPS_TESTS = 0.3
+TRIES_PYTHON3_EVERY = 5  # One session in so many starts with the right program.
 
 
 class Session(Transcript):
@@ -44,6 +46,7 @@ class Session(Transcript):
             self.tool("TodoWrite", {"todos": [{"content": "Find, fix, test", "status": "in_progress"}]})
             self.wait(2 * MINUTE)
         self._investigate()
+        self._reproduce()
         self._change()
         self._finish()
         return self
@@ -63,6 +66,11 @@ class Session(Transcript):
             self.read(self._source)
         if self._chance(ASKS_AFTER_LOOKING):
             self._ask()
+
+    def _reproduce(self) -> None:
+        if self._issue % TRIES_PYTHON3_EVERY:
+            self.bash(f"python -m shop.{self._module}", "bash: python: command not found", exit_code=127)
+        self.bash(f"python3 -m shop.{self._module}", "total: 19.98")
 
     def _change(self) -> None:
         if self._chance(0.15):

@@ -109,7 +109,7 @@ def test_the_readme_leads_from_a_transcript_to_a_rule_and_leaves_the_users_store
     assert ran.returncode == 0, ran.stderr
     (sample,) = blocks(README, "text")
     assert " ".join(sample.split()) in " ".join(ran.stdout.split())
-    assert "- Do not read unchanged lines twice." in (checkout / "AGENTS.md").read_text()
+    assert "- Use `python3 -m`, not `python -m`." in (checkout / "AGENTS.md").read_text()
     assert "Not enough yet: no session" in ran.stdout
     assert list(Path.home().iterdir()) == []
 

@@ -36,10 +36,9 @@ def counts_line(each: Json) -> str:
     if not each["support"] and not each["refute"]:
         return "No evidence by count."
     hindsight = f"; {each['hindsight']:,} from before it was written" if each["hindsight"] else ""
-    needed = f" A finding takes {each['threshold']:,}." if each["decide"] == "count" else ""
     return (
         f"Evidence: {each['support']:,} for, {each['refute']:,} against "
-        f"({each['direction']}{hindsight}).{needed}"
+        f"({each['direction']}{hindsight}). A finding takes {each['threshold']:,}."
     )
 
 
@@ -53,10 +52,13 @@ def headline(each: Json) -> None:
 
 
 def figures(each: Json) -> None:
-    lines = [each["rateInWords"], counts_line(each)]
-    deciding, other = lines if each["decide"] == "rate" else reversed(lines)
-    say(deciding, indent=2)
-    say(text(other, "dim"), indent=2)
+    """A count beside a rate that decides would seem to contradict it."""
+    if each["decide"] == "count":
+        say(counts_line(each), indent=2)
+    say(text(each["rateInWords"], "dim" if each["decide"] == "count" else ""), indent=2)
+    if each["decide"] != "count" and each["hindsight"]:
+        part = "All" if each["hindsight"] == each["support"] + each["refute"] else "Some"
+        say(text(f"{part} of its evidence is from before it was written.", "dim"), indent=2)
     for note in each["notes"]:
         warn(note, indent=2)
 
@@ -117,8 +119,14 @@ def _origin(imported: Json) -> None:
 
 def one_hypothesis(shown: Json) -> None:
     headline(shown)
-    parameters = ", ".join(
-        setting(name, value) for name, value in shown["probe"].items() if name != "kind" and value is not None
+    parameters = (
+        f"Check: {shown['check']}"
+        if shown["check"]
+        else ", ".join(
+            setting(name, value)
+            for name, value in shown["probe"].items()
+            if name != "kind" and value is not None
+        )
     )
     until = f" until {shown['until']}" if shown["until"] else ""
     say(f"Predicts: {shown['prediction']}", indent=2)

@@ -16,7 +16,8 @@ from .output import complain, use_json
 
 # By module, in the order of the help. A command imports only its own.
 COMMANDS = {
-    "ingest": ("report", "ingest", "tools", "asks", "rejected", "schema"),
+    "report": ("report",),
+    "ingest": ("ingest", "tools", "asks", "rejected", "schema"),
     "discovery": ("discover", "adopt"),
     "listings": ("list", "findings", "show", "probes", "notices"),
     "hypotheses": ("add", "review"),

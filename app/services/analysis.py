@@ -126,11 +126,12 @@ def split(app: Probanda, name: str, by: str, *crossed_with: str) -> Json:
     return reply
 
 
-def compare(app: Probanda, name: str) -> Json:
+def compare(app: Probanda, name: str, since: int | None = None) -> Json:
     """Whether planned, or probed, bursts fail less per call than the others."""
     with app.reading() as snapshot:
         hypothesis = hypothesis_named(snapshot, name)
-    judge = _judge(hypothesis.terms, hypothesis.current.until, compare=True)
+    terms = hypothesis.terms if since is None else hypothesis.terms.model_copy(update={"since": since})
+    judge = _judge(terms, hypothesis.current.until, compare=True)
     if judge.probe.groups is None:
         raise BadInput(
             f"{hypothesis.terms.kind} has no two groups of its own; split it with --by agent, "

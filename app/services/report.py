@@ -1,4 +1,4 @@
-"""A first look: import, add the starter hypotheses, and say where each stands and what to do next."""
+"""A first look: read logs, then say what needs attention, what is fine, and what to do next."""
 
 import os
 import shlex
@@ -6,91 +6,108 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...models.errors import BadInput
-from ...models.hypotheses.reviews import draft_rule
 from ...models.hypotheses.standing import Standing
+from ...models.report import (
+    HABITS,
+    Concern,
+    discovery_concern,
+    figure_of,
+    hypothesis_concern,
+    news_of,
+    rules_concern,
+    worst_first,
+)
+from ...models.text.json_object import Json
 from ...projections.queries import facts
 from ...sources.files.pipe import STANDARD_INPUT
 from ..wiring import Probanda, Snapshot
+from . import analysis
+from .audit.results import broken_rules
+from .discovery.listing import discover
 from .events.ingest import ingest, stored_notes
-from .hypotheses.descriptions import Json, listing
+from .hypotheses.descriptions import listing
 from .hypotheses.lifecycle import add_starters
 from .hypotheses.lookup import standings_of
+from .install.homes import transcript_folders
+
+SHOWN = 5
 
 
-def report(app: Probanda, paths: Sequence[Path], agent: str | None = None) -> Json:
+def report(app: Probanda, paths: Sequence[Path], agent: str | None = None, workspace: Path = Path()) -> Json:
     for path in paths:
         if path != STANDARD_INPUT and not os.path.lexists(path):
             raise BadInput(f"{path}: no such file or folder")
     add_starters(app)  # First, so that the events are judged as they come and not read a second time.
     imported = ingest(app, paths, agent)
-    notes = stored_notes(app) or imported["notes"]
+    reply: Json = {"ingest": imported, "notes": stored_notes(app) or imported["notes"]}
     with app.reading() as snapshot:
-        return {"ingest": imported, "notes": notes, **overview(snapshot)}
+        found = standings_of(snapshot)
+        reply |= _totals(snapshot) | {"hypotheses": listing(snapshot, found)}
+    reply |= _assessment(app, found, workspace, reply["notes"])
+    steps = [{"what": each["what"], "command": each["command"]} for each in reply["attention"][:SHOWN]]
+    return reply | {"next": steps or [_other_step(reply["calls"])]}
 
 
-def overview(snapshot: Snapshot) -> Json:
-    found, agents = standings_of(snapshot), facts.agents(*snapshot)
-    by_role = facts.calls_by_role(*snapshot).values()
-    calls, unplaced = (
-        sum(sum(each.values()) for each in by_role),
-        sum(each.get("unknown", 0) for each in by_role),
-    )
+def _totals(snapshot: Snapshot) -> Json:
+    agents, by_role = facts.agents(*snapshot), facts.calls_by_role(*snapshot).values()
+    calls = sum(sum(each.values()) for each in by_role)
+    unknown = sum(each.get("unknown", 0) for each in by_role)
     asks = [row.evidence_calls for row in facts.asks(*snapshot)]
     return {
         "agents": len(agents),
         "sessions": sum(each["sessions"] for each in agents),
         "openSessions": sum(each["open_sessions"] for each in agents),
         "calls": calls,
-        "unknownRoleShare": round(unplaced / calls, 4) if calls else None,
+        "unknownRoleShare": round(unknown / calls, 4) if calls else None,
         "unknownRoleTools": facts.tools_with_no_role(*snapshot)[:10],
-        "hypotheses": listing(snapshot, found),
         "tools": facts.tools(*snapshot),
         "asks": {"total": len(asks), "withoutLooking": asks.count(0)},
-        "next": _next_steps(found, calls),
     }
 
 
-def _next_steps(found: Sequence[Standing], calls: int) -> list[Json]:
-    if not calls:
-        return [
-            _step(
-                "No tool call has been read yet. Point it at some logs", "probanda report ~/.claude/projects"
-            )
-        ]
-    # A habit that is too frequent is what a rule can mend, so those come first.
-    findings = sorted(
-        (each for each in found if each.status == "finding"), key=lambda each: each.call != "above"
+def _assessment(app: Probanda, found: Sequence[Standing], workspace: Path, notes: list[str]) -> Json:
+    """Adds to `notes` what could not be looked at."""
+    discovered, broken = discover(app), list[Json]()
+    notes += filter(None, [discovered.note])
+    try:
+        broken = broken_rules(app, workspace)
+    except BadInput as error:
+        notes.append(f"Your rules were not checked: {error}")
+    current = [each for each in discovered.discoveries if not each["stopped"] and not each["adopted"]]
+    with_rule = [each for each in found if each.hypothesis.standing_rules]
+    # An audit speaks for the checks that were kept from it, and a refuted hypothesis collects no more.
+    covered = {row["id"] for row in broken} | {each.hypothesis.id for each in with_rule}
+    judged = [each for each in found if each.hypothesis.id not in covered and each.status != "refuted"]
+    bad = [each for each in judged if news_of(each) == "bad"]
+    harmless = [each for each in bad if not _is_worth_a_rule(app, each, discovered.since)]
+    own = [hypothesis_concern(each) for each in bad if each not in harmless]
+    concerns: list[Concern] = worst_first(
+        [rules_concern(broken)] if broken else [],
+        [discovery_concern(each) for each in current],
+        sorted(own, key=lambda concern: -concern.reach),
     )
-    steps = [
-        step for finding in findings[:3] for step in _review_steps(finding, first=finding is findings[0])
-    ]
-    steps += [
-        _step(
-            f"See whether the rule for {each.hypothesis.id} was followed by a change",
-            f"probanda effect {each.hypothesis.id}",
-        )
-        for each in found
-        if each.hypothesis.rule_written_at and each.hypothesis.standing_rules
-    ][:2]
-    if not findings:
-        steps.append(
-            _step(
-                "No finding awaits review. Run this again when there are more sessions",
-                "probanda report PATH",
-            )
-        )
-    return [*steps, _step("State a hypothesis of your own", "probanda add --help")]
+    return {
+        "attention": [concern._asdict() for concern in concerns],
+        "fine": [figure_of(each) for each in judged if news_of(each) == "good"],
+        "notAdvised": [HABITS[each.revision.terms.kind] for each in harmless],
+        "tooEarly": [each.hypothesis.id for each in judged if news_of(each) == "early"],
+        "notMeasured": [each.hypothesis.id for each in judged if news_of(each) == "unmeasured"],
+        "rulesAdopted": [each.hypothesis.id for each in with_rule],
+    }
 
 
-def _review_steps(finding: Standing, first: bool) -> list[Json]:
-    name, verdict = finding.hypothesis.id, finding.suggestion or "refine"
-    rule, command = shlex.quote(draft_rule(finding.revision.terms)), f"probanda review {name} {verdict}"
-    steps = [_step(f"Look at the evidence for {name}", f"probanda show {name}")] if first else []
-    if finding.call != "above" or verdict == "refine":
-        return [*steps, _step(f"If you agree, {verdict} {name}", command)]
-    command += f" --rule {rule}" if verdict == "confirm" else f" && probanda rules add {name} {rule}"
-    return [*steps, _step(f"If you agree, {verdict} {name} and write a rule", command)]
+def _is_worth_a_rule(app: Probanda, standing: Standing, since: int | None) -> bool:
+    if standing.revision.terms.kind not in HABITS or standing.hypothesis.source != "starter":
+        return True
+    return analysis.compare(app, standing.hypothesis.id, since)["difference"]["call"] == "lower"
 
 
-def _step(what: str, command: str) -> Json:
-    return {"what": what, "command": command}
+def _other_step(calls: int) -> Json:
+    if calls:
+        return {"what": "State a claim of your own", "command": "probanda add --help"}
+    if not (folders := transcript_folders()):
+        return {"what": "Name a folder of transcripts or a file of events", "command": "probanda report PATH"}
+    return {
+        "what": f"Read the transcripts of {' and '.join(folders)} on this machine",
+        "command": shlex.join(["probanda", "report", *map(str, folders.values())]),
+    }

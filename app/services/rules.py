@@ -17,7 +17,7 @@ from ...projections.queries import facts
 from ...streams.pipeline import new_id
 from ...workspace.rules_file import Change, RulesFile
 from ..wiring import Probanda
-from .hypotheses.lookup import hypothesis_named
+from .hypotheses.lookup import hypothesis_named, standing_of
 
 
 def rules_file(app: Probanda, workspace: Path) -> RulesFile:
@@ -69,10 +69,12 @@ def _reach_warning(app: Probanda, file: RulesFile, terms: Terms) -> str | None:
 
 
 def adopt(app: Probanda, name: str, text: str, workspace: Path) -> Json:
-    """For a hypothesis that has had its verdict: a refuted claim can call for a rule too."""
+    """For a finding or a hypothesis with a verdict. A bad habit calls for a rule, whatever was claimed."""
     text, hypothesis = clean_rule(storable(text)), _current(app, name)
-    if hypothesis.stage not in ("confirmed", "refuted"):
-        raise Refused(f"a rule needs a verdict, and {hypothesis.id} has none; review it first")
+    with app.reading() as snapshot:
+        status = standing_of(snapshot, hypothesis.id).status
+    if status not in ("finding", "confirmed", "refuted"):
+        raise Refused(f"a rule needs a finding or a verdict, and {hypothesis.id} is {status}")
     _log(app, [Rule(hypothesis.id, text)], "adopted")
     return {"id": hypothesis.id, "rule": text, **write(app, hypothesis, text, workspace)}
 

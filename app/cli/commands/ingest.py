@@ -7,18 +7,13 @@ import orjson
 import typer
 
 from ....models.events import event_schema
-from ....models.stats.rates import percent
 from ....models.text.json_object import Json
-from ....models.text.wording import counted
 from ....projections.queries import facts
-from ...services import report
 from ...services.events import ingest
 from ...services.hypotheses import descriptions
-from ...services.store.status import roles_warning
 from .. import ingest_output, render
 from .. import options as o
-from ..files import whole_or_not_at_all
-from ..output import emit, opened, say, text, wants_json, warn
+from ..output import emit, opened, say, text, wants_json
 
 commands = typer.Typer()
 PANEL = "Logs"
@@ -26,65 +21,6 @@ ImportAgent = Annotated[
     str | None,
     typer.Option(help="Who acted, where the files do not say. By default PROBANDA_AGENT, or the harness."),
 ]
-
-
-@commands.command("report", rich_help_panel=PANEL)
-def report_command(
-    paths: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="PATH", help="Files or folders. With none, nothing is read."),
-    ] = None,
-    agent: ImportAgent = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page to share.")] = None,
-    as_json: o.JsonFlag = False,
-) -> None:
-    """Read logs, add the starter hypotheses once, and show where each stands."""
-    with opened() as app:
-        reply = report.report(app, paths or [], agent)
-        reply["warnings"] = [*filter(None, [roles_warning(app, app.pipeline.builder.position())])]
-        if html is not None:
-            from ...dashboard.shared_report import shareable_report  # Only this pays for the templates.
-
-            with whole_or_not_at_all(html) as file:
-                file.write(shareable_report(app).encode())
-            reply["html"] = str(html)
-    emit(as_json, reply, _show_report)
-
-
-def _show_report(reply: Json) -> None:
-    if reply["ingest"]["files"]:
-        ingest_output.show_import({**reply["ingest"], "notes": []})
-    open_ones = counted(reply["openSessions"], "is", "are")
-    still_open = f" {open_ones} still open, and not yet in the rates." * bool(reply["openSessions"])
-    say(
-        f"In the store: {counted(reply['calls'], 'tool call')} in {counted(reply['sessions'], 'session')} of "
-        f"{counted(reply['agents'], 'agent')}.{still_open}"
-    )
-    if reply["calls"]:
-        say()
-        render.hypotheses(reply["hypotheses"], "Every hypothesis is archived.")
-        say()
-        render.tools(sorted(reply["tools"], key=lambda row: -row["failures"])[:6])
-        say()
-        unplaced = (
-            f" ({', '.join(reply['unknownRoleTools'][:5])}); [roles] in config.toml can give them one"
-            * bool(reply["unknownRoleTools"])
-        )
-        say(f"{percent(reply['unknownRoleShare'])} of calls came from tools with no known role{unplaced}.")
-    if asks := reply["asks"]["total"]:
-        say(
-            f"{reply['asks']['withoutLooking']:,} of {counted(asks, 'question')} to the user came before "
-            "any looking (probanda asks)."
-        )
-    for warning in [*reply["notes"], *reply["warnings"]]:
-        warn(warning)
-    if "html" in reply:
-        say(f"Wrote the report to {reply['html']}.")
-    say()
-    say(text("What to do next", "bold"))
-    for step in reply["next"]:
-        say(f"  {step['what']}:")
-        say(text(f"    {step['command']}", "cyan"))
 
 
 @commands.command("ingest", rich_help_panel=PANEL)

@@ -65,7 +65,7 @@ def add(
     workspace: o.Workspace = Path(),
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Give a confirmed or refuted hypothesis a rule."""
+    """Give a rule to a finding, or to a confirmed or refuted hypothesis."""
     with opened() as app:
         reply = rules.adopt(app, hypothesis, text, workspace)
     emit(as_json, reply, show_write)

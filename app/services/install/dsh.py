@@ -1,7 +1,6 @@
 """The edit that adds the plugin to a DSH home, for all of its profiles, or takes it out."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,10 +21,6 @@ PATCH_FILE = "cordis.patch.yml"
 _BEGIN, _END = "# probanda: begin (rewritten by `probanda install dsh`)", "# probanda: end"
 _BLOCK = re.compile(rf"^ *{re.escape(_BEGIN)}\r?\n.*?^ *{_END}(?:\r?\n|\Z)", re.MULTILINE | re.DOTALL)
 _REPLACED = ("dsh-agent-self-test", "dsh-ask-evidence-gate", "dsh-agent-reflection", "dsh-autoresearch")
-
-
-def dsh_home() -> Path:
-    return Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser().absolute()
 
 
 def install(home: Path, program: str, agent: str | None = None) -> Edit:

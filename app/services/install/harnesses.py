@@ -19,6 +19,7 @@ from ....workspace.harness_hooks import set_hooks
 from ....workspace.harness_settings import Edit, Table, edit_json, edit_text, edit_toml, remove_at, table_at
 from ....workspace.rules_file import RulesFile
 from . import dsh
+from .homes import claude_code_home, codex_home, dsh_home
 
 _EVENTS = (
     "SessionStart",
@@ -75,7 +76,7 @@ class Setup:
 
     def _claude_code(self) -> list[Edit]:
         moved, workspace = os.environ.get("CLAUDE_CONFIG_DIR"), self.rules.workspace
-        settings = Path(moved or Path.home() / ".claude") / "settings.json"
+        settings = claude_code_home() / "settings.json"
         place = ("mcpServers", "probanda")
         if self.project:
             settings = workspace / ".claude" / "settings.local.json"
@@ -91,7 +92,7 @@ class Setup:
         ]
 
     def _codex(self) -> list[Edit]:
-        folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        folder = codex_home()
         folder = self.rules.workspace / ".codex" if self.project else folder
         place, more = ("mcp_servers", "probanda"), {"env_vars": _FORWARDED}
         return [
@@ -104,7 +105,7 @@ class Setup:
     def _dsh(self) -> list[Edit]:
         if self.project:
             raise BadInput("--project: DSH loads plugins from its home only; DSH_HOME selects another")
-        home = dsh.dsh_home()
+        home = dsh_home()
         return [dsh.uninstall(home) if self.removing else dsh.install(home, program(), self.agent)]
 
     def _edit_json(self, path: Path, what: str, change: Callable[[Table], None]) -> Edit:
@@ -157,7 +158,7 @@ class Setup:
             return ["The store and the confirmed rules stay."]
         notes = [f"Restart {self.harness} for this to take effect."] if changed else []
         if self.harness == "dsh":
-            notes += dsh.notes(dsh.dsh_home())
+            notes += dsh.notes(dsh_home())
         if self.harness == "codex":
             notes.append("Codex skips a new or changed hook until you trust it: start it and run /hooks.")
             if self.rules.name != "AGENTS.md":

@@ -18,7 +18,7 @@ TOML = (
 @pytest.mark.parametrize(
     ("command", "shows"),
     [
-        ("report", "What to do next"),
+        ("report", "Needs attention, worst first"),
         ("list --evidence", "session"),
         ("findings", "suggests confirm"),
         ("show rereads", "Read(file_path="),
@@ -71,7 +71,7 @@ def test_a_file_of_hypotheses_reads_however_it_was_saved(embedded, tmp_path, tex
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (TOML + TOML.replace("read-repeat", "nope"), "line 6: no probe"),
+        (TOML + TOML.replace("read-repeat", "nope"), "line 10: no probe"),
         (f"{json.dumps(HYPOTHESIS)}\n{json.dumps({**HYPOTHESIS, 'treshold': 3})}", "line 2: treshold"),
         ("statement = ", "not valid TOML"),
         ("", "no hypothesis"),

@@ -30,7 +30,7 @@ def offered(store, line):
         ("rules w", ["withdraw"]),
         ("add --st", ["--statement"]),
         ("add --kind claim", ["claim-vs-evidence", "claim-backed"]),
-        ("backtest --decide ", ["count", "rate"]),
+        ("backtest --decide ", ["count", "rate", "never"]),
         ("review x ref", ["refute", "refine"]),
         ("export ev", ["evidence"]),
         ("install c", ["claude-code", "codex"]),

@@ -1,0 +1,114 @@
+"""What a report says, for someone who has read no manual: what is wrong, what is fine, and what to type."""
+
+import heapq
+import shlex
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from .hypotheses.reviews import draft_rule
+from .hypotheses.standing import Standing
+from .hypotheses.wording import rate_words_of
+from .stats.rates import percent
+from .text.json_object import Json
+from .text.wording import counted
+
+News = Literal["bad", "good", "early", "unmeasured"]
+
+_STARTER_WORDS = {
+    "tool-failure-rate": ("tool calls", "failed"),
+    "read-repeat": ("reads", "were of lines that the agent already had"),
+    "plan-before-action": ("long runs of calls", "began with no plan"),
+    "probe-before-action": ("runs of changes", "began with no inspection command"),
+    "claim-backed": ("claims that a check passes", "lacked a passing run"),
+}
+_RULES_NAMED = 3
+HABITS = {
+    "plan-before-action": "planning first",
+    "probe-before-action": "running an inspection command such as `git status` first",
+}
+"""Lacking one of these is trouble only where the calls that have it fail less."""
+
+
+class Concern(NamedTuple):
+    kind: Literal["rule", "discovery", "hypothesis"]
+    id: str | None
+    summary: str
+    reach: int
+    """In how many sessions, or on how many occasions."""
+    what: str
+    """What `command` does."""
+    command: str
+    details: tuple[str, ...] = ()
+
+
+def worst_first(*ranked: Sequence[Concern]) -> list[Concern]:
+    """Each kind keeps its own order, which knows more than the reach."""
+    return list(heapq.merge(*ranked, key=lambda concern: -concern.reach))
+
+
+def news_of(standing: Standing) -> News:
+    """Violations are the bad news, whether they speak for the hypothesis or against it."""
+    terms, totals = standing.revision.terms, standing.totals
+    if not (totals.violated or totals.survived or totals.shares.trials):
+        return "unmeasured"
+    if terms.decide == "never":
+        return "bad" if totals.violated else "good"
+    if terms.decide == "count":
+        return "early" if not standing.is_finding else "bad" if totals.violated else "good"
+    if standing.call == "above" or (terms.kind == "claim-backed" and totals.violated):
+        return "bad"  # However rare, a false claim is worth a look.
+    return "good" if standing.call == "below" else "early"
+
+
+def figure_of(standing: Standing) -> str:
+    """One figure, with its words. Bad news is counted, as each case can be looked up."""
+    terms, totals, starter = standing.revision.terms, standing.totals, _is_starter(standing)
+    unit, hit = _STARTER_WORDS[terms.kind] if starter else rate_words_of(terms)
+    hits, trials = totals.shares.hits, totals.shares.trials
+    if terms.kind == "claim-backed":  # The sessions that are still open count too.
+        hits, trials = totals.violated, totals.violated + totals.survived
+    if terms.decide != "rate" or not trials:
+        figure = counted(totals.violated, "violation")
+    elif news_of(standing) == "good":
+        figure = f"{f'only {percent(hits / trials)} of' if hits else 'no'} {unit} {hit}"
+    else:
+        figure = f"{hits:,} of {trials:,} {unit} {hit}"
+    return figure if starter else f'{figure} ("{terms.statement}")'
+
+
+def _is_starter(standing: Standing) -> bool:
+    return standing.hypothesis.source == "starter" and standing.revision.terms.kind in _STARTER_WORDS
+
+
+def hypothesis_concern(standing: Standing) -> Concern:
+    name, totals, rule = standing.hypothesis.id, standing.totals, None
+    what, command = "See each one", f"probanda show {name}"
+    if standing.status in ("finding", "confirmed") and standing.call == "above":
+        rule = draft_rule(standing.revision.terms)
+        confirms = standing.status == "finding" and standing.suggestion == "confirm"
+        command = f"probanda review {name} confirm --rule" if confirms else f"probanda rules add {name}"
+        what, command = "Write a rule", f"{command} {shlex.quote(rule)}"
+    sessions = sum(count for share, count in totals.shares.histogram.items() if share)
+    return Concern("hypothesis", name, f"{figure_of(standing)}.", sessions or totals.violated, what, command)
+
+
+def discovery_concern(found: Json) -> Concern:
+    name, rule, cost = found["id"], found["rule"], found["costInWords"]
+    if rule:
+        what, command = "Write that rule", f"probanda adopt {name} --rule"
+    else:
+        what, command = "Track it", f"probanda adopt {name}"
+    details = filter(None, [cost and f"Cost: {cost}", rule and f"Draft rule: {rule}"])
+    return Concern("discovery", name, found["summary"], found["sessions"], what, command, tuple(details))
+
+
+def rules_concern(broken: Sequence[Json]) -> Concern:
+    """`broken` holds rows of an audit, the most often broken first."""
+    details = tuple(
+        f"{row['file']}:{row['line']}, broken {row['broken']:,} of "
+        f"{counted(row['broken'] + row['kept'], 'time')}, asks that the agent {row['check']}."
+        for row in broken[:_RULES_NAMED]
+    )
+    summary = f"The agent broke {len(broken):,} of your written rules."
+    reach = sum(row["broken"] for row in broken)
+    return Concern("rule", None, summary, reach, "See when", "probanda audit", details)
