@@ -63,6 +63,7 @@ MAX_INSTRUCTION_FILES = 1000
 MAX_INSTRUCTION_VERSIONS = 500  # Commits read to date the rules.
 MAX_FRONT_MATTER_CHARS = 10_000
 MAX_AUDIT_CHECKS = 500
+MAX_REPORT_AUDIT_CALLS = 3000  # A report judges rules against the latest sessions that hold this many.
 
 # Experiments. docs/experiments.md lists them for users.
 MAX_EXPERIMENT_COMMAND_CHARS = 120  # In an event.

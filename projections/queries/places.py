@@ -18,18 +18,22 @@ class Place(NamedTuple):
     depth: int
     project: str | None
     cwd: str | None
+    at: int
+    calls: int
 
 
 def places(connection: Connection, generation: int) -> list[Place]:
     """By its first call. A session with none is left out."""
     table, positions = event_rows, defaultdict[int, list[int]](list)
+    sizes: dict[tuple[str, str], int] = {}
     first = (
-        select(table.c.part, func.min(table.c.position))
+        select(table.c.part, func.min(table.c.position), table.c.agent, table.c.session, func.count())
         .where(table.c.generation == generation, table.c.type == "tool_call")
         .group_by(table.c.part, table.c.agent, table.c.session)
     )
-    for part, position in connection.execute(first):
+    for part, position, agent, session, count in connection.execute(first):
         positions[part].append(position)
+        sizes[agent, session] = count
     # Not a join, which a planner with no statistics makes a scan for each session.
     queries = (
         select(table.c.body).where(
@@ -40,5 +44,14 @@ def places(connection: Connection, generation: int) -> list[Place]:
     )
     calls = (ToolCall.model_validate_json(body) for query in queries for body in connection.scalars(query))
     return [
-        Place(call.agent, call.session, call.depth, call.labels.get("project"), call.cwd) for call in calls
+        Place(
+            call.agent,
+            call.session,
+            call.depth,
+            call.labels.get("project"),
+            call.cwd,
+            call.at,
+            sizes[call.agent, call.session],
+        )
+        for call in calls
     ]
