@@ -126,6 +126,8 @@ def _outcome(row: Json) -> str:
 
 
 def _since(row: Json) -> str:
+    if "latestSessions" in row:
+        return f"(in the latest {counted(row['latestSessions'], 'session')}; `probanda audit` reads them all)"
     day, commit = (row["since"] or "")[:10], (row["commit"] or "")[:7]
     return {
         "commit": f"(since {day}, when commit {commit} brought the rule)",

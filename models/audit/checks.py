@@ -35,8 +35,8 @@ _ANY_CHECK = [f"* {word}" for word in sorted(tables.VAGUE_WORDS - {"all", "check
     "make check",
 ]
 _COMMITS_WITH_HOOKS = {"command": ["git commit", "git push"], "unless": {"flag": ["--no-verify"]}}
-# Git rewrites files too, but a rebase or a checkout is not the agent's change.
-_BY_GIT = {"command": ["git"]}
+# A rebase or a checkout is not the agent's change, and what it removes is often its own scratch file.
+_NO_CHANGE = {"command": ["git", "rm", "mkdir"]}
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ def _duty(duty: Duty, scope: Scope) -> Check:
     paths = scope.paths(duty.deadline.paths)
     # `edit` leaves out documents, which a rule that names its files may well mean.
     kind = {"role": "mutating", "outcome": "ok"} if duty.deadline.paths else {"edit": True}
-    change = [{**kind, **({"path": paths} if paths else {}), "ran": True, "unless": _BY_GIT}]
+    change = [{**kind, **({"path": paths} if paths else {}), "ran": True, "unless": _NO_CHANGE}]
     action: list[Json] = []
     for milestone in duty.deadline.milestones:
         action += [{**each, "ran": True} for each in _MILESTONES[milestone][1]] or [{"turnEnd": True}]

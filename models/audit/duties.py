@@ -8,16 +8,16 @@ from .commands import Command, commands_in
 from .orders import Deadline, Duty
 from .sentences import CODE, Sentence
 
-HEDGE = re.compile(
-    r"\b(?:if|when|whenever|unless|except|optional(?:ly)?|consider|may|might|can|could|only|as "
-    r"(?:needed|appropriate)"
-    r"|where|ideally|recommended|alternatively|otherwise|sometimes|e\.g|for example|such as"
-    r"|one of|either|depending"
-    r"|for (?!(?:all|every|any|each|errors|issues|formatting|linting|type|code|style|lint)\b)"
+_CONDITIONS = "if|when|whenever|where|unless|except|only|after|before|once|first time|depending|as needed"
+_SUGGESTIONS = "optional(?:ly)?|consider|may|might|can|could|ideally|recommended|sometimes|as appropriate"
+_SAMPLES = r"e\.g|for example|such as|one of|either|alternatively|otherwise|specific|single|individual|watch"
+_DENIALS = r"do not(?! (?:skip|cancel|commit|push))|never(?! skip)|no need|not (?:need|requir|necess)\w*"
+_SOME_WORK = (
+    r"for (?!(?:all|every|any|each|errors|issues|formatting|linting|type|code|style|lint)\b)"
     r"(?:\S+ ){1,4}(?:changes|work|files|edits|code)"
-    r"|specific|single|individual|watch|after|before|first time|once|do not"
-    r"(?! (?:skip|cancel|commit|push))|never(?! skip)|no need|not (?:need|requir|necess)\w*)\b"
 )
+HEDGE = re.compile(rf"\b(?:{_CONDITIONS}|{_SUGGESTIONS}|{_SAMPLES}|{_DENIALS}|{_SOME_WORK})\b")
+"""With one of these, a command is not demanded every time."""
 AUTOMATIC = re.compile(
     r"\b(?:automatic(?:ally)?|hooks?|husky|lint-staged|lefthook|(?:it|this|ci) (?:runs|will run))\b"
 )
@@ -39,9 +39,8 @@ _PASSES = re.compile(
 _LABELLED = re.compile(rf"(?:^|: |— |\(|\b(?:with|via|using) )(?:always )?{CODE}")
 # Past these, the sentence explains or advises, and its commands are no longer demanded.
 _ASIDE = re.compile(
-    r"; (?!run|then)|\b(?:which|because|since|so that|instead of|rather than|not just|not|to "
-    r"(?:auto-?)?fix|and fix|see)\b(?<!do not)"
-    r"|(?<=⟧) — (?!run)|(?<=⟧): (?!run)"
+    r"; (?!run|then)|\b(?:which|because|since|so that|instead of|rather than|not just|not"
+    r"|to (?:auto-?)?fix|and fix|see)\b(?<!do not)|(?<=⟧) — (?!run)|(?<=⟧): (?!run)"
 )
 _BRACKETS = re.compile(
     rf"(?<=⟧) \((?!or {CODE})[^()]*\)|\((?:runs|includes|same as|equivalent|alias|see|this|it"

@@ -33,7 +33,9 @@ _ABOUT_SCRIPTS = re.compile(r"\b(?:scripting|shell scripts?|bash|dockerfiles?|po
 
 
 def is_narrowed(order: Order, passage: Passage, own: Sentence, following: Sentence | None) -> bool:
-    leads = [sentence_of(said[-1][1]) for lead in passage.leads if (said := split_sentences(lead))]
+    closing = [said[-1][1] for lead in passage.leads if (said := split_sentences(lead))]
+    # A paragraph that ends as any other does, and not with a colon, binds a list only by its first clause.
+    leads = [sentence_of(text.partition(";")[0] if text.endswith(".") else text) for text in closing]
     around = [*leads, *map(sentence_of, passage.headings[1:])]
     if any(_EXAMPLE.search(each.words) for each in around):
         return True

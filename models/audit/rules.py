@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from .aggregates import Aggregates
 from .bans import NEVER, bans_in
@@ -53,11 +54,15 @@ class Rule:
 
 def read_rules(text: str, quoted: Sequence[str] = (), *, covers: bool = True) -> list[Rule]:
     """A sentence that holds one of `quoted` is a rule, whatever its form."""
-    passages, quotations = passages_of(text), [bare(each) for each in quoted]
-    leads = [lead_of(passage) for passage in passages]
-    rules = [rule for each in zip(passages, leads, strict=True) for rule in _rules_in(*each, quotations)]
-    introductions = {lead.text for lead in leads if lead} | {text for each in passages for text in each.leads}
-    rules = [rule for rule in rules if rule.orders or rule.text not in introductions or rule.text[-1] == "."]
+    passages, quotations = passages_of(text), tuple(map(bare, quoted))
+    # Under a heading or a label, the items are the rules.
+    introductions = {text for each in passages for text in each.leads}
+    rules = [
+        replace(rule, line=passage.line + rule.line)
+        for passage in passages
+        for rule in _rules_of(replace(passage, line=0), quotations)
+        if rule.orders or rule.text.endswith(".") or passage.text not in introductions
+    ]
     if not covers:
         return rules
     aggregates = Aggregates(passages)
@@ -65,6 +70,11 @@ def read_rules(text: str, quoted: Sequence[str] = (), *, covers: bool = True) ->
         replace(rule, orders=tuple(aggregates.covering(order, rule.line) for order in rule.orders))
         for rule in rules
     ]
+
+
+@lru_cache(maxsize=4096)  # The versions of a file share most of their passages.
+def _rules_of(passage: Passage, quotations: tuple[str, ...]) -> tuple[Rule, ...]:
+    return tuple(_rules_in(passage, lead_of(passage), quotations))
 
 
 def _rules_in(passage: Passage, lead: Lead | None, quotations: Sequence[str]) -> Iterator[Rule]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ....models import limits
 from ....models.audit.entries import Entry
 from ....models.audit.scopes import Scope
 from ....models.engine.judge import Evidence, Judge
@@ -47,7 +48,10 @@ class Audit:
 
 
 def audit(app: Probanda, book: Rulebook, *, since: str | None = None, any_project: bool = False) -> Audit:
-    sessions = sessions_of(app, book, any_project)
+    return _audit(app, book, sessions_of(app, book, any_project), since)
+
+
+def _audit(app: Probanda, book: Rulebook, sessions: Sessions, since: str | None) -> Audit:
     dates = {check: _from(written, since, app.now()) for check, written in dates_of(book).items()}
     checks = {_identity(each): each for each in reversed(book.entries) if each.probe}
     judges = [_judge(app, entry, dates[entry.key, entry.scope]) for entry in checks.values()]
@@ -65,11 +69,16 @@ def audit(app: Probanda, book: Rulebook, *, since: str | None = None, any_projec
 
 
 def broken_rules(app: Probanda, folder: Path) -> list[Json]:
-    """For a report: the broken checks of the repository around `folder`, the most often broken first."""
+    """For a report: the broken checks of the repository around `folder`, the most often broken first.
+
+    So that it stays quick, a long history is cut to its latest sessions, and `latestSessions` counts those.
+    """
     book = read_rulebook(folder)
-    if not any(entry.probe for entry in book.entries) or not sessions_of(app, book, False).own:
+    if not any(entry.probe for entry in book.entries):
         return []
-    return most_broken(audit(app, book).rows)
+    sessions = sessions_of(app, book, False, limits.MAX_REPORT_AUDIT_CALLS)
+    rows = most_broken(_audit(app, book, sessions, None).rows) if sessions.own else []
+    return [{**row, "latestSessions": sessions.main} if sessions.is_cut else row for row in rows]
 
 
 def most_broken(rows: Sequence[Json]) -> list[Json]:

@@ -10,6 +10,7 @@ from probanda.app.agent_tools.wiring import Tools
 from probanda.app.services.audit.results import broken_rules
 from probanda.app.services.audit.rulebook import read_rulebook
 from probanda.app.settings import Settings
+from probanda.models import limits
 from probanda.models.errors import BadInput, NotFound, Refused
 from probanda.models.text.times import format_time
 from support.probing import START, call
@@ -87,6 +88,15 @@ def test_rules_are_judged_from_when_they_were_written_against_their_own_reposito
     assert store.run("audit", "--check", "--since", format_time(START + 4 * DAY * 1000)).code == 0
     with store.open() as app:
         assert [row["line"] for row in broken_rules(app, repo.root)] == [3, 4]
+
+
+def test_a_report_judges_only_the_latest_sessions_of_a_long_history_and_says_so(embedded, repo, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_REPORT_AUDIT_CALLS", 3)
+    repo.commit(0, RULES)
+    embedded.ingest([each for day in (1, 2, 3) for each in repo.session(day, "git commit")])
+    with embedded.open() as app:
+        [row] = broken_rules(app, repo.root)
+    assert (row["latestSessions"], [each["session"] for each in row["examples"]]) == (2, ["shop3", "shop2"])
 
 
 def test_a_rule_keeps_its_date_when_reworded_or_moved_but_not_over_a_gap(embedded, repo):

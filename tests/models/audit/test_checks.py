@@ -42,7 +42,7 @@ def refused(line):
         ([EDIT, "npm run lint:css", "git -C api commit"], [BROKEN]),
         ([EDIT, refused("npm run lint"), "git commit"], [BROKEN]),
         ([EDIT, "npm run lint 2>&1 | tail -5 && git commit -m x"], [KEPT]),
-        ([EDIT, "npm --prefix web run lint", "git stash; git stash pop", "git commit"], [KEPT]),
+        ([EDIT, "npm --prefix web run lint", "git stash; git stash pop; rm try.py", "git commit"], [KEPT]),
         ([EDIT, "npm run lint", {"tool": "edit", "file_path": "/repo/README.md"}, "git commit"], [KEPT]),
         (["git commit -m x"], []),
         ([EDIT, refused("git commit")], []),
