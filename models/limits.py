@@ -104,4 +104,5 @@ MAX_HARNESS_SETTINGS_BYTES = 64 * 1024 * 1024  # Claude Code keeps history in it
 
 # Discovery. docs/discover.md lists these.
 MAX_DISCOVERY_CALLS = 100_000  # The newest ones in scope are read.
+MAX_COSTED_VIOLATIONS = 2000
 HUGE_RESULT_CHARS = 20_000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from . import ask_readouts, decisions, events, evidence, experiment_log, rates, sessions, usage
+from . import ask_readouts, decisions, events, evidence, experiment_log, failures, rates, sessions, usage
 from .changes import Changes
 from .db.views import LIVE, View
 from .tables import metadata
@@ -28,6 +28,7 @@ PROJECTIONS = (
     Projection(rates.VIEWS, rates.write),
     Projection(sessions.VIEWS, sessions.write),
     Projection(events.VIEWS, events.write),
+    Projection(failures.VIEWS, failures.write),
     Projection(ask_readouts.VIEWS, ask_readouts.write),
     Projection(experiment_log.VIEWS, experiment_log.write),
     Projection(usage.VIEWS, usage.write),

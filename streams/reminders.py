@@ -23,6 +23,7 @@ from ..projections import hypothesis_store, reflections
 from ..projections.db import generations
 from ..projections.queries import facts, standings
 from ..projections.queries.recent_events import events_since
+from ..projections.queries.violations import broken_rules
 from .pipeline import Pipeline
 
 _AGENTS_AT_ONCE = 1000
@@ -102,13 +103,16 @@ class Reminders:
             for rule in each.standing_rules
             if rule.adopted_at > self.now - DAY
         )
+        broken = broken_rules(*snapshot, hypotheses, self.now - DAY + 1, self.now)
         notices: list[NoticeRaised] = []
         for agent, record in sent.items():
             its = figures[agent]
             used = facts.tools(*snapshot, agent) if its.tools else []
             new_tools = its.new_tools({each["tool"]: each["calls"] for each in used})
             own = [each for each in findings if each.hypothesis.terms.agent == agent]
-            text = message(self.config.tag, record.day, its, new_tools, rules[agent] + rules[None], own)
+            text = message(
+                self.config.tag, record.day, its, new_tools, rules[agent] + rules[None], own, broken[agent]
+            )
             notices.append(reminder(record, text))
         return notices
 

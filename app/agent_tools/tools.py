@@ -19,10 +19,12 @@ from ..wiring import Probanda
 from .arguments import (
     TOOLS,
     Add,
+    Adopt,
     Arguments,
     AuditCheck,
     AuditRules,
     Autoresearch,
+    Discover,
     Listing,
     ReflectionConfig,
     Review,
@@ -31,6 +33,10 @@ from .arguments import (
 _LISTED = (
     *("id", "status", "statement", "prediction", "agent", "probe", "threshold", "support", "refute"),
     *("direction", "lean", "suggestion", "rateInWords", "notes"),
+)
+_DISCOVERED = (
+    *("id", "summary", "calls", "sessions", "lastSeen", "stopped", "example", "fix", "rule", "tokens"),
+    "adopted",
 )
 _LATEST_EVIDENCE = 5
 
@@ -46,6 +52,8 @@ class Desk(Protocol):
     def review(
         self, hypothesis: str, action: Action, changes: Proposal, rule: str | None, resolution: str | None
     ) -> Json: ...
+    def discoveries(self, since: str | None, top: int) -> list[Json]: ...
+    def adopt(self, discovery: str, since: str | None, rule: str | None) -> Json: ...
     def reflection(self, action: str, changes: Mapping[str, Any]) -> Json: ...
 
 
@@ -77,6 +85,11 @@ class Toolbox:
                     return {"hypotheses": [_brief(each) for each in desk.listed(given.status)]}
                 case Review():
                     return _review(desk, given)
+                case Discover():
+                    found = desk.discoveries(given.since, given.top)
+                    return {"discoveries": [_brief(each, _DISCOVERED) for each in found]}
+                case Adopt():
+                    return _checked(desk.adopt(given.id, given.since, given.rule or None), given.rule)
                 case ReflectionConfig():
                     return _reflection(desk, given)
                 case _:
@@ -125,6 +138,11 @@ def _review(desk: Desk, given: Review) -> Json:
     }
     rule = given.rule_draft or None
     reply = desk.review(seen["id"], given.verdict, proposal_from(changes), rule, given.resolution)
+    return _checked(reply, rule)
+
+
+def _checked(reply: Json, rule: str | None) -> Json:
+    """Says so if a rule reached no file."""
     if rule and not reply.keys() & {"file", "ruleError"}:
         reply |= not_written(Refused("the workspace is read-only, or the file links to a place outside it"))
     return reply
@@ -149,9 +167,9 @@ def _read(name: str, arguments: Mapping[str, Any]) -> Arguments:
         raise BadInput(describe(error)) from None
 
 
-def _brief(hypothesis: Json) -> Json:
+def _brief(whole: Json, names: tuple[str, ...] = _LISTED) -> Json:
     """It goes into a context window."""
-    return {name: hypothesis[name] for name in _LISTED if name in hypothesis}
+    return {name: whole[name] for name in names if name in whole}
 
 
 def _pieces(evidence: list[Json]) -> list[Json]:

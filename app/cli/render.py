@@ -137,6 +137,8 @@ def one_hypothesis(shown: Json) -> None:
     if shown["imported"]:
         _origin(shown["imported"])
     figures(shown)
+    if (cost := shown.get("violationsCost")) and cost["costInWords"]:
+        say(f"Cost of the calls with violations ({cost['calls']:,}): {cost['costInWords']}.", indent=2)
     if shown["skippedBecause"]:
         say(f"Skipped, as they could not be judged: {shown['skipped']:,}", indent=2)
     for skip in shown["skippedBecause"]:

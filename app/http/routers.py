@@ -3,12 +3,13 @@
 from fastapi import APIRouter
 
 from ..dashboard import routes as dashboard
-from .routes import agents, events, figures, hypotheses, otlp
+from .routes import agents, discoveries, events, figures, hypotheses, otlp
 
 ROUTERS: list[APIRouter] = [
     events.router,
     otlp.router,
     hypotheses.router,
+    discoveries.router,
     figures.router,
     agents.router,
     dashboard.router,

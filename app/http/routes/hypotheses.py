@@ -13,6 +13,7 @@ from ....models.probes.base import Parameters
 from ....models.text.json_object import Json
 from ....projections import hypothesis_store
 from ....streams.pipeline import new_id
+from ...services.discovery.costs import with_violations_cost
 from ...services.hypotheses import lifecycle
 from ...services.rules import rules_of
 from .. import visibility
@@ -102,7 +103,9 @@ def show_hypothesis(
     last: Annotated[int | None, Query(ge=0, lt=2**31, description="Only the newest evidence.")] = None,
 ) -> Json:
     """With its history, and its evidence traced to the calls."""
-    return visibility.shown(caller, name, revision, last)
+    shown = visibility.shown(caller, name, revision, last)
+    with caller.app.reading() as snapshot:
+        return with_violations_cost(caller.app, snapshot, shown, caller.agent)
 
 
 @router.post("/hypotheses/{id}/review", responses=gives(Outcome), openapi_extra=takes(Review))

@@ -1,0 +1,19 @@
+"""Failed calls, with their causes."""
+
+from alembic import op
+from sqlalchemy import PrimaryKeyConstraint
+
+from probanda.projections.db.columns import numbers, texts
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "failure_rows",
+        *numbers("generation"),
+        *texts("agent event session tool cause error?"),
+        *numbers("at"),
+        PrimaryKeyConstraint("generation", "agent", "event"),
+    )
