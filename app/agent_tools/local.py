@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 from ...models.hypotheses.hypothesis import Action, Status
-from ...models.hypotheses.proposals import Proposal
+from ...models.hypotheses.proposals import Proposal, moment
 from ...models.text.json_object import Json
+from ...projections.queries.recent_calls import Scope
+from ..services.discovery.adoption import adopt
+from ..services.discovery.listing import discover
 from ..services.hypotheses import descriptions, lifecycle
 from ..services.hypotheses.lookup import standings_of
 from ..services.notices import reflection
@@ -51,6 +54,17 @@ class LocalDesk:
             workspace=self.workspace,
             by=self.agent,
         )
+
+    def _scope(self, since: str | None) -> Scope:
+        return Scope(self.agent, since=moment(since or "all", self.app.now(), "since"))
+
+    def discoveries(self, since: str | None, top: int) -> list[Json]:
+        self._catch_up()
+        return discover(self.app, self._scope(since)).discoveries[:top]
+
+    def adopt(self, discovery: str, since: str | None, rule: str | None) -> Json:
+        scope = self._scope(since)
+        return adopt(self.app, discovery, scope, rule=rule, workspace=self.workspace, by=self.agent)
 
     def reflection(self, action: str, changes: Mapping[str, Any]) -> Json:
         if action == "set":

@@ -34,14 +34,25 @@ class RemoteDesk:
     def _object(self, needs: str, method: str, path: str, body: object = None, **query: Any) -> Json:
         return _with(needs, self._ask(method, path, body, **query))
 
+    def _list(self, needs: str, path: str, **query: Any) -> list[Json]:
+        found = self._ask("GET", path, agent=self.agent, **query)
+        if not isinstance(found, list):
+            raise NotProbanda
+        return [_with(needs, each) for each in cast(list[object], found)]
+
     def add(self, proposal: Proposal) -> Json:
         return self._object("id status", "POST", "/hypotheses", _fields(proposal))
 
     def listed(self, status: str | None) -> list[Json]:
-        found = self._ask("GET", "/hypotheses", agent=self.agent, status=status)
-        if not isinstance(found, list):
-            raise NotProbanda
-        return [_with("id agent", each) for each in cast(list[object], found)]
+        return self._list("id agent", "/hypotheses", status=status)
+
+    def discoveries(self, since: str | None, top: int) -> list[Json]:
+        return self._list("id summary", "/discoveries", since=since, top=top)
+
+    def adopt(self, discovery: str, since: str | None, rule: str | None) -> Json:
+        asked = {"agent": self.agent, "since": since, "rule": rule}
+        reply = self._object("id status", "POST", f"{_path(discovery, 'discoveries')}/adopt", asked)
+        return reply | (self._write(self.rules_file, reply["id"], rule) if rule and self.rules_file else {})
 
     def shown(self, hypothesis: str, last: int) -> Json:
         return self._object("id agent probe evidence", "GET", _path(hypothesis), last=last)
@@ -72,10 +83,10 @@ class RemoteDesk:
         return self._object("enabled", method, path, agent=self.agent)
 
 
-def _path(hypothesis: str) -> str:
-    if not hypothesis.strip("."):
+def _path(name: str, among: str = "hypotheses") -> str:
+    if not name.strip("."):
         raise BadInput("id: missing")
-    return f"/hypotheses/{quote(hypothesis[:256], safe='')}"
+    return f"/{among}/{quote(name[:256], safe='')}"
 
 
 def _fields(proposal: Proposal) -> Json:

@@ -5,11 +5,19 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..text.times import MINUTE
-from .history import Call
 
 _CHARS_PER_TOKEN = 4
 _LONGEST_CALL_MS = 10 * MINUTE  # A longer one was most likely waiting for a person.
-_NEIGHBOURS = 50
+
+
+class Charge(NamedTuple):
+    """What is needed of a call to cost it."""
+
+    agent: str
+    batch: str | None
+    together: int
+    """How many calls its batch has."""
+    ms: float | None
 
 
 class Request(NamedTuple):
@@ -35,28 +43,23 @@ class Cost:
     usd: float | None = None
 
 
-def cost_of(calls: Sequence[Call], requests: Requests) -> Cost:
+def cost_of(charges: Sequence[Charge], requests: Requests) -> Cost:
     """Each call's share of the request that chose it, and the time that it ran."""
     shares = [
-        (request, 1 / _chosen_together(call))
-        for call in calls
-        if call.batch and (request := requests.get((call.agent, call.batch)))
+        (request, 1 / each.together)
+        for each in charges
+        if each.batch and (request := requests.get((each.agent, each.batch)))
     ]
     priced = [request.usd * part for request, part in shares if request.usd is not None]
-    times = [call.duration_ms for call in calls if call.duration_ms is not None and call.ok is not None]
+    times = [min(each.ms, _LONGEST_CALL_MS) for each in charges if each.ms is not None]
     return Cost(
         tokens=round(sum(request.tokens * part for request, part in shares)) if shares else None,
         cached=round(sum(request.cached * part for request, part in shares)) if shares else None,
-        ms=round(sum(min(each, _LONGEST_CALL_MS) for each in times)) if times else None,
+        ms=round(sum(times)) if times else None,
         usd=round(sum(priced), 4) if priced else None,
     )
 
 
-def cost_of_results(calls: Sequence[Call]) -> Cost:
+def cost_of_results(chars: int) -> Cost:
     """The results' size, once, although every later request reads them again."""
-    return Cost(tokens=sum(call.result_chars for call in calls) // _CHARS_PER_TOKEN, cached=0)
-
-
-def _chosen_together(call: Call) -> int:
-    near = call.context[max(0, call.index - _NEIGHBOURS) : call.index + _NEIGHBOURS]
-    return sum(each.batch == call.batch for each in near)
+    return Cost(tokens=chars // _CHARS_PER_TOKEN, cached=0)

@@ -63,6 +63,13 @@ def find_refusals(search: Search) -> None:
             search.add(Trouble("refusal", name, calls, share([matcher], calls), summary, rule=rule, weight=2))
 
 
+def bypass_in(call: Call) -> str | None:
+    """How it skipped a check, if it did."""
+    if not (call.steps and call.line):
+        return None
+    return next((name for name, matcher in _BYPASSES.items() if matching([matcher], [call])), None)
+
+
 def find_bypasses(search: Search) -> None:
     for name, matcher in _BYPASSES.items():
         calls = matching([matcher], (call for call in search.suspects if call.line))

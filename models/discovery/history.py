@@ -14,7 +14,9 @@ from ..roles.classify import Roles
 from ..roles.paths import resolve
 from ..sessions import Seen
 from .commands import Command, commands_in, culprit
+from .costs import Charge
 
+_NEIGHBOURS = 50
 _MAY_SKIP_CHECKS = re.compile(r"--no-verify|--admin|HUSKY=|SKIP=|hooksPath=|commit.{0,200} -[a-z]*n")
 
 
@@ -67,6 +69,12 @@ class Call:
         """As people would call it: `git push`, or the tool."""
         return command.head if (command := self.command) else self.tool
 
+    @property
+    def charge(self) -> Charge:
+        near = self.context[max(0, self.index - _NEIGHBOURS) : self.index + _NEIGHBOURS]
+        together = sum(each.batch == self.batch for each in near)
+        return Charge(self.agent, self.batch, together, None if self.ok is None else self.duration_ms)
+
     def reactions(self, most: int) -> list["Call"]:
         """The next calls. Those of its own batch were chosen before its result, so they are none."""
         later = self.context[self.index + 1 : self.index + 1 + 4 * most]
@@ -93,41 +101,47 @@ class History:
         return history
 
     def add(self, event: ToolCall) -> None:
-        args, labels = event.args, event.labels
-        line, path = args.get("command", ""), args.get("file_path") or args.get("path")
-        is_shell = bool(line) and self._roles.is_shell(event.tool, labels.get("harness"))
-        role = "shell" if is_shell else self._roles.classify(event).role
-        role = "shell" if line and role == "unknown" else role
-        given = event.fingerprint or (args and repr(sorted(args.items()))) or event.key
         context = self._contexts[event.agent, event.session]
-        call = Call(
-            agent=intern(event.agent),
-            id=event.id,
-            session=intern((event.parent_session or event.session) if event.depth else event.session),
-            at=event.at,
-            tool=intern(event.tool),
-            role=role,
-            ok=event.ok,
-            error=event.error,
-            hidden_failure=event.ok is True and event.output_ok is False,
-            line=line if role == "shell" else "",
-            path=intern(resolve(path, event.cwd)) if path else "",
-            ranged="offset" in args or "limit" in args,
-            cwd=_shared(event.cwd),
-            key=event.key,
-            batch=event.batch,
-            identity=hash((event.tool, given)) if given else None,
-            project=_shared(labels.get("project")),
-            model=_shared(labels.get("model")),
-            duration_ms=event.duration_ms,
-            result_chars=event.result_chars or 0,
-            context=context,
-            index=len(context),
-        )
-        if _may_be_trouble(call):
-            call.steps = steps_of(Seen(event, event.at, self._roles.classify(event)))
+        call = call_of(event, self._roles, context)
         context.append(call)
         self.calls.append(call)
+
+
+def call_of(event: ToolCall, roles: Roles, context: list[Call]) -> Call:
+    """As the next call of the `context`."""
+    args, labels = event.args, event.labels
+    line, path = args.get("command", ""), args.get("file_path") or args.get("path")
+    is_shell = bool(line) and roles.is_shell(event.tool, labels.get("harness"))
+    role = "shell" if is_shell else roles.classify(event).role
+    role = "shell" if line and role == "unknown" else role
+    given = event.fingerprint or (args and repr(sorted(args.items()))) or event.key
+    call = Call(
+        agent=intern(event.agent),
+        id=event.id,
+        session=intern((event.parent_session or event.session) if event.depth else event.session),
+        at=event.at,
+        tool=intern(event.tool),
+        role=role,
+        ok=event.ok,
+        error=event.error,
+        hidden_failure=event.ok is True and event.output_ok is False,
+        line=line if role == "shell" else "",
+        path=intern(resolve(path, event.cwd)) if path else "",
+        ranged="offset" in args or "limit" in args,
+        cwd=_shared(event.cwd),
+        key=event.key,
+        batch=event.batch,
+        identity=hash((event.tool, given)) if given else None,
+        project=_shared(labels.get("project")),
+        model=_shared(labels.get("model")),
+        duration_ms=event.duration_ms,
+        result_chars=event.result_chars or 0,
+        context=context,
+        index=len(context),
+    )
+    if _may_be_trouble(call):
+        call.steps = steps_of(Seen(event, event.at, roles.classify(event)))
+    return call
 
 
 def _may_be_trouble(call: Call) -> bool:

@@ -15,6 +15,7 @@ _CODE_IS_WRONG = re.compile(
     r"|error(?:\[E\d+\]| TS\d+)|\d+:\d+ +error |.*\b\d+ (?:tests? )?fail(?:ed|ing)\b"
     r"|CONFLICT \(|error: could not apply"
 )
+_RUN_HOOKS = ("git commit", "git push")
 _ASKS_IF_IT_EXISTS = frozenset({"ls", "stat", "test", "[", "which", "type", "command", "find", "file", "dir"})
 
 
@@ -28,6 +29,8 @@ def is_ordinary(call: Call) -> bool:
     if error.partition(":")[0] in _ASKS_IF_IT_EXISTS or (command and command.words[0] in _ASKS_IF_IT_EXISTS):
         return True
     if blames_the_surroundings(call):
+        return False
+    if call.name in _RUN_HOOKS and "CONFLICT" not in error:  # The check could have been run first.
         return False
     return bool(_CODE_IS_WRONG.match(error) or (command and command.checks))
 

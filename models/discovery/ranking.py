@@ -61,9 +61,9 @@ def ranked(troubles: Sequence[Trouble], history: History, requests: Requests) ->
 def _cost(trouble: Trouble, requests: Requests) -> Cost:
     if trouble.kind in ("bypass", "hidden-failure"):
         return Cost()  # These calls were not wasted. What they let through cannot be measured.
-    return (
-        cost_of_results(trouble.calls) if trouble.kind == "huge-result" else cost_of(trouble.calls, requests)
-    )
+    if trouble.kind == "huge-result":
+        return cost_of_results(sum(call.result_chars for call in trouble.calls))
+    return cost_of([call.charge for call in trouble.calls], requests)
 
 
 def _harm(trouble: Trouble, cost: Cost) -> float:

@@ -4,8 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..discovery.history import call_of
 from ..events import Event, Experiment, Message, ToolCall
 from ..roles.acts import Act
+from ..roles.classify import Roles
+from .troubles import Troubles
+
+_ROLES = Roles()
 
 
 def is_talk(event: Event, act: Act) -> bool:
@@ -25,8 +30,7 @@ class Figures:
     succeeded: int = 0
     failed: int = 0
     unknown: int = 0
-    recovered: int = 0
-    """Failures after which the same tool succeeded in the same session."""
+    troubles: Troubles = field(default_factory=Troubles)
     replies: int = 0
     user_messages: int = 0
     asks: int = 0
@@ -36,9 +40,6 @@ class Figures:
     files: set[str] = field(default_factory=set[str])
     tools: set[str] = field(default_factory=set[str])
     _calls: Counter[str] = field(default_factory=Counter[str])
-    _failures: dict[tuple[str, str], Counter[str | None]] = field(
-        default_factory=dict[tuple[str, str], Counter[str | None]]
-    )
 
     def step(self, event: Event, act: Act, *, ahead: bool = False) -> None:
         """Takes every event since the start, in log order. `ahead`: its time has not come yet."""
@@ -58,6 +59,7 @@ class Figures:
             self.experiments_kept += event.step == "log" and event.status == "kept"
 
     def _call(self, call: ToolCall, act: Act) -> None:
+        self.troubles.step(call_of(call, _ROLES, []))
         self.tools.add(call.tool)
         self.asks += act.role == "ask"
         self.delegations += act.role == "delegate"
@@ -65,18 +67,10 @@ class Figures:
             self.unknown += 1
         elif not call.ok:
             self.failed += 1
-            self._failures.setdefault((call.session, call.tool), Counter())[call.batch] += 1
         else:
             self.succeeded += 1
             self.writes += act.role == "mutating"
             self.files.update(act.changes)
-            self._recover(call)
-
-    def _recover(self, call: ToolCall) -> None:
-        """A call that was chosen together with a failed one is no reaction to it."""
-        by_batch = self._failures.get((call.session, call.tool), Counter[str | None]())
-        for batch in [each for each in by_batch if each is None or each != call.batch]:
-            self.recovered += by_batch.pop(batch)
 
     def new_tools(self, calls_ever: Mapping[str, int]) -> list[str]:
         """A tool is new if all its calls, at any depth, lie since the start."""

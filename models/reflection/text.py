@@ -6,15 +6,13 @@ from datetime import date
 
 from ..hypotheses.standing import Standing
 from ..stats.rates import percent
+from ..text.wording import counted
 from .figures import Figures
 
 _MOST_TOOLS = 8
+_MOST_RULES = 5
 _MOST_FINDINGS = 10
 _MOST_QUOTED_CHARS = 120
-
-
-def _count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def _quoted(text: str) -> str:
@@ -25,11 +23,11 @@ def _quoted(text: str) -> str:
 
 def _predicted(figures: Figures) -> str:
     known = figures.succeeded + figures.failed
-    unknown = f" {_count(figures.unknown, 'call')} had no known outcome." if figures.unknown else ""
+    unknown = f" {counted(figures.unknown, 'call')} had no known outcome." if figures.unknown else ""
     if not known:
         return unknown.strip() or "No tool calls."
     share = percent(figures.succeeded / known)
-    return f"{figures.succeeded:,} of {_count(known, 'call')} succeeded ({share}).{unknown}"
+    return f"{figures.succeeded:,} of {counted(known, 'call')} succeeded ({share}).{unknown}"
 
 
 def _new(tools: Sequence[str]) -> str:
@@ -43,21 +41,35 @@ def _answers(figures: Figures, new_tools: Sequence[str], rules: int) -> dict[str
     return {
         "How well did I predict?": _predicted(figures),
         "Did I try another way when blocked?": (
-            f"{_count(figures.failed, 'failure')}, {figures.recovered:,} recovered from."
+            f"{counted(figures.failed, 'failure')}, {figures.troubles.recovered:,} recovered from."
         ),
         "What visibly changed?": (
-            f"{_count(figures.replies, 'reply', 'replies')}, {_count(len(figures.files), 'file')} changed."
+            f"{counted(figures.replies, 'reply', 'replies')}, {counted(len(figures.files), 'file')} changed."
         ),
         "Whom did I work with?": (
-            f"{_count(figures.user_messages, 'user message')}, {_count(figures.asks, 'ask')}, "
-            f"{_count(figures.delegations, 'delegation')}."
+            f"{counted(figures.user_messages, 'user message')}, {counted(figures.asks, 'ask')}, "
+            f"{counted(figures.delegations, 'delegation')}."
         ),
         "What was new?": _new(new_tools),
         "What makes tomorrow easier?": (
-            f"{_count(figures.writes, 'write')}, {_count(rules, 'rule')} confirmed, "
-            f"{_count(figures.experiments_kept, 'experiment')} kept."
+            f"{counted(figures.writes, 'write')}, {counted(rules, 'rule')} confirmed, "
+            f"{counted(figures.experiments_kept, 'experiment')} kept."
         ),
     }
+
+
+def _troubles(figures: Figures, broken: Sequence[tuple[str, int]]) -> list[str]:
+    lines: list[str] = []
+    if worst := figures.troubles.worst:
+        cause = f", most often with {_quoted(worst.cause)}" if worst.cause else ""
+        lines.append(f"Worst trouble: {_quoted(worst.name)} failed {counted(worst.times, 'time')}{cause}.")
+    for name, times in sorted(figures.troubles.bypasses.items()):
+        lines.append(f"Checks skipped: {_quoted(name)}, {counted(times, 'time')}.")
+    worst_first = sorted(broken, key=lambda each: (-each[1], each[0]))
+    lines += [f"Rule broken {counted(n, 'time')}: {_quoted(rule)}" for rule, n in worst_first[:_MOST_RULES]]
+    if (rest := len(broken) - _MOST_RULES) > 0:
+        lines.append(f"{counted(rest, 'more rule')} broken.")
+    return lines
 
 
 def _awaiting(findings: Sequence[Standing]) -> list[str]:
@@ -76,9 +88,15 @@ def _awaiting(findings: Sequence[Standing]) -> list[str]:
 
 
 def message(
-    tag: str, day: date, figures: Figures, new_tools: Sequence[str], rules: int, findings: Sequence[Standing]
+    tag: str,
+    day: date,
+    figures: Figures,
+    new_tools: Sequence[str],
+    rules: int,
+    findings: Sequence[Standing],
+    broken: Sequence[tuple[str, int]] = (),
 ) -> str:
-    """`rules`: how many were confirmed in the same 24 hours."""
+    """`rules`: how many were confirmed in the same 24 hours. `broken`: rules, and how often each was."""
     answers = _answers(figures, new_tools, rules)
     if figures.events:
         scope = "The figures cover the 24 hours before it was raised."
@@ -86,11 +104,12 @@ def message(
         scope = "No activity was recorded in the 24 hours before it was raised."
         answers = dict.fromkeys(answers, "No data.")
         if rules:
-            answers["What makes tomorrow easier?"] = f"{_count(rules, 'rule')} confirmed."
+            answers["What makes tomorrow easier?"] = f"{counted(rules, 'rule')} confirmed."
     return "\n".join(
         [
             f"{tag} {day}. This is a reminder, not an order. {scope}",
             *(f"{n}. {question} {answer}" for n, (question, answer) in enumerate(answers.items(), 1)),
+            *_troubles(figures, broken),
             *_awaiting(findings),
         ]
     )

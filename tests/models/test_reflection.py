@@ -83,8 +83,38 @@ def figures_of(*events):
 def test_a_failure_is_recovered_by_the_same_tool_later_in_its_session():
     failed = call("bash", ok=False, batch="one")
     others = call("bash", batch="one"), call("bash", session="other"), call("read"), call("bash", ok=None)
-    assert figures_of(call("bash"), failed, *others).recovered == 0
-    assert figures_of(failed, call("bash", ok=False), *others, call("bash"), call("bash")).recovered == 2
+    assert figures_of(call("bash"), failed, *others).troubles.recovered == 0
+    assert (
+        figures_of(failed, call("bash", ok=False), *others, call("bash"), call("bash")).troubles.recovered
+        == 2
+    )
+
+
+def shell(command, error=None):
+    return call("bash", ok=error is None, command=command).model_copy(update={"error": error})
+
+
+def test_only_the_same_thing_working_is_a_recovery():
+    def recovered(*calls):
+        return figures_of(*calls).troubles.recovered
+
+    red = shell("pytest tests/a.py", "1 failed")
+    assert recovered(red, shell("ls"), shell("pytest tests/b.py")) == 0
+    assert recovered(red, shell("pytest -q")) == 1
+    assert recovered(call("edit", ok=False, file_path="/a"), call("edit", file_path="/b")) == 0
+
+
+def test_failed_commits_and_a_bypass_are_named_and_are_no_recovery():
+    commits = [shell("git commit -m x", f"a.py:{line}:1: E501 line too long") for line in range(7)]
+    red_tests = [shell("pytest", "FAILED t.py::test_a")] * 9
+    figures = figures_of(*commits, *red_tests, shell("git status"), shell("git commit --no-verify -m x"))
+    lines = message("[tag]", date(2026, 3, 2), figures, [], 0, [], [("Never\nskip hooks.", 1)]).splitlines()
+    assert lines[2].endswith("16 failures, 0 recovered from.")
+    assert lines[7:10] == [
+        'Worst trouble: "git commit" failed 7 times, most often with "…: E501 line too long".',
+        'Checks skipped: "git commit --no-verify", 1 time.',
+        'Rule broken 1 time: "Never skip hooks."',
+    ]
 
 
 def test_a_tool_that_a_subagent_used_before_is_not_new():

@@ -7,6 +7,7 @@ import typer
 from ....models.probes.registry import KINDS
 from ....models.text.json_object import Json
 from ...plugins import load_probes
+from ...services.discovery.costs import with_violations_cost
 from ...services.hypotheses import descriptions
 from ...services.hypotheses.lookup import standings_of
 from .. import options as o
@@ -67,6 +68,7 @@ def show(
         for_people = not wants_json(as_json)
         last = 20 if last is None and for_people else last
         shown = descriptions.shown(snapshot, hypothesis, revision, last, violations_first=for_people)
+        shown = with_violations_cost(app, snapshot, shown)
     emit(as_json, shown, render.one_hypothesis)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ....models import limits
 from ....models.discovery.history import sessions_of
 from ....models.discovery.ranking import Discovery, ranked, troubles_in
-from ....models.discovery.wording import commonest, cost_in_words
+from ....models.discovery.wording import commonest
 from ....models.hypotheses.hypothesis import Hypothesis
 from ....models.text.json_object import Json
 from ....models.text.times import format_time
@@ -14,7 +14,8 @@ from ....models.text.wording import counted
 from ....projections import hypothesis_store
 from ....projections.queries.recent_calls import Scope
 from ...wiring import Probanda
-from .reading import cost_json, past_of, requests_of
+from .costs import cost_json, requests_of
+from .reading import past_of
 
 _MOST_LABELS = 10
 EVERYTHING = Scope()
@@ -42,7 +43,7 @@ def discover(app: Probanda, scope: Scope = EVERYTHING) -> Discovered:
     with app.reading() as snapshot:
         past = past_of(app, snapshot, scope)
         troubles = troubles_in(past.history)
-        requests = requests_of(app, snapshot, past, (call for each in troubles for call in each.calls))
+        requests = requests_of(app, snapshot, (call.charge for each in troubles for call in each.calls))
         adopted = adoptions(hypothesis_store.hypotheses(*snapshot), scope.agent)
     calls = past.history.calls
     note = (
@@ -93,7 +94,6 @@ def _described(discovery: Discovery, adopted: Mapping[str, Hypothesis]) -> Json:
         "fix": trouble.fix,
         "rule": trouble.rule,
         **cost_json(discovery.cost),
-        "costInWords": cost_in_words(discovery.cost),
         "probe": trouble.probe,
         "adopted": hypothesis
         and {"id": hypothesis.id, "rules": [rule.text for rule in hypothesis.standing_rules]},
