@@ -109,6 +109,8 @@ def rules_concern(broken: Sequence[Json]) -> Concern:
         f"{counted(row['broken'] + row['kept'], 'time')}, asks that the agent {row['check']}."
         for row in broken[:_RULES_NAMED]
     )
-    summary = f"The agent broke {len(broken):,} of your written rules."
+    latest = broken[0].get("latestSessions")
+    when = f"In the latest {counted(latest, 'session')}, the" if latest else "The"
+    summary = f"{when} agent broke {len(broken):,} of your written rules."
     reach = sum(row["broken"] for row in broken)
     return Concern("rule", None, summary, reach, "See when", "probanda audit", details)
