@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from ..models.engine.admission import Logged, SetAside
+from ..models.engine.collector import Judged
 from ..models.engine.cursors import Cursor
-from ..models.engine.judge import Judged
 from ..models.engine.observer import Observed
 from ..models.engine.states import StateKey
 from ..models.hypotheses.hypothesis import Revision

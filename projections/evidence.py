@@ -76,7 +76,13 @@ def write(connection: Connection, generation: int, changes: Changes) -> None:
             event, facts = seen.event, orjson.dumps(detail, default=str).decode()
             where = generation, key, seen.at, event.agent, event.id, number, changes.part
             rows.append((*where, hindsight, event.session, verdict, facts))
-        if judged.evidence:
+        for piece in judged.withdrawn:
+            by_verdict[piece.verdict] -= 1
+            hindsights -= int(piece.at < revision.created_at and piece.verdict != "skipped")
+            name = generation, key, piece.at, piece.agent, piece.event, piece.number
+            row = zip(evidence_rows.primary_key, name, strict=True)
+            connection.execute(delete(evidence_rows).where(*(column == value for column, value in row)))
+        if judged.evidence or judged.withdrawn:
             totals.append((generation, key, changes.part, *by_verdict.values(), hindsights))
     bulk.insert(connection, evidence_rows, rows)
     bulk.upsert(connection, tallies, totals, "add")

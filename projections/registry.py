@@ -5,7 +5,18 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from . import ask_readouts, decisions, events, evidence, experiment_log, failures, rates, sessions, usage
+from . import (
+    ask_readouts,
+    decisions,
+    events,
+    evidence,
+    experiment_log,
+    failures,
+    rates,
+    sessions,
+    usage,
+    wrong_clocks,
+)
 from .changes import Changes
 from .db.views import LIVE, View
 from .tables import metadata
@@ -32,6 +43,7 @@ PROJECTIONS = (
     Projection(ask_readouts.VIEWS, ask_readouts.write),
     Projection(experiment_log.VIEWS, experiment_log.write),
     Projection(usage.VIEWS, usage.write),
+    Projection({}, wrong_clocks.write),
 )
 
 WRITERS = [each.write for each in PROJECTIONS if each.write]

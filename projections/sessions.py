@@ -100,7 +100,10 @@ def _write_stretches(connection: Connection, generation: int, changes: Changes) 
         if (stretch := stretches.get(key)) is None:
             opens_session = events[0].previous_at is None
             stretch = stretches[key] = _Stretch(fresh[segment.first].offset, opens_session=opens_session)
-        stretch.last_position, stretch.last_at = fresh[segment.last].offset, events[-1].at
+        stretch.last_position, stretch.last_at = (
+            fresh[segment.last].offset,
+            max(stretch.last_at, events[-1].at),
+        )
         stretch.events += len(events)
         if stretch.labels is None and (call := next((seen.event for seen in events if seen.tool), None)):
             stretch.labels = orjson.dumps(call.labels).decode()

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from ..engine.judge import Split
+from ..engine.collector import Split
 from ..errors import BadInput
 from ..events import ToolCall
 from ..text.wording import counted

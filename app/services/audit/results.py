@@ -7,7 +7,8 @@ from pathlib import Path
 from ....models import limits
 from ....models.audit.entries import Entry
 from ....models.audit.scopes import Scope
-from ....models.engine.judge import Evidence, Judge
+from ....models.engine.collector import Evidence
+from ....models.engine.judge import Judge
 from ....models.hypotheses.hypothesis import Revision
 from ....models.hypotheses.proposals import Proposal, moment, new_terms
 from ....models.text.digests import fingerprint

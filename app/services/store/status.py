@@ -6,13 +6,17 @@ from contextlib import suppress
 from ....models.errors import ProbandaError
 from ....models.hypotheses.standing import Standing
 from ....models.text.json_object import Json
-from ....models.text.times import format_time
+from ....models.text.times import HOUR, format_time
+from ....models.text.wording import counted
+from ....projections import wrong_clocks
 from ....projections.db import checkpoints, heartbeats
 from ....projections.queries import facts
 from ....streams.builder import Position
 from ....streams.log.base import LogDamaged
-from ...wiring import REBUILDING, REPLAY_DUE, Probanda
+from ...wiring import REBUILDING, REPLAY_DUE, Probanda, Snapshot
 from ..hypotheses.lookup import standings_of
+
+_CLOCKS_NAMED = 5
 
 
 def status(app: Probanda) -> Json:
@@ -22,6 +26,7 @@ def status(app: Probanda) -> Json:
         found, agents = standings_of(snapshot), facts.agents(*snapshot)
         rebuilding = bool(checkpoints.unmet_goals(*snapshot))
         set_aside = facts.count_set_aside(*snapshot)
+        clocks = _wrong_clocks(snapshot)
         workers = heartbeats.alive(snapshot.connection) if backend.has_workers else {}
     ends = _log_ends(app, problems)
     partitions = [
@@ -34,6 +39,7 @@ def status(app: Probanda) -> Json:
         for part, point in sorted(position.points.items())
         if part >= 0
     ]
+    problems += map(_about_clock, clocks[:_CLOCKS_NAMED])
     if backend.has_workers and not workers:
         problems.append("No worker is running, so published events wait in Kafka. Start one: probanda worker")
     if rebuilding:
@@ -50,10 +56,26 @@ def status(app: Probanda) -> Json:
         "setAside": set_aside,
         "rebuilding": rebuilding,
         "replayDue": position.generation.replay_is_due,
+        "wrongClocks": clocks,
         "catchingUp": [each.hypothesis.id for each in found if each.totals.catching_up],
         "problems": [*problems, *filter(None, [roles_warning(app, position)])],
         "stuck": [] if rebuilding else _stuck(found, has_events=bool(agents)),
     }
+
+
+def _wrong_clocks(snapshot: Snapshot) -> list[Json]:
+    return [
+        {"agent": agent, "session": session, "dated": format_time(at), "aheadMs": ahead, "sessions": count}
+        for agent, session, at, ahead, count in wrong_clocks.by_agent(*snapshot)
+    ]
+
+
+def _about_clock(clock: Json) -> str:
+    others = f" ({counted(clock['sessions'], 'session')} had such events)" * (clock["sessions"] > 1)
+    return (
+        f"Check the clock of whatever publishes for agent {clock['agent']}: in session {clock['session']}, "
+        f"an event dated {clock['dated']} was about {clock['aheadMs'] / HOUR:.1f} hours ahead{others}."
+    )
 
 
 def _log_ends(app: Probanda, problems: list[str]) -> dict[int, int]:
