@@ -15,7 +15,7 @@ from .dsh_plugins.base import Belonging
 from .files.bookmark import Bookmark
 from .files.find import Candidate, cause_of, find_files
 from .files.logfile import LogFile
-from .files.merge import Spool
+from .files.merge import Spool, merge_times
 from .files.parallel import ReadAhead, read_ahead
 from .formats import READERS
 from .otel.reader import OtelReader
@@ -138,20 +138,18 @@ class Import:
         return self._readers.get(name) is READERS.get(name)
 
     def _collect(self, log: LogFile, found: Iterable[Found]) -> tuple[int, int, int]:
-        # Merging by the latest time so far keeps a file's own order when its times step backwards.
-        events = bad_lines = untimed = latest = 0
-        for event, rank in found:
+        events = bad_lines = untimed = 0
+        for (event, rank), time in merge_times(found):
             identity = None
             if event.type == "unreadable":
                 bad_lines += 1
             else:
                 events += 1
                 untimed += event.type == "tool_call" and bool(event.untimed) and rank != Rank.MIRRORED
-                latest = max(latest, event.at)
                 if not READERS[log.bookmark.format or ""].names_agents:
                     identity = f"{event.agent}\n{event.id}"
                     self.sessions.add((event.agent, event.session))
                 elif log.bookmark.format == OtelReader.format:
                     self.traced.setdefault((event.agent, event.session), event.id)
-            self._spool.add(event, latest, identity, rank)
+            self._spool.add(event, time, identity, rank)
         return events, bad_lines, untimed

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from ..models.engine.judge import Evidence, Judge, Judged
+from ..models.engine.collector import Evidence, Judged
+from ..models.engine.judge import Judge
 from ..models.engine.meter import Sample
 from ..models.engine.segments import segments_of
 from ..models.engine.states import States
@@ -54,6 +55,10 @@ class Backtested:
     def add(self, judged: Judged) -> None:
         for piece in judged.evidence:
             self.counts[piece.verdict] += 1
+        for withdrawn in judged.withdrawn:
+            self.counts[withdrawn.verdict] -= 1
+            for kept in (self.examples, self.latest.get(withdrawn.verdict, [])):
+                kept[:] = [piece for piece in kept if piece.name != withdrawn]
         pieces = [*self.examples, *(piece for piece in judged.evidence if piece.verdict != "skipped")]
         self.examples = heapq.nsmallest(_EXAMPLES, pieces, key=_in_time)
         for verdict in {piece.verdict for piece in judged.evidence}:

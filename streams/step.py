@@ -90,7 +90,8 @@ class Step:
 
     def take(self, stored: Mapping[StateKey, bytes]) -> None:
         changes, states = self.changes, States(stored)
-        changes.observed = observe([each.event for each in changes.accepted], self._generation.roles, states)
+        events, appended = [e.event for e in changes.accepted], [e.appended_at for e in changes.accepted]
+        changes.observed = observe(events, self._generation.roles, states, appended)
         placed = changes.observed.seen
         own = _by_agent(changes.observed.segments, lambda segment: segment.session[0])
         changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in self._live]

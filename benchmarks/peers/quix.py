@@ -11,7 +11,8 @@ from quixstreams import Application
 from quixstreams.sinks import BatchingSink
 
 from probanda.models.engine.admission import Logged
-from probanda.models.engine.judge import Judge, Judged
+from probanda.models.engine.collector import Judged
+from probanda.models.engine.judge import Judge
 from probanda.models.engine.observer import Observed, observe, observer_keys
 from probanda.models.engine.segments import segments_of
 from probanda.models.engine.states import States

@@ -37,4 +37,7 @@ class Cursor:
 
 def earliest_affected(events: Iterable[Seen]) -> int | None:
     """An event affects its own time and, by ending or resuming a stretch, that of the event before."""
-    return min((seen.at if seen.previous_at is None else seen.previous_at for seen in events), default=None)
+    return min(
+        (seen.at if seen.previous_at is None else min(seen.at, seen.previous_at) for seen in events),
+        default=None,
+    )

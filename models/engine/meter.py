@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..sessions import Seen
+from .leaps import Leap
 
 RATES = "rates"
 
@@ -27,6 +28,8 @@ class Meter:
     groups: dict[str, tuple[int, int]] = field(default_factory=dict[str, tuple[int, int]])
     held: tuple[str, int, int] | None = None
     """The group, trials and hits within `groups` that are still open."""
+    leap: Leap | None = None
+    """For a probe whose state is one session's."""
 
     def count(self, seen: Seen, group: str, trials: int, hits: int) -> None:
         if not self.groups:
@@ -59,6 +62,7 @@ class Meter:
             self.groups, self.held = {}, None
         else:
             changes = self._samples(-1)
+            self.started_at = min(self.started_at, seen.at)
         self.ended_at = None
         return changes
 

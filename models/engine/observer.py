@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from ..events import Event
 from ..probes.asks import Looking, Readout
@@ -32,17 +33,18 @@ def observer_keys(sessions: Iterable[tuple[str, str]]) -> list[StateKey]:
     return [StateKey(machine, "", *session) for session in sessions for machine in (SESSIONS, ASKS)]
 
 
-def observe(events: Sequence[Event], roles: Roles, states: States) -> Observed:
+def observe(events: Sequence[Event], roles: Roles, states: States, appended: Iterable[int] = ()) -> Observed:
+    """`appended` gives the time at which each event reached the log."""
     observed = Observed()
     clocks, placed = observed.sessions, observed.seen
-    for event in events:
+    for event, appended_at in zip_longest(events, appended):
         if event.type in OUTSIDE_SESSIONS:
             placed.append(Seen(event, event.at))
             continue
         session = event.agent, event.session
         if (clock := clocks.get(session)) is None:
             clock = clocks[session] = states.get(StateKey(SESSIONS, "", *session), SessionClock)
-        placed.append(clock.place(event, act_of(event, roles)))
+        placed.append(clock.place(event, act_of(event, roles), appended_at))
     observed.segments = segments_of(placed)
     counters = {session: states.get(StateKey(ASKS, "", *session), Looking) for session in clocks}
     for segment in observed.segments:

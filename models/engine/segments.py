@@ -8,7 +8,10 @@ from ..sessions import OUTSIDE_SESSIONS, Seen
 
 @dataclass(slots=True)
 class Segment:
-    """Events that one agent logged in a row, within one stretch of one session. An end stands alone."""
+    """Events that one agent logged in a row, within one stretch of one session. An end stands alone.
+
+    Time never steps back within one, and only its first event can be redated.
+    """
 
     session: tuple[str, str]
     stretch: int
@@ -36,6 +39,8 @@ def segments_of(events: Iterable[Seen]) -> list[Segment]:
             or segment.is_end
             or segment.session != session
             or segment.stretch != seen.stretch
+            or seen.at < segment.events[-1].at
+            or seen.at < seen.event.at
         ):
             segment = latest[session[0]] = Segment(session, seen.stretch, is_end, [], index)
             segments.append(segment)

@@ -35,21 +35,26 @@ class States:
 
     def get(self, key: StateKey, start: Callable[[], State]) -> State:
         if key not in self._working:
-            state, stored = start(), self._stored.get(key)
-            try:
-                self._working[key] = _adapter(type(state)).validate_json(stored) if stored else state
-            except Exception as error:
-                raise UnstorableState(key, error) from error
+            return self.restore(key, start, self._stored.get(key))
+        return self._working[key]
+
+    def encoded(self, key: StateKey) -> bytes:
+        """Of a state that was got."""
+        try:
+            encoded = orjson.dumps(self._working[key], option=orjson.OPT_NON_STR_KEYS)
+        except TypeError as error:
+            raise UnstorableState(key, error) from error
+        # A copy, as orjson's result holds on to a buffer of several kilobytes however short it is.
+        return bytes(memoryview(encoded))
+
+    def restore(self, key: StateKey, start: Callable[[], State], encoded: bytes | None) -> State:
+        """Replaces a state by an earlier one, or by an empty one."""
+        state = start()
+        try:
+            self._working[key] = _adapter(type(state)).validate_json(encoded) if encoded else state
+        except Exception as error:
+            raise UnstorableState(key, error) from error
         return self._working[key]
 
     def changed(self) -> dict[StateKey, bytes]:
-        changed: dict[StateKey, bytes] = {}
-        for key, state in self._working.items():
-            try:
-                encoded = orjson.dumps(state, option=orjson.OPT_NON_STR_KEYS)
-            except TypeError as error:
-                raise UnstorableState(key, error) from error
-            if encoded != self._stored.get(key):
-                # A copy, as orjson's result holds on to a buffer of several kilobytes however short it is.
-                changed[key] = bytes(memoryview(encoded))
-        return changed
+        return {key: body for key in self._working if (body := self.encoded(key)) != self._stored.get(key)}

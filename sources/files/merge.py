@@ -1,12 +1,15 @@
 """Puts the events of many files in one order and drops duplicates, in memory or, past a size, on disk."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
 from ...models.events import Event, encode_event
+from ...models.sessions import PAUSE_MS
+from ..reader import Found
 from .scratch import needing_room, scratch_database
 
 EVENTS_IN_MEMORY = 50_000
@@ -23,6 +26,20 @@ _KEEP_BEST = """
     SET time = excluded.time, arrival = excluded.arrival, rank = excluded.rank, event = excluded.event
     WHERE (excluded.rank, excluded.time) < (rank, time)
 """
+
+
+def merge_times(found: Iterable[Found]) -> Iterator[tuple[Found, int]]:
+    """Each with its file's latest time so far, which keeps the file's order when its times step backwards.
+
+    A time that the next event contradicts does not count, or one wrong date would delay the rest of the file.
+    """
+    latest = 0
+    for each, following in pairwise(chain(found, [None])):
+        if each is not None:
+            at = 0 if each[0].type == "unreadable" else each[0].at
+            if following is None or at - following[0].at < PAUSE_MS:
+                latest = max(latest, at)
+            yield each, latest
 
 
 class _Row(NamedTuple):

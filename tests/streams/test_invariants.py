@@ -54,7 +54,7 @@ OTHERS = [
 
 @st.composite
 def histories(draw):
-    """Two agents' events, with pauses, times that step back, ends, and ids that repeat."""
+    """Two agents' events, with pauses, times that step back or are hours ahead, ends, and ids that repeat."""
     random, second, events = draw(st.randoms(use_true_random=True)), 5000, []
     for index in range(random.randint(20, 80)):
         second += random.choice([0, 1, 1, 1, 30, 61, 1800, -40, -1700 if second > 3000 else 0])
@@ -64,7 +64,7 @@ def histories(draw):
             "session": random.choice("sst"),
             "depth": int(random.random() < 0.1),
             "labels": {"team": random.choice("xxy")},
-            "second": second,
+            "second": second + random.choice([0] * 20 + [3600, 8 * 3600, 8 * 3600]),
         }
         shape = random.choice([*CALLS, *CALLS, *OTHERS, {"kind": "session_end"}, {"kind": "session_end"}])
         ok = random.choice([True, True, False, None])
@@ -105,7 +105,12 @@ class Rig:
         self.pipeline.fold_decisions()
 
     def publish(self, events):
-        self.backend.events.append([Entry("", encode_event(each)) for each in events])
+        """Agent b's reach the log at a time that many of them are ahead of."""
+        arrivals = {"a": 2 * START, "b": START + 20_000_000}
+        times = [2 * START if each.type == "session_end" else arrivals[each.agent] for each in events]
+        self.backend.events.append(
+            [Entry("", encode_event(e), at) for e, at in zip(events, times, strict=True)]
+        )
 
     def results(self):
         self.pipeline.builder.drain(self.backend.events.ends())
