@@ -104,7 +104,7 @@ def ends_of(places: Sequence[Place]) -> dict[int, int]:
 
 
 def as_exported(value: bytes) -> bytes:
-    """An export spells a record's JSON in one way, however it was published."""
+    """An export writes a record's JSON in one form, however it was published."""
     with suppress(orjson.JSONDecodeError, TypeError):
         return orjson.dumps(orjson.loads(value))
     return value
