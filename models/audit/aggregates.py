@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from .. import limits
@@ -28,6 +29,7 @@ _NEARBY_LINES = 12
 class _Task(NamedTuple):
     command: Command
     description: str
+    is_everything: bool
 
 
 class Aggregates:
@@ -58,8 +60,13 @@ class Aggregates:
 
 def is_run_by(duty: Duty, text: str) -> bool:
     """Whether a description or a hook's source mentions what the duty asks for."""
+    return _mention(duty).search(text) is not None
+
+
+@lru_cache(maxsize=16)
+def _mention(duty: Duty) -> re.Pattern[str]:
     names = (_SPELLINGS.get(name, re.escape(name)) for name in _names(duty))
-    return re.search(rf"(?i)\b(?:{'|'.join(names)})(?!\w*[:-]\w)", text) is not None
+    return re.compile(rf"(?i)\b(?:{'|'.join(names)})(?!\w*[:-]\w)")
 
 
 def _names(duty: Duty) -> list[str]:
@@ -81,16 +88,18 @@ def _described(passage: Passage) -> _Task | None:
     is_task = "/" in command.text.split()[0] or (command.program in TASK_RUNNERS and len(command.words) > 1)
     cells = filter(_DESCRIPTION_CELL.match, passage.leads[1:])
     description = " ".join([passage.text[found.end() :], passage.comment, *cells]).lower()
-    return _Task(command, description) if is_task else None
+    return _Task(command, description, bool(_EVERYTHING.search(description))) if is_task else None
 
 
 def _covers(task: _Task, duty: Duty) -> bool:
-    if _EVERYTHING.search(task.description):
+    if task.is_everything:
         return True
+    if not _mention(duty).search(task.description):
+        return False
     # `test:unit` mentions tests, and is no stand-in for `test`.
     parts = tuple(f"{name}{mark}" for name in _names(duty) for mark in ":-")
     is_part = any(
         word.startswith(parts) and not word.endswith(("all", "ci", "fix", "full"))
         for word in task.command.words
     )
-    return not is_part and is_run_by(duty, task.description) and bool(_INCLUDES.search(task.description))
+    return not is_part and bool(_INCLUDES.search(task.description))

@@ -21,6 +21,7 @@ _LANGUAGES = {
     "dart": ("*.dart",),
     "javascript": ("*.js", "*.jsx"),
     "typescript": ("*.ts", "*.tsx"),
+    "rst": ("*.rst",),
     "markdown": ("*.md",),
 }
 _LANGUAGE = "|".join(_LANGUAGES)

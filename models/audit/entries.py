@@ -13,7 +13,7 @@ from .checks import check_of
 from .corrections import FILE_NAME, Correction, bare, declared_probe
 from .orders import Duty, Order
 from .rules import Rule, read_rules
-from .scopes import Scope
+from .scopes import Scope, anchored
 
 _OUT_OF_SCOPE = "It applies to some files only, and a command does not show which files it is about."
 _TOO_LARGE = "Its check would pass the limits of a declared probe."
@@ -34,12 +34,17 @@ class Entry:
 
 
 def entries_of(
-    file: str, text: str, scope: Scope, corrections: Sequence[Correction] = (), hooks: str = ""
+    file: str,
+    text: str,
+    scope: Scope,
+    corrections: Sequence[Correction] = (),
+    hooks: str = "",
+    root: str = "",
 ) -> list[Entry]:
-    """`hooks` is the text of the repository's git hooks."""
+    """`hooks` is the text of the repository's git hooks, and `root` its folder."""
     entries: list[Entry] = []
     for rule in read_rules(text, tuple(each.text for each in corrections)):
-        own = list(_derived(Entry(file, rule.line, rule.text, _text_key(rule), scope), rule, hooks))
+        own = list(_derived(Entry(file, rule.line, rule.text, _text_key(rule), scope), rule, hooks, root))
         for correction in corrections:
             if correction.is_for(file, rule.text):
                 own = _corrected(own, correction, rule)
@@ -66,7 +71,7 @@ def _key(order: Order) -> str:
     return orjson.dumps(probe, option=orjson.OPT_SORT_KEYS).decode()
 
 
-def _derived(entry: Entry, rule: Rule, hooks: str) -> Iterator[Entry]:
+def _derived(entry: Entry, rule: Rule, hooks: str, root: str) -> Iterator[Entry]:
     if not rule.orders:
         yield replace(entry, reason=rule.reason)
     for key, order in {_key(order): order for order in rule.orders}.items():
@@ -75,12 +80,13 @@ def _derived(entry: Entry, rule: Rule, hooks: str) -> Iterator[Entry]:
         if (check := check_of(order, entry.scope)) is None:
             yield replace(entry, reason=_OUT_OF_SCOPE)
             continue
+        probe = anchored(check.probe, root) if root else check.probe
         try:
-            declared_probe(check.probe)
+            declared_probe(probe)
         except BadInput:
             yield replace(entry, reason=_TOO_LARGE)
         else:
-            yield replace(entry, key=key, probe=check.probe, words=check.words)
+            yield replace(entry, key=key, probe=probe, words=check.words)
 
 
 def _corrected(entries: list[Entry], correction: Correction, rule: Rule) -> list[Entry]:

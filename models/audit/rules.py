@@ -40,6 +40,7 @@ _RUN_IT = re.compile(r"(?:^|[(,;—] ?)(?:always |must (?:be )?)?(?:run|use|requ
 _TWO_DEADLINES = re.compile(
     rf"(.*? before [^⟦]*?)(?:[,;]|,? and) (?:run )?({CODE}.* (?:before|after|when) .*)"
 )
+_NEARBY = 6  # Sentences at the start of a passage that may name what a choice rules out.
 _SUBJECT = re.compile(rf"(?:[a-z ]{{1,30}}: )?({CODE})")
 
 
@@ -83,14 +84,14 @@ def _rules_in(passage: Passage, lead: Lead | None, quotations: Sequence[str]) ->
     sentences = [sentence_of(text) for _, text in pieces]
     for index, (breaks, text) in enumerate(pieces):
         sentence = _as_order(sentences[index])
-        orders = _own_orders(sentence, sentences[:index], sentences, passage.is_code)
+        orders = _own_orders(sentence, sentences[max(index - 1, 0) : index], sentences, passage.is_code)
         is_led = lead is not None and not orders and (index == 0 or sentence.words.startswith("run "))
         if lead and is_led:
             text, sentence = f"{lead.text.rstrip(':. ')}: {text}", _as_order(sentence.under(lead.start))
             orders = _led_orders(sentence, lead, passage)
         elif orders and index and not sentence.codes:  # It takes its subject from the passage.
-            text = " ".join(earlier for _, earlier in pieces[: index + 1])
-        following = next(iter(sentences[index + 1 :]), None)
+            text = " ".join(earlier for _, earlier in pieces[max(index - 2, 0) : index + 1])
+        following = next(iter(sentences[index + 1 : index + 2]), None)
         sure = [
             order for order in dict.fromkeys(orders) if not is_narrowed(order, passage, sentence, following)
         ]
@@ -117,7 +118,7 @@ def _own_orders(
     if earlier and not sentence.codes and not orders:  # "`P` is generated. Do not edit it."
         joined = bans_in(Sentence(f"{earlier[-1].words}; {sentence.words}", earlier[-1].codes))
         orders = [order for order in joined if order not in bans_in(earlier[-1])]
-    if not is_code and (only := only_choice(sentence)) and not any(map(_bans, passage)):
+    if not is_code and (only := only_choice(sentence)) and not any(map(_bans, passage[:_NEARBY])):
         orders.append(only)
     subject = _SUBJECT.match(passage[0].words)
     for found in filter(None, map(deadline_in, _clauses(sentence))):

@@ -8,6 +8,8 @@ from typing import Any, cast
 import yaml
 
 from .. import limits
+from ..roles.globs import matches_path
+from ..text.json_object import Json
 from .markdown import front_matter
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
@@ -38,6 +40,23 @@ class Scope:
             for path in named or self.globs
         ]
         return inside or [self.folder]
+
+
+def anchored(probe: Json, root: str) -> Json:
+    """`src` would match all of a repository at `~/src/shop`, so there it becomes `shop/**/src`."""
+    name = root.rpartition("/")[2].replace("[", "[[]")
+
+    def inside(matcher: Json) -> Json:
+        return matcher | {
+            field: [f"{name}/**/{glob}" if matches_path(glob, root) else glob for glob in matcher[field]]
+            for field in ("path", "cwd")
+            if field in matcher
+        }
+
+    return {
+        key: list(map(inside, cast(list[Json], value))) if isinstance(value, list) else value
+        for key, value in probe.items()
+    }
 
 
 def scope_of(folder: str, text: str) -> Scope:

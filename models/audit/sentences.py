@@ -1,6 +1,7 @@
 """Sentences in the form that the grammar reads: lower case, with each piece of code replaced by a mark."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -48,7 +49,8 @@ class Sentence:
         return Sentence(f"{start} {self.words}".strip(), self.codes)
 
 
-def split_sentences(text: str) -> list[tuple[int, str]]:
+@lru_cache(maxsize=256)  # A lead is split again for each of its items.
+def split_sentences(text: str) -> Sequence[tuple[int, str]]:
     """Each on one line, with the number of line breaks before it."""
     pieces: list[tuple[int, str]] = []
     start = breaks = 0

@@ -52,7 +52,11 @@ def read_rulebook(folder: Path, named: Sequence[Path] = ()) -> Rulebook:
         raise BadInput(problems[0])
     corrections, hooks = read_corrections(root), hooks_text(root)
     entries = [
-        each for file in files for each in entries_of(file.name, file.text, file.scope, corrections, hooks)
+        each
+        for file in files
+        for each in entries_of(
+            file.name, file.text, file.scope, corrections, hooks, storable(root.as_posix())
+        )
     ]
     if len({(each.key, each.scope) for each in entries if each.probe}) > limits.MAX_AUDIT_CHECKS:
         raise BadInput(f"these files give more than {limits.MAX_AUDIT_CHECKS} checks; name fewer of them")

@@ -13,7 +13,7 @@ KEPT, BROKEN = "survived", "violated"
 LINT = "Run `npm run lint` before committing."
 
 
-def verdicts(text, *steps, scope=Scope(), hooks=""):  # noqa: B008
+def verdicts(text, *steps, scope=Scope(), **options):  # noqa: B008
     """A step is a shell line, the fields of a call, or the end of a turn."""
     events = []
     for second, step in enumerate(steps):
@@ -22,7 +22,7 @@ def verdicts(text, *steps, scope=Scope(), hooks=""):  # noqa: B008
         else:
             fields = {"command": step} if isinstance(step, str) else step
             events.append(call(**{"tool": "bash", "second": second, "cwd": "/repo", **fields}))
-    entry = next(each for each in entries_of("AGENTS.md", text, scope, hooks=hooks) if each.probe)
+    entry = next(each for each in entries_of("AGENTS.md", text, scope, **options) if each.probe)
     return [verdict for _, verdict in run_probe(declared_probe(entry.probe), events).verdicts]
 
 
@@ -129,6 +129,11 @@ def test_a_nested_file_speaks_for_its_own_folder():
     web, style = Scope("web"), {"tool": "edit", "file_path": "/repo/web/a.css"}
     assert verdicts(LINT, EDIT, "git commit", style, "git commit", scope=web) == [BROKEN]
     assert verdicts("Never run `npm ci`.", "npm ci", "cd web && npm ci", scope=web) == [BROKEN]
+
+
+def test_a_folder_above_the_repository_is_not_the_one_that_a_rule_names():
+    edits = [{"tool": "edit", "file_path": f"/build/repo/{name}"} for name in ("a.py", "build/a.py")]
+    assert verdicts("Do not edit `build/`.", *edits, root="/build/repo") == [BROKEN]
 
 
 def test_front_matter_narrows_a_file_to_its_paths():
