@@ -11,7 +11,7 @@ from probanda.projections.db.analysts_role import role_name
 from probanda.projections.registry import VIEWS
 from support.browsing import fill
 from support.places import ROOT
-from support.probing import START
+from support.probing import START, event
 from support.stores import FleetStore, Store
 
 pytestmark = pytest.mark.fleet
@@ -30,6 +30,8 @@ def stores(tmp_path_factory, services):
     """Both hold the same log."""
     folder = tmp_path_factory.mktemp("views")
     fill(embedded := Store(folder / "embedded"), lambda: START + 3_600_000)
+    with embedded.open(clock=lambda: START + 3_600_000) as app:
+        app.pipeline.publish([event("usage", request="r1", input=10, output=5, cost_usd=0.25)])
     embedded("log", "export", folder / "log.jsonl")
     with closing(FleetStore(folder / "fleet", services)) as fleet:
         fleet("log", "load", folder / "log.jsonl")
