@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ..roles.paths import contains, resolve
 from .commands import Command
 from .history import Call
+from .ordinary import blames_the_surroundings
 
 _MAX_CHANGES = 3
 _MAX_CHANGED_WORDS = 3
@@ -77,7 +78,8 @@ def _of_commands(before: Command, after: Command, failed: Call) -> Iterator[Chan
     is_alike = is_alike and (old[0] == new[0] or 2 * kept >= len(old) - 1)
     same_job = bool(before.checks) and before.checks == after.checks
     program = old[0].rpartition("/")[2]
-    renamed = old[0] != new[0] and (program in new[0] or program in re.split(r"[\s:]", failed.error or ""))
+    is_absent = blames_the_surroundings(failed) and program in re.split(r"[\s:]", failed.error or "")
+    renamed = old[0] != new[0] and (is_absent or new[0].rpartition("/")[2].startswith(program))
     if (
         before.head != after.head
         and (is_alike or same_job or renamed)

@@ -61,7 +61,7 @@ def fix_for(failures: Sequence[Call], find_successes: Callable[[], Sequence[Call
 
 def _is_next_step(change: Change) -> bool:
     """As `git pull` is after a `git push` that mostly works: no replacement for it."""
-    old, new = change.wrong.split(), change.right.split()
+    old, new = change.wrong.split(" "), change.right.split(" ")
     return change.kind == "use" and not change.within and old[0] == new[0] and old[-1] != new[-1]
 
 

@@ -115,6 +115,7 @@ def call_of(event: ToolCall, roles: Roles, context: list[Call]) -> Call:
     role = "shell" if is_shell else roles.classify(event).role
     role = "shell" if line and role == "unknown" else role
     given = event.fingerprint or (args and repr(sorted(args.items()))) or event.key
+    says_failed = event.output_ok is False or "failed" in (event.reported or {}).values()
     call = Call(
         agent=intern(event.agent),
         id=event.id,
@@ -124,7 +125,7 @@ def call_of(event: ToolCall, roles: Roles, context: list[Call]) -> Call:
         role=role,
         ok=event.ok,
         error=event.error,
-        hidden_failure=event.ok is True and event.output_ok is False,
+        hidden_failure=event.ok is True and says_failed,
         line=line if role == "shell" else "",
         path=intern(resolve(path, event.cwd)) if path else "",
         ranged="offset" in args or "limit" in args,

@@ -1,6 +1,6 @@
 """All the troubles in a history, worst first."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
@@ -75,6 +75,6 @@ def _harm(trouble: Trouble, cost: Cost) -> float:
 
 def _missed(trouble: Trouble, starts: Sequence[int]) -> float:
     """How many of the sessions since its last call it would have reached at its former rate."""
-    first, last = bisect_left(starts, trouble.calls[0].at), bisect_right(starts, trouble.calls[-1].at)
-    rate = (len(sessions_of(trouble.calls)) - 1) / (last - first + 1)
+    last = bisect_right(starts, trouble.calls[-1].at)
+    rate = (len(sessions_of(trouble.calls)) - 1) / max(last, 1)  # From the start, as trouble is bursty.
     return min(rate, 1) * (len(starts) - last)

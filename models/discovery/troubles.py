@@ -97,7 +97,7 @@ class Search:
 
     def named(self, name: str) -> list[Call]:
         """The calls of a tool, or those that run a command such as `git push`."""
-        words = name.split()
+        words = name.split(" ")
         lines = (call for call in self._by_tool[""] if words[-1] in call.line and words[0] in call.line)
         commands = [call for call in lines if any(each.head == name for each in call.commands)]
         return self._by_tool[name] + commands

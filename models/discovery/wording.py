@@ -11,7 +11,6 @@ from .costs import Cost
 from .fixes import Fix
 from .history import Call, sessions_of
 
-_MAX_CODE_CHARS = 80
 _MAX_QUOTED_CHARS = 100
 _MOST_NAMES = 2
 
@@ -23,7 +22,7 @@ def _tame(text: str, most: int) -> str:
 
 
 def code(text: str) -> str:
-    return f"`{_tame(text, _MAX_CODE_CHARS)}`"
+    return f"`{_tame(text, _MAX_QUOTED_CHARS)}`"
 
 
 def quoted(text: str) -> str:

@@ -4,11 +4,14 @@ from itertools import groupby
 from random import Random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from probanda.models.discovery.costs import Cost, Request, cost_of
 from probanda.models.discovery.history import History
 from probanda.models.discovery.ranking import ranked, troubles_in
 from probanda.models.events import ToolCall
+from probanda.models.probes.registry import build_probe
 from probanda.models.rules.block import Rule, clean_rule, edit_rules, read_rules
 from probanda.models.simulation.habits import api, on_file, shell
 from probanda.models.simulation.troubled_fleet import troubled_fleet
@@ -50,6 +53,13 @@ def test_a_call_of_the_same_batch_is_no_fix():
     steps = [shell("npm ci", "npm is not allowed here", batch="b"), shell("pnpm ci", batch="b")]
     [found] = troubles(*[steps] * 4)
     assert (found.fix, found.rule) == (None, None)
+
+
+def test_a_program_that_only_reports_an_error_is_not_replaced_by_whatever_ran_next():
+    def steps(n):
+        return [shell(f"rg x src/a{n}", f"rg: src/a{n}: No such file or directory"), shell("cat README.md")]
+
+    assert [each.rule for each in troubles(*map(steps, range(6)))] == [None]
 
 
 def test_what_follows_a_success_too_is_no_fix():
@@ -165,3 +175,37 @@ def test_the_order_of_sessions_makes_no_difference():
         for each in (calls, [call for own in sessions for call in own])
     )
     assert one == other
+
+
+PIECES = [
+    "git",
+    "cat",
+    "a/b.c",
+    "-x",
+    "' '",
+    "|",
+    "*",
+    "[",
+    "^",
+    "…",
+    "/",
+    "&&",
+    "\t",
+    "No such file",
+    "x" * 250,
+]
+LINES = st.lists(st.sampled_from(PIECES), max_size=4).map(" ".join)
+ERRORS = st.none() | st.just("refused") | LINES
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(st.sampled_from(["bash", "read", " ", "[*"]), LINES, ERRORS), max_size=3))
+def test_any_calls_give_probes_that_can_be_added(spelled):
+    steps = [
+        (shell(text, error) if tool == "bash" else on_file(tool, text, error))
+        | ({"ok": None} if error == "refused" else {})
+        for tool, text, error in spelled
+    ]
+    for trouble in troubles(*[steps] * 5):
+        assert build_probe(trouble.probe.pop("kind"), trouble.probe)
+        assert (trouble.summary + (trouble.rule or "")).isprintable()
