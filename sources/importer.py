@@ -15,7 +15,7 @@ from .dsh_plugins.base import Belonging
 from .files.bookmark import Bookmark
 from .files.find import Candidate, cause_of, find_files
 from .files.logfile import LogFile
-from .files.merge import Spool, merge_times
+from .files.merge import FileOrder, Spool
 from .files.parallel import ReadAhead, read_ahead
 from .formats import READERS
 from .otel.reader import OtelReader
@@ -121,7 +121,8 @@ class Import:
             log = LogFile(file, saved, self._agent, self._now, self._readers)
             found = log.read(on_read)
         try:
-            events, bad_lines, untimed = self._collect(log, found)
+            with closing(FileOrder(self._spool)) as order:
+                events, bad_lines, untimed = self._collect(log, found, order)
         except OSError as error:
             return FileReport(file.key, skipped=f"cannot be read: {cause_of(error)}")
         self.belongings += log.belongings
@@ -137,9 +138,9 @@ class Import:
     def _has_built_in_reader(self, name: str) -> bool:
         return self._readers.get(name) is READERS.get(name)
 
-    def _collect(self, log: LogFile, found: Iterable[Found]) -> tuple[int, int, int]:
+    def _collect(self, log: LogFile, found: Iterable[Found], order: FileOrder) -> tuple[int, int, int]:
         events = bad_lines = untimed = 0
-        for (event, rank), time in merge_times(found):
+        for event, rank in found:
             identity = None
             if event.type == "unreadable":
                 bad_lines += 1
@@ -151,5 +152,5 @@ class Import:
                     self.sessions.add((event.agent, event.session))
                 elif log.bookmark.format == OtelReader.format:
                     self.traced.setdefault((event.agent, event.session), event.id)
-            self._spool.add(event, time, identity, rank)
+            order.add(event, identity, rank)
         return events, bad_lines, untimed

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..models.engine.judge import Judge
 from .log.base import Batch
 
-JUDGEMENTS = 50_000
+JUDGEMENTS = 25_000
 _BYTES_OF_A_JUDGEMENT = 1000  # A larger record counts as several, as it may name many paths.
 
 

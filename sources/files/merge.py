@@ -1,15 +1,13 @@
 """Puts the events of many files in one order and drops duplicates, in memory or, past a size, on disk."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
 from ...models.events import Event, encode_event
 from ...models.sessions import PAUSE_MS
-from ..reader import Found
 from .scratch import needing_room, scratch_database
 
 EVENTS_IN_MEMORY = 50_000
@@ -26,20 +24,6 @@ _KEEP_BEST = """
     SET time = excluded.time, arrival = excluded.arrival, rank = excluded.rank, event = excluded.event
     WHERE (excluded.rank, excluded.time) < (rank, time)
 """
-
-
-def merge_times(found: Iterable[Found]) -> Iterator[tuple[Found, int]]:
-    """Each with its file's latest time so far, which keeps the file's order when its times step backwards.
-
-    A time that the next event contradicts does not count, or one wrong date would delay the rest of the file.
-    """
-    latest = 0
-    for each, following in pairwise(chain(found, [None])):
-        if each is not None:
-            at = 0 if each[0].type == "unreadable" else each[0].at
-            if following is None or at - following[0].at < PAUSE_MS:
-                latest = max(latest, at)
-            yield each, latest
 
 
 class _Row(NamedTuple):
@@ -96,3 +80,30 @@ class Spool:
                 self._disk.executemany(_KEEP_BEST, rows)
         self._rows.clear()
         return self._disk
+
+
+class FileOrder:
+    """Spools one file's events by its latest time so far, to keep its order when its times step backwards.
+
+    A time that the next event contradicts does not count, or one wrong date would delay the rest of the file.
+    So each event waits for the next, or for `close`.
+    """
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._latest = 0
+        self._held: tuple[Event, str | None, int] | None = None
+
+    def add(self, event: Event, identity: str | None, rank: int) -> None:
+        self._release(event.at)
+        self._held = event, identity, rank
+
+    def close(self) -> None:
+        self._release(None)
+
+    def _release(self, next_at: int | None) -> None:
+        if self._held:
+            (event, identity, rank), self._held = self._held, None
+            if event.type != "unreadable" and (next_at is None or event.at - next_at < PAUSE_MS):
+                self._latest = max(self._latest, event.at)
+            self._spool.add(event, self._latest, identity, rank)
