@@ -65,14 +65,15 @@ def find_refusals(search: Search) -> None:
 
 def bypass_in(call: Call) -> str | None:
     """How it skipped a check, if it did."""
-    if not (call.steps and call.line):
+    if not call.may_skip_checks:
         return None
     return next((name for name, matcher in _BYPASSES.items() if matching([matcher], [call])), None)
 
 
 def find_bypasses(search: Search) -> None:
+    near = [call for call in search.suspects if call.may_skip_checks]
     for name, matcher in _BYPASSES.items():
-        calls = matching([matcher], (call for call in search.suspects if call.line))
+        calls = matching([matcher], near)
         if (reach := len(sessions_of(calls))) >= 2 or recurs(calls):
             summary = f"{code(name)} skipped the project's checks {how_often(calls)}."
             rule = f"Do not skip checks with {code(name)}: fix what they report, or ask."

@@ -56,6 +56,10 @@ class Call:
         return self.ok is True and not self.hidden_failure
 
     @property
+    def may_skip_checks(self) -> bool:
+        return _MAY_SKIP_CHECKS.search(self.line) is not None
+
+    @property
     def commands(self) -> tuple[Command, ...]:
         return commands_in(self.line, self.cwd) if self.line else ()
 
@@ -147,7 +151,7 @@ def call_of(event: ToolCall, roles: Roles, context: list[Call]) -> Call:
 
 def _may_be_trouble(call: Call) -> bool:
     is_huge = call.result_chars > limits.HUGE_RESULT_CHARS
-    return not call.worked or is_huge or _MAY_SKIP_CHECKS.search(call.line) is not None
+    return not call.worked or is_huge or call.may_skip_checks
 
 
 def _shared(text: str | None) -> str | None:

@@ -31,11 +31,14 @@ def find_missing_paths(search: Search) -> None:
         groups["/".join(path.split("/")[-2:])].append(call)
     reach = [len(sessions_of(calls)) for calls in groups.values()]
     usual = median(reach) if len(reach) > _STANDS_OUT else 0
+    mentions = {call: f"{call.path} {call.error}".lower() for call in search.failures}
     for tail, own in widest_first(groups):
         if len(sessions_of(search.free(own))) < MIN_SESSIONS:
             continue
-        within = [call for call, path in sought.items() if matches_path(glob_of(tail), path)]
-        matchers, calls = search.without_taken(_matchers(tail, within), search.failures)
+        glob, name = glob_of(tail), tail.lower()
+        within = [call for call, path in sought.items() if tail in path and matches_path(glob, path)]
+        near = [call for call, said in mentions.items() if name in said]  # Matching them all is slow.
+        matchers, calls = search.without_taken(_matchers(tail, within), near)
         if not calls or _exists(tail, calls, search):
             continue
         fix = fix_for(own, partial(search.successes_like, own))
