@@ -1,6 +1,5 @@
 """Each revision's trials and hits in every ended stretch, and the histogram that its rate is read from."""
 
-import hashlib
 from collections import defaultdict
 
 import orjson
@@ -12,6 +11,7 @@ from sqlalchemy import (
 )
 
 from ..models.stats.rates import share_of
+from ..models.text.digests import fingerprint
 from .changes import Changes
 from .db import bulk
 from .db.columns import numbers, texts
@@ -79,4 +79,4 @@ def write(connection: Connection, generation: int, changes: Changes) -> None:
 
 def _sampling_key(agent: str, session: str, stretch: int) -> int:
     """As good as random, and the same in every build: the lowest keys are a fair sample of sessions."""
-    return int.from_bytes(hashlib.blake2b(orjson.dumps((agent, session, stretch)), digest_size=6).digest())
+    return int(fingerprint(orjson.dumps((agent, session, stretch)), 6), 16)

@@ -31,7 +31,7 @@ class FileReport:
     skipped: str | None = None
     """Why the file was not read."""
     events: int = 0
-    """New in this run, with twins and without bad lines."""
+    """New in this run, with duplicates and without bad lines."""
     bad_lines: int = 0
     held_back: int = 0
     """Calls that await their result."""
@@ -73,7 +73,7 @@ class Import:
         """One event's id for each (agent, session) of telemetry, where agents may share a session."""
         self.count = 0
         """How many events `batches` gives, those for bad lines included."""
-        self.twins = 0
+        self.duplicates = 0
         """How many were dropped because a transcript tells of them twice. Native repeats are kept."""
         self.bookmarks: dict[str, Bookmark] = {}
         """Those that changed, by resolved path."""
@@ -101,7 +101,7 @@ class Import:
                 done += file.size
         self._on_progress(total, total)
         self.count = self._spool.count()
-        self.twins = self._spool.added - self.count
+        self.duplicates = self._spool.added - self.count
 
     def batches(self, size: int) -> Iterator[list[Event]]:
         events = iter(self._spool)

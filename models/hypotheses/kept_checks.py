@@ -2,7 +2,7 @@
 
 import json
 import re
-from pathlib import PureWindowsPath
+from ntpath import basename  # It splits at either kind of slash.
 
 from ..decisions import NoticeRaised
 from ..probes.declared import FollowedBy, Never, OnlyAfter, Share
@@ -35,7 +35,7 @@ def broken_notice_id(hypothesis: Hypothesis, agent: str, session: str) -> str:
 def broken_notice(hypothesis: Hypothesis, agent: str, session: str, happened: str, now: int) -> NoticeRaised:
     if place := hypothesis.rule_line:
         rule = _quoted(place.text or hypothesis.terms.statement)
-        rule += f" ({_quoted(PureWindowsPath(place.file).name)}, line {place.line})"
+        rule += f" ({_quoted(basename(place.file))}, line {place.line})"
     else:
         rule = _quoted(hypothesis.standing_rules[-1].text)
     return NoticeRaised(

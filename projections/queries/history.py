@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, literal, select
 
@@ -15,7 +16,14 @@ from ..db.generations import Generation
 from ..events import event_rows
 from ..sessions import session_rows
 
-StoredEvent = tuple[int, int | None, int, str, int]
+
+class StoredEvent(NamedTuple):
+    at: int
+    previous_at: int | None
+    stretch: int
+    body: str
+    position: int
+
 
 _table = event_rows
 
@@ -63,9 +71,9 @@ def page(
         query = query.where((_table.c.agent + "").in_(sorted(agents)))
     query = query.order_by(_table.c.position)
     if sessions is None:
-        return connection.execute(query).all()
+        return list(map(StoredEvent._make, connection.execute(query)))
     rows = connection.execute(query.add_columns(_table.c.agent, _table.c.session))
-    return [row[:5] for row in rows if row[5:] in sessions]
+    return [StoredEvent._make(row[:5]) for row in rows if row[5:] in sessions]
 
 
 def as_seen(stored: Iterable[StoredEvent], roles: Roles) -> list[Seen]:

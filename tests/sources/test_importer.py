@@ -51,12 +51,12 @@ def test_a_subagents_own_file_wins_over_its_mirror(ingest, tmp_path):
     parent.write(tmp_path / "a.jsonl")
     child.write(tmp_path / "b.jsonl")
     outcome = ingest(tmp_path)
-    assert ([call.args["limit"] for call in outcome.calls], outcome.run.twins) == ([5], 1)
+    assert ([call.args["limit"] for call in outcome.calls], outcome.run.duplicates) == ([5], 1)
 
 
 @either_spool
 @pytest.mark.parametrize("name", ["a.jsonl", "z.jsonl"])
-def test_an_answered_call_wins_over_its_unanswered_twin(ingest, tmp_path, name):
+def test_an_answered_call_wins_over_its_unanswered_duplicate(ingest, tmp_path, name):
     cut_off, resumed = Transcript("s1"), Transcript("s2")
     cut_off.call("Read", call_id="c")
     resumed.result(resumed.call("Read", call_id="c"))
@@ -74,7 +74,7 @@ def test_the_order_is_the_same_wherever_the_spool_spills(tmp_path, monkeypatch):
             t.result(t.call("Bash", {"command": "pytest"}, call_id=f"c{rng.randrange(60)}"))
         t.write(tmp_path / f"{name}.jsonl")
     expected = Importer()(tmp_path)
-    assert expected.run.twins > 0
+    assert expected.run.duplicates > 0
     for threshold in (1, 13, 90):
         monkeypatch.setattr(merge, "EVENTS_IN_MEMORY", threshold)
         assert Importer()(tmp_path).events == expected.events

@@ -154,7 +154,7 @@ def test_following_a_pipe_reads_as_it_comes_and_ends_with_it(embedded):
 def test_following_outlasts_an_outage_and_loses_nothing(embedded, monkeypatch):
     path, stop, outages = embedded.write([native(1)]), threading.Event(), []
 
-    def away(*_):
+    def unreachable(*_):
         raise Unavailable("the disk is full")
 
     def mend(cause):
@@ -162,7 +162,7 @@ def test_following_outlasts_an_outage_and_loses_nothing(embedded, monkeypatch):
         patch.undo()
 
     with embedded.open() as app, monkeypatch.context() as patch:
-        patch.setattr(Publication, "send", away)
+        patch.setattr(Publication, "send", unreachable)
         total = follow(
             app, [path], None, stop=stop, interval=0.01, on_step=lambda _: stop.set(), on_outage=mend
         )
@@ -170,7 +170,7 @@ def test_following_outlasts_an_outage_and_loses_nothing(embedded, monkeypatch):
 
 
 def test_following_finds_every_file_that_was_rotated_away_during_an_outage(embedded, tmp_path, monkeypatch):
-    def away(*_):
+    def unreachable(*_):
         raise Unavailable("the disk is full")
 
     path = tmp_path / "events.jsonl"
@@ -178,7 +178,7 @@ def test_following_finds_every_file_that_was_rotated_away_during_an_outage(embed
         path.touch()
         follower = Follower(app, [path], None)
         with monkeypatch.context() as patch:
-            patch.setattr(Publication, "send", away)
+            patch.setattr(Publication, "send", unreachable)
             for number in (1, 2):
                 path.write_bytes(jsonl([native(number)]))
                 with pytest.raises(Unavailable):

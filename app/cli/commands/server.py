@@ -53,7 +53,7 @@ def serve(
     server.run([listener])
     logger.info("Stopped")
     logging.shutdown()
-    # A thread may still wait for a store that is away. Whatever was acknowledged is durable.
+    # A thread may still wait for a store that is unreachable. Whatever was acknowledged is durable.
     os._exit(0 if server.started else 1)
 
 

@@ -77,7 +77,7 @@ def ingest_files(
     for name, pipe in pipes.items():
         pipe.bookmark = source.bookmarks.get(name, pipe.bookmark)
     receipt = publication.finish()
-    receipt.duplicates += source.twins
+    receipt.duplicates += source.duplicates
     notes = _untimed_notes({file.path: file.untimed for file in source.files})
     notes += _not_understood_notes(source.files)
     return moved.added_to(

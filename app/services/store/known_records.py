@@ -3,11 +3,11 @@
 It asks the log and not the projections, which may be behind, or may remember what the log has lost.
 """
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ....models.engine.admission import Record
+from ....models.text.digests import fingerprint
 from ....sources.files.scratch import needing_room, scratch_database
 from ....streams.builder import Progress
 from ....streams.log.base import Entry, Log, as_exported
@@ -69,4 +69,4 @@ class KnownRecords:
 
 
 def _digest(appended_at: int, value: bytes) -> bytes:
-    return hashlib.blake2b(b"%d %b" % (appended_at, value), digest_size=16).digest()
+    return bytes.fromhex(fingerprint(b"%d %b" % (appended_at, value), 16))

@@ -1,6 +1,5 @@
 """Creating, listing, revoking and checking access tokens. Only a token's SHA-256 digest is stored."""
 
-import hashlib
 import hmac
 import re
 import secrets
@@ -9,6 +8,7 @@ from typing import Literal, get_args
 
 from ....models.errors import BadInput, NotFound
 from ....models.limits import MAX_NAME_CHARS
+from ....models.text.digests import sha256
 from ....models.text.json import storable
 from ....models.text.json_object import Json
 from ....models.text.times import DAY, format_time
@@ -83,7 +83,7 @@ def check(app: Probanda, secret: str) -> Token | None:
 
 def _digest(secret: str) -> str:
     """256 random bits need no slow hash."""
-    return "sha256:" + hashlib.sha256(secret.encode()).hexdigest()
+    return "sha256:" + sha256(secret)
 
 
 def _name(field: str, text: str | None) -> str | None:

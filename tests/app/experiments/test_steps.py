@@ -110,7 +110,7 @@ def test_a_caller_can_execute_the_run_itself(embedded, repo):
     assert embedded.sql("SELECT agent, kept FROM experiments ORDER BY run") == [("dsh", 1), ("dsh", 0)]
 
 
-def test_finished_studies_stay_apart_and_reach_a_store_that_was_away(embedded, repo, monkeypatch):
+def test_finished_studies_stay_apart_and_reach_a_store_that_was_unreachable(embedded, repo, monkeypatch):
     embedded.home.write_text("a file in the folder's place")
     first = step(embedded, *INIT)["study"]
     assert step(embedded, "log", "--idea", "a", "--value", "1")["unsent"] == 2

@@ -56,10 +56,10 @@ def test_the_stored_form_is_version_1():
 
 
 def test_a_shared_text_stays_until_its_last_hypothesis_lets_go():
-    twin = Rule("h9", "Plan   first.\n")
-    text = edit_rules(edit_rules("", [PLAN, twin]), remove=[PLAN])
+    duplicate = Rule("h9", "Plan   first.\n")
+    text = edit_rules(edit_rules("", [PLAN, duplicate]), remove=[PLAN])
     assert read_rules(text) == [Rule("h9", PLAN.text)]
-    assert PLAN.text not in edit_rules(text, remove=[twin])
+    assert PLAN.text not in edit_rules(text, remove=[duplicate])
 
 
 def test_lines_that_people_added_inside_the_block_stay():

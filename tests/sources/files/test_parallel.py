@@ -54,7 +54,7 @@ def both_ways(monkeypatch, read_here):
             patch.setattr(parallel, "_BATCH_BYTES", 3000)
             outcome = together(folder, **options)
         assert outcome.events == expected.events != []
-        assert (outcome.run.files, outcome.run.twins) == (expected.run.files, expected.run.twins)
+        assert (outcome.run.files, outcome.run.duplicates) == (expected.run.files, expected.run.duplicates)
         assert together.stored == alone.stored
         return set(read_here)
 
