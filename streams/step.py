@@ -94,8 +94,8 @@ class Step:
         changes.observed = observe(events, self._generation.roles, states, appended)
         placed = changes.observed.seen
         own = _by_agent(changes.observed.segments, lambda segment: segment.session[0])
-        changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in self._live]
         changes.states = states.changed()
+        self._run(self._live, own, stored)
         changes.new = changes.new._replace(high_at=max([self._old.high_at] + [seen.at for seen in placed]))
         closed = [(key, cursor) for key, cursor in self.cursors.items() if cursor.until is not None]
         if closed and (earliest := earliest_affected(placed)) is not None:
@@ -117,11 +117,21 @@ class Step:
         self.changes.stamp = stop
         own = _by_agent(segments_of(history.as_seen(page, roles)), lambda segment: segment.session[0])
         keys = [key for judge in judges for key in judge.keys(_sessions_in(own[judge.agent]))]
-        states = States(cache.load(self._connection, number, {old.part: keys}))
-        self.changes.judged = [(judge.revision, judge.run(own[judge.agent], states)) for judge in judges]
-        self.changes.states = states.changed()
+        self._run(judges, own, cache.load(self._connection, number, {old.part: keys}))
         for judge in judges:
             self._move(judge.key, self.cursors[judge.key].moved(stop, old.position))
+
+    def _run(
+        self,
+        judges: Iterable[Judge],
+        own: Mapping[str | None, list[Segment]],
+        stored: Mapping[StateKey, bytes],
+    ) -> None:
+        """One judge's states at a time, as a decoded state is many times larger than a stored one."""
+        for judge in judges:
+            states = States(stored)
+            self.changes.judged.append((judge.revision, judge.run(own[judge.agent], states)))
+            self.changes.states |= states.changed()
 
     def waiting(self) -> dict[str, int]:
         """The position of each revision that is behind and can run here."""
