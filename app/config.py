@@ -13,6 +13,7 @@ from ..models.pricing import Price
 from ..models.probes.base import Parameters
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles.classify import RoleSettings
+from ..models.trials.trial import TrialsConfig
 from .hook.config import LiveConfig
 from .settings import Settings
 from .textfiles import parse_toml, read_text
@@ -36,6 +37,7 @@ class Config(Parameters):
     reflection: ReflectionConfig = ReflectionConfig()
     live: LiveConfig = LiveConfig()
     experiments: ExperimentConfig = ExperimentConfig()
+    trials: TrialsConfig = TrialsConfig()
     prices: dict[str, Price] = Field(default_factory=dict[str, Price])
     """By a model's name, or a glob."""
     heartbeats: tuple[Heartbeat, ...] = (LIFE_CYCLE,)

@@ -24,6 +24,7 @@ from .hypotheses.imports import Copy, ImportedReadout, Piece, with_copy, with_pi
 from .reflection.schedule import Schedule
 from .roles.classify import RoleSettings
 from .text.json import storable
+from .trials.trial import Stop, Trial
 
 
 class BaseDecision(Frozen):
@@ -122,6 +123,19 @@ class ReflectionRecorded(BaseDecision):
     notice: Id | None = None
 
 
+class TrialStarted(BaseDecision):
+    type: Literal["trial_started"] = "trial_started"
+    trial: Trial
+
+
+class TrialStopped(BaseDecision):
+    """A rule that was dropped can still be adopted by another of these."""
+
+    type: Literal["trial_stopped"] = "trial_stopped"
+    trial: Name
+    stop: Stop
+
+
 class RolesSet(BaseDecision):
     """The next rebuild of the projections uses these."""
 
@@ -133,8 +147,15 @@ HypothesisDecision = (
     HypothesisAdded | HypothesisReviewed | RuleChanged | RuleLocated | HypothesisImported | EvidenceImported
 )
 ReflectionDecision = ReflectionSet | ReflectionRecorded
+TrialDecision = TrialStarted | TrialStopped
 Decision = (
-    HypothesisDecision | ReflectionDecision | NoticeRaised | NoticeDelivered | RolesSet | ReadoutImported
+    HypothesisDecision
+    | TrialDecision
+    | ReflectionDecision
+    | NoticeRaised
+    | NoticeDelivered
+    | RolesSet
+    | ReadoutImported
 )
 
 _DECISION = TypeAdapter[Decision](

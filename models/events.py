@@ -191,6 +191,14 @@ class SessionEnd(BaseEvent):
     """How well its task went."""
 
 
+class TrialAssignment(BaseEvent):
+    """A coin decided whether this main session gets a trial's rule. Its first assignment counts."""
+
+    type: Literal["trial_assignment"] = "trial_assignment"
+    trial: Name
+    arm: Literal["with", "without"]
+
+
 class Usage(BaseEvent):
     """The tokens of one request to a model. It moves no session's clock, and no probe sees it."""
 
@@ -263,6 +271,7 @@ Event = (
     | Compaction
     | SessionStart
     | SessionEnd
+    | TrialAssignment
     | Usage
     | Experiment
     | Unreadable

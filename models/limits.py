@@ -106,3 +106,8 @@ MAX_HARNESS_SETTINGS_BYTES = 64 * 1024 * 1024  # Claude Code keeps history in it
 MAX_DISCOVERY_CALLS = 100_000  # The newest ones in scope are read.
 MAX_COSTED_VIOLATIONS = 2000
 HUGE_RESULT_CHARS = 20_000
+
+# Trials. docs/trials.md lists these.
+MAX_RUNNING_TRIALS = 10  # For one agent.
+MAX_TRIAL_RULES_CHARS = 3000  # Of those together. With a step's notices, a harness still shows them whole.
+MAX_TRIAL_SESSIONS = 10_000

@@ -60,6 +60,11 @@ EXAMPLES = {
     "compare": ["probanda compare tools-work --by tool", "probanda compare plans-first"],
     "usage": ["probanda usage --by project", "probanda usage --by day --since 7d"],
     "effect": ["probanda effect rereads --baseline 30d", "probanda effect rereads --at 2026-03-02"],
+    "trial start": ['probanda trial start rereads --rule "Do not read unchanged lines twice."'],
+    "trial status": ["probanda trial status rereads"],
+    "trial stop": ["probanda trial stop rereads --adopt"],
+    "trial list": ["probanda trial list"],
+    "trial demo": ["probanda trial demo"],
     "export": [
         "probanda export evidence -o evidence.parquet",
         "probanda export tool_calls --agent builder-3 --format jsonl",

@@ -59,6 +59,8 @@ def figures(each: Json) -> None:
     if each["decide"] != "count" and each["hindsight"]:
         part = "All" if each["hindsight"] == each["support"] + each["refute"] else "Some"
         say(text(f"{part} of its evidence is from before it was written.", "dim"), indent=2)
+    if each.get("jointCall", each["rate"]["call"]) != each["rate"]["call"]:
+        say(text("Among this many hypotheses, that call of its rate may be chance.", "dim"), indent=2)
     for note in each["notes"]:
         warn(note, indent=2)
 

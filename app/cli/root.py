@@ -27,6 +27,7 @@ COMMANDS = {
     "harnesses": ("hook", "install", "uninstall", "spool"),
     "audit": ("audit",),
     "analysis": ("backtest", "compare", "effect"),
+    "trials": ("trial",),
     "usage": ("usage",),
     "studies": ("experiment",),
     "export": ("export", "analyst-role"),

@@ -14,6 +14,7 @@ from .folder import Folder, setting
 from .observations import is_wanted, observations_in, session_of
 from .spool import OBSERVATIONS
 from .switches import Switches
+from .trial_rules import rules_due
 from .wake import wake
 
 HARNESSES = ("claude-code", "codex", "dsh")
@@ -89,6 +90,10 @@ def run(harness: str, agent: str, payload: Json) -> None:
     if event == "SessionStart" and switches.on("experiment_status"):
         lines += _experiment_status(text(payload.get("cwd")))
     answer = mailbox.await_answer(folder, name, _WAIT_SECONDS[wants]) if name and wants else None
+    if rules := rules_due(
+        folder, agent, payload, entry, takes_context=event in _STEPS, is_fresh=bool(answer)
+    ):
+        lines.insert(0, rules)
     if asked:
         lines.append(answer or "This session's looking calls are not measured: Probanda is behind.")
     notices: dict[str, str] = {}

@@ -17,8 +17,10 @@ from ..config import LiveConfig
 from ..fast import mailbox, spool
 from ..fast.folder import Folder
 from ..fast.spool import OBSERVATIONS
+from ..fast.trial_rules import sweep_sessions
 from .destination import Destination
 from .translator import NotYetWritten, Translator
+from .trial_offers import OfferRefresher
 
 _BATCH_BYTES = 500_000  # Under the 1 MB that a proxy allows by default.
 _ENTRIES_AT_ONCE = 500
@@ -32,6 +34,7 @@ class Relay:
     def __init__(self, folder: Folder, agent: str, config: LiveConfig, destination: Destination) -> None:
         self._folder, self._config, self._destination = folder, config, destination
         self._translator = Translator(agent, record_messages=config.record_messages)
+        self._offers = OfferRefresher(agent, destination)
         self._wanted: dict[str, Json] = {}
         self._answered: set[str] = set()
         self._open_sessions: set[str] = set()
@@ -102,6 +105,7 @@ class Relay:
             wanted, "This session's looking calls are not measured: Probanda is unreachable."
         )
         try:
+            self._offers.refresh(at_once=bool(wanted))
             self.publish()
             for name, entry in wanted.items():
                 if entry["wants"] == "readout":
@@ -160,6 +164,7 @@ class Relay:
 
     def sweep(self) -> None:
         """Removes what killed or impatient hooks left."""
+        sweep_sessions(self._folder, self._offers.agent)
         root = Path(self._folder.path)
         for file in (*root.glob("**/*.tmp"), *root.glob("answers/*")):
             with suppress(OSError):

@@ -56,6 +56,9 @@ class OnServer:
         except ProbandaError:  # An older server has none, and its notices still come.
             return []
 
+    def offers(self) -> list[dict[str, Any]]:
+        return self._get("/v1/trials/offers", list[dict[str, Any]])
+
     def delivered(self, ids: list[str]) -> None:
         self._server.request("POST", "/v1/notices/delivered", {"agent": self._agent, "ids": ids})
 

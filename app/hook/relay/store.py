@@ -8,6 +8,7 @@ from ....models.text.json_object import Json
 from ...services.events.publish import Publication
 from ...services.notices import broken_checks, inbox, reflection
 from ...services.notices.readouts import live_readout
+from ...services.trials import delivery
 from ...settings import Settings
 from ...wiring import Probanda
 
@@ -48,6 +49,9 @@ class InStore:
 
     def keywords(self) -> list[list[str]]:
         return broken_checks.keywords(self._app, self._agent)
+
+    def offers(self) -> list[Json]:
+        return delivery.offers(self._app)
 
     def delivered(self, ids: list[str]) -> None:
         inbox.delivered(self._app, self._agent, ids)
