@@ -13,11 +13,12 @@ from ..models.decisions import (
     NoticeRaised,
     ReadoutImported,
     ReflectionDecision,
+    TrialDecision,
     decode_decision,
 )
 from ..models.engine.admission import Record
 from ..models.errors import BadInput, Refused
-from . import ask_readouts, hypothesis_store, notices, reflections
+from . import ask_readouts, hypothesis_store, notices, reflections, trials
 from .db import bulk
 from .db.checkpoints import DECISIONS
 from .db.columns import numbers, texts
@@ -74,6 +75,8 @@ def _apply(connection: Connection, generation: int, decision: Decision, position
         hypothesis_store.fold(connection, generation, decision, position)
     elif isinstance(decision, ReflectionDecision):
         reflections.fold(connection, generation, decision)
+    elif isinstance(decision, TrialDecision):
+        trials.fold(connection, generation, decision, position)
     elif isinstance(decision, ReadoutImported):
         ask_readouts.fold_imported(connection, generation, decision, position)
     elif isinstance(decision, NoticeRaised | NoticeDelivered):

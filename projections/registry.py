@@ -14,6 +14,7 @@ from . import (
     failures,
     rates,
     sessions,
+    trials,
     usage,
     wrong_clocks,
 )
@@ -43,6 +44,7 @@ PROJECTIONS = (
     Projection(ask_readouts.VIEWS, ask_readouts.write),
     Projection(experiment_log.VIEWS, experiment_log.write),
     Projection(usage.VIEWS, usage.write),
+    Projection(trials.VIEWS, trials.write),
     Projection({}, wrong_clocks.write),
 )
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from ..models.engine.judge import Judge
 from ..models.errors import BadInput
 from ..models.hypotheses.hypothesis import Revision
-from ..projections import hypothesis_store
+from ..projections import hypothesis_store, trials
 
 logger = logging.getLogger(__name__)
 
@@ -25,14 +25,17 @@ class Judges:
     def refresh(self, connection: Connection, decided: int) -> None:
         if decided == self.decided:
             return
-        for hypothesis in hypothesis_store.hypotheses(connection, self.generation, changed_from=self.decided):
-            for revision in hypothesis.revisions:
-                if self._revisions.get(revision.key) != revision:
-                    self._revisions[revision.key] = revision
-                    try:
-                        self.runnable[revision.key] = Judge(revision)
-                    except BadInput as error:
-                        self.suspend(revision.key, str(error))
+        changed = connection, self.generation, self.decided
+        revisions = [
+            each for hypothesis in hypothesis_store.hypotheses(*changed) for each in hypothesis.revisions
+        ]
+        for revision in (*revisions, *(trial.revision for trial in trials.trials(*changed))):
+            if self._revisions.get(revision.key) != revision:
+                self._revisions[revision.key] = revision
+                try:
+                    self.runnable[revision.key] = Judge(revision)
+                except BadInput as error:
+                    self.suspend(revision.key, str(error))
         self.decided = decided
 
     def suspend(self, revision: str, reason: str) -> None:

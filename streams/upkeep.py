@@ -12,6 +12,7 @@ from ..projections import hypothesis_store, notices
 from ..projections.db import generations
 from ..projections.queries import standings
 from ..projections.sessions import session_rows
+from .trial_notices import due_trial_notices
 
 _NOTICE_AT_STAGE = {"active": FINDING, "confirmed": WORSE}
 
@@ -35,7 +36,7 @@ def due_notices(connection: Connection, now: int) -> list[NoticeRaised]:
             due.append(worse_notice(standing, before, since, now))
         else:
             due.append(finding_notice(standing, now))
-    return [notice for notice in due if notice]
+    return [notice for notice in due if notice] + due_trial_notices(connection, generation, now)
 
 
 def due_session_ends(connection: Connection, now: int, parts: Collection[int] | None) -> list[SessionEnd]:

@@ -90,6 +90,17 @@ class Adopt(Arguments):
     """The same as you gave to discover."""
 
 
+class TrialAction(Arguments):
+    """See whether a rule on trial helps. If your owner allows it, start such a trial on your own hypothesis:
+    a coin then gives the rule to each of your new sessions, or not."""
+
+    id: str
+    """The hypothesis."""
+    action: Literal["status", "start"] = "status"
+    rule: str | None = None
+    """With start."""
+
+
 class ReflectionConfig(Arguments):
     """Show or change your daily reflection reminder, or have it now."""
 
@@ -166,6 +177,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "selftest_review": Review,
     "discover": Discover,
     "adopt": Adopt,
+    "selftest_trial": TrialAction,
     "reflection_config": ReflectionConfig,
     "autoresearch": Autoresearch,
     "audit_rules": AuditRules,

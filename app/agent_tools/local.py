@@ -14,6 +14,8 @@ from ..services.discovery.listing import discover
 from ..services.hypotheses import descriptions, lifecycle
 from ..services.hypotheses.lookup import standings_of
 from ..services.notices import reflection
+from ..services.trials import lifecycle as trial_lifecycle
+from ..services.trials import status as trial_status
 from ..wiring import Probanda
 
 
@@ -65,6 +67,15 @@ class LocalDesk:
     def adopt(self, discovery: str, since: str | None, rule: str | None) -> Json:
         scope = self._scope(since)
         return adopt(self.app, discovery, scope, rule=rule, workspace=self.workspace, by=self.agent)
+
+    def trial(self, hypothesis: str) -> Json:
+        self._catch_up()
+        return trial_status.status(self.app, hypothesis, self.agent)
+
+    def start_trial(self, hypothesis: str, rule: str) -> Json:
+        return trial_lifecycle.start(
+            self.app, hypothesis, rule, workspace=self.workspace, by_agent=self.agent
+        )
 
     def reflection(self, action: str, changes: Mapping[str, Any]) -> Json:
         if action == "set":

@@ -76,6 +76,13 @@ class RemoteDesk:
         reach = file.reach_warning(self.harness)
         return described(change) | ({"reachWarning": reach} if reach else {})
 
+    def trial(self, hypothesis: str) -> Json:
+        return self._object("id call", "GET", _path(hypothesis, "trials"))
+
+    def start_trial(self, hypothesis: str, rule: str) -> Json:
+        request = {"hypothesis": hypothesis, "rule": rule, "agent": self.agent}
+        return self._object("id status", "POST", "/trials", request)
+
     def reflection(self, action: str, changes: Mapping[str, Any]) -> Json:
         if action == "set":
             return self._object("enabled", "PUT", "/reflection", dict(changes), agent=self.agent)

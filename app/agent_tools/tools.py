@@ -28,6 +28,7 @@ from .arguments import (
     Listing,
     ReflectionConfig,
     Review,
+    TrialAction,
 )
 
 _LISTED = (
@@ -38,6 +39,7 @@ _DISCOVERED = (
     *("id", "summary", "calls", "sessions", "lastSeen", "stopped", "example", "fix", "rule", "tokens"),
     "adopted",
 )
+_OF_A_TRIAL = ("id", "status", "call", "summary", "warnings", "estimate")
 _LATEST_EVIDENCE = 5
 
 
@@ -54,6 +56,8 @@ class Desk(Protocol):
     ) -> Json: ...
     def discoveries(self, since: str | None, top: int) -> list[Json]: ...
     def adopt(self, discovery: str, since: str | None, rule: str | None) -> Json: ...
+    def trial(self, hypothesis: str) -> Json: ...
+    def start_trial(self, hypothesis: str, rule: str) -> Json: ...
     def reflection(self, action: str, changes: Mapping[str, Any]) -> Json: ...
 
 
@@ -90,6 +94,8 @@ class Toolbox:
                     return {"discoveries": [_brief(each, _DISCOVERED) for each in found]}
                 case Adopt():
                     return _checked(desk.adopt(given.id, given.since, given.rule or None), given.rule)
+                case TrialAction():
+                    return _trial(desk, given)
                 case ReflectionConfig():
                     return _reflection(desk, given)
                 case _:
@@ -146,6 +152,14 @@ def _checked(reply: Json, rule: str | None) -> Json:
     if rule and not reply.keys() & {"file", "ruleError"}:
         reply |= not_written(Refused("the workspace is read-only, or the file links to a place outside it"))
     return reply
+
+
+def _trial(desk: Desk, given: TrialAction) -> Json:
+    """The reply leaves out the rule, as the session that asks may be one that is to go without."""
+    if (given.action == "start") != bool(given.rule):
+        raise BadInput("rule: goes with the action start, which needs one")
+    reply = desk.start_trial(given.id, given.rule) if given.rule else desk.trial(given.id)
+    return {name: reply[name] for name in _OF_A_TRIAL if name in reply}
 
 
 def _reflection(desk: Desk, given: ReflectionConfig) -> Json:

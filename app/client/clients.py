@@ -12,6 +12,8 @@ from platformdirs import user_data_path
 
 from ...models.errors import ProbandaError
 from ...models.text.digests import fingerprint
+from ...models.trials.coin import offers_in
+from ..hook.fast.offers import Offers
 from ..remote import Server
 from .encoding import Fields
 from .harmless import harmless
@@ -50,6 +52,7 @@ class _Connected(Session):
         # Events must reach the server that they were meant for, with a token that may publish them.
         key = fingerprint(ascii((url, agent)), 12)
         self.spool_folder = Path(spool_folder or home / "client-spool").absolute() / key
+        self._offers = Offers(str(self.spool_folder.parent), f"{key}.trials")
         self._timeout = timeout
         self._server = Server(url, token or _setting("TOKEN"), max(timeout, _REQUEST_SECONDS))
         self._sender = Sender(self._server, Spool(self.spool_folder, spool_bytes), timeout)
@@ -98,6 +101,18 @@ class _Connected(Session):
         listed = cast(list[Any], reply) if isinstance(reply, list) else []
         return [each for each in listed if _is_notice(each)]
 
+    def _trial_rules(self, session: Session | None) -> str:
+        return (session or self)._trial_rules_from(self._running_trials)
+
+    def _running_trials(self) -> list[Fields]:
+        """The last list that the server gave, while it is unreachable."""
+        reply = self._ask("GET", "/v1/trials/offers", self._timeout)
+        if reply is None:
+            return self._offers.read()
+        with suppress(OSError):
+            self._offers.keep(offers_in(reply))
+        return offers_in(reply)
+
     def _delivered(self, ids: Iterable[str]) -> bool:
         match self._ask("POST", "/v1/notices/delivered", self._timeout, {"ids": list(ids)}):
             case {"delivered": list()}:
@@ -137,6 +152,10 @@ class Client(_Connected):
         """Call it once the notices are in the agent's context."""
         return self._delivered(ids)
 
+    def trial_rules(self, session: Session | None = None) -> str:
+        """Text for the session's instructions, often empty. Ask at its start, and after each compaction."""
+        return self._trial_rules(session)
+
     def __enter__(self) -> Self:
         return self
 
@@ -161,6 +180,9 @@ class AsyncClient(_Connected):
 
     async def delivered(self, ids: Iterable[str]) -> bool:
         return await _in_thread(lambda: self._delivered(ids))
+
+    async def trial_rules(self, session: Session | None = None) -> str:
+        return await _in_thread(lambda: self._trial_rules(session))
 
     async def __aenter__(self) -> Self:
         return self

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, overload
 
+from ...models.trials import coin
 from .calls import Call, Function, watched
 from .encoding import Fields
 from .harmless import harmless
@@ -22,6 +23,7 @@ class Session:
         self.agent = agent
         self.session_id = session or uuid.uuid4().hex
         self._put, self._depth, self._labels = put, depth, dict(labels)
+        self._trial_text: str | None = None
 
     def session(
         self, session: str | None = None, *, depth: int = 0, labels: Mapping[str, str] | None = None
@@ -61,9 +63,23 @@ class Session:
     def compaction(self) -> None:
         self._record("compaction", {})
 
-    def end(self) -> None:
-        """Lets the session count towards rates now, where it would otherwise have to fall idle."""
-        self._record("session_end", {})
+    def end(self, score: float | None = None) -> None:
+        """Lets the session count towards rates now, where it would otherwise have to fall idle.
+
+        `score` says how well its task went, from 0 to 1.
+        """
+        self._record("session_end", {"score": score})
+
+    def _trial_rules_from(self, offers: Callable[[], list[Fields]]) -> str:
+        """A session enters the trials that run when it first asks, and no later ones."""
+        if self._trial_text is None:
+            self._trial_text, who = "", (self.agent, self.session_id)
+            with harmless("enter the trials"):
+                entered = [] if self._depth else coin.in_scope(offers(), self.agent, self._labels)
+                for offer in entered:
+                    self._record("trial_assignment", coin.assignment(offer, *who))
+                self._trial_text = coin.instructions(coin.rules_for(entered, *who))
+        return self._trial_text
 
     def _record_call(self, fields: Fields) -> None:
         self._record("tool_call", fields)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from ..dashboard import routes as dashboard
-from .routes import agents, discoveries, events, figures, hypotheses, otlp
+from .routes import agents, discoveries, events, figures, hypotheses, otlp, trials
 
 ROUTERS: list[APIRouter] = [
     events.router,
@@ -12,5 +12,6 @@ ROUTERS: list[APIRouter] = [
     discoveries.router,
     figures.router,
     agents.router,
+    trials.router,
     dashboard.router,
 ]

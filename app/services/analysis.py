@@ -23,6 +23,7 @@ from ...models.stats.comparison import (
 )
 from ...models.stats.differences import difference_of
 from ...models.stats.effect import Exposure
+from ...models.stats.false_discoveries import joint_calls
 from ...models.stats.rates import Shares, rate_in_words, rate_of
 from ...models.text.json_object import Json
 from ...models.text.times import format_time, parse_duration
@@ -111,6 +112,9 @@ def split(app: Probanda, name: str, by: str, *crossed_with: str) -> Json:
         "groups": [_group(group, shares, terms.bound, unit, hit) for group, shares in groups.items()],
         "notes": _notes(app, result),
     }
+    together = joint_calls([(shares, terms.bound) for shares in groups.values()])
+    for group, call in zip(reply["groups"], together, strict=True):
+        group["jointCall"] = call
     if list(groups) == [NO_VALUE] and by != "tool":
         reply["notes"].append(
             f"No event in its scope has the label {by.removeprefix('label:')}. "

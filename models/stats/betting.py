@@ -11,7 +11,7 @@ from typing import Self
 
 SCALE = 1000
 ALPHA = 0.05
-STAKES = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
+STAKES = (0.05, 0.15, 0.35, 0.6, 0.9, 0.99, 0.999)
 LOG_DECISIVE = log(2 / ALPHA)  # Half of alpha for each side.
 
 

@@ -102,11 +102,27 @@ def rate_of(shares: Shares, bound: float) -> Rate:
 def call_of(shares: Shares, bound: float) -> Call:
     """The call of `rate_of`, without the search for the interval's ends."""
     _check(bound)
+    calls: tuple[Call, Call] = "above", "below"
+    for call in calls:
+        bettor, level = _bet_on(call, shares, bound)
+        if bettor.rules_out(level):
+            return call
+    return "undecided"
+
+
+def log_wealth_behind(call: Call, shares: Shares, bound: float) -> float:
+    """The logarithm of the wealth that made this call, `above` or `below`."""
+    bettor, level = _bet_on(call, shares, bound)
+    return bettor.log_wealth(level)
+
+
+def _bet_on(call: Call, shares: Shares, bound: float) -> tuple[Bettor, int]:
+    """With the level that it must rule out: the nearest one past the bound."""
     next_above = bisect_right(_LEVELS, bound)
+    if call == "above":
+        return Bettor.on_hits(shares.histogram), next_above
     next_below = next_above - (2 if _LEVELS[next_above - 1] == bound else 1)
-    if Bettor.on_hits(shares.histogram).rules_out(next_above):
-        return "above"
-    return "below" if Bettor.on_misses(shares.histogram).rules_out(SCALE - next_below) else "undecided"
+    return Bettor.on_misses(shares.histogram), SCALE - next_below
 
 
 def _check(bound: float) -> None:

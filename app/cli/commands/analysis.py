@@ -115,14 +115,17 @@ def compare(
     emit(as_json, reply, _show_groups)
 
 
+def _joint_call_cell(group: Json) -> str:
+    alone = render.call_cell(group["rate"])
+    return alone if group["jointCall"] == group["rate"]["call"] else f"not enough yet ({alone} on its own)"
+
+
 def _show_groups(reply: Json) -> None:
     groups = reply["groups"]
     if not groups:
         say("Not measured: no session in its scope has ended with a trial.")
     elif "by" in reply:
-        rows = (
-            (each["group"], *_rate_cells(each["rate"]), render.call_cell(each["rate"])) for each in groups
-        )
+        rows = ((each["group"], *_rate_cells(each["rate"]), _joint_call_cell(each)) for each in groups)
         table(f"Group|{_RATE_HEADINGS}|Call", rows)
     else:
         headings = _RATE_HEADINGS.replace("Hits", "Failures").replace("Trials", "Calls")

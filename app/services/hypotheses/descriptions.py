@@ -18,6 +18,7 @@ from ....projections.queries import facts, standings
 from ...wiring import Snapshot
 from ..rules import rules_of
 from .caveats import notes_on, roles_if_needed, why_no_evidence
+from .joint_calls import joint_calls_of
 from .lookup import standing_of
 
 
@@ -67,11 +68,13 @@ def listing(
 ) -> list[Json]:
     """With `evidence_from`, the evidence is that agent's alone. The totals stay whole."""
     roles = roles_if_needed(snapshot, [each.revision.terms for each in found])
+    together = joint_calls_of(snapshot, found)
     return [
         {
             "id": each.hypothesis.id,
             "status": each.status,
             **reading_json(each),
+            "jointCall": together[each.hypothesis.id],
             "source": each.hypothesis.source,
             "confirmedAgainstEvidence": each.confirmed_against_evidence,
             "rules": rules_of(each.hypothesis),

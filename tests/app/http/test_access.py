@@ -34,6 +34,7 @@ def test_loopback_needs_no_token_but_refuses_foreign_hosts_and_origins(embedded)
 
 def test_every_route_of_the_api_needs_a_token_with_its_scope(embedded):
     publishing = {"/v1/events", "/v1/notices/delivered", "/v1/traces", "/v1/logs", "/v1/metrics"}
+    publishing.add("/v1/trials/assignments")
     with serving(embedded, require_tokens=True) as server:
         holders = {scope: server.bearer(scope) for scope in ("publish", "read", "review")}
         paths = server.json("GET", "/openapi.json")["paths"]

@@ -13,8 +13,8 @@ from support.shares import session_lists, shares_of
 
 def exact_wealth(histogram, level):
     """The documented formula, in fractions."""
-    stakes = [Fraction(stake, 100) for stake in (5, 10, 20, 40, 60, 80)]
-    return sum(prod((1 + c / level * (x - level)) ** n for x, n in histogram.items()) for c in stakes) / 6
+    stakes = [Fraction(stake, 1000) for stake in (50, 150, 350, 600, 900, 990, 999)]
+    return sum(prod((1 + c / level * (x - level)) ** n for x, n in histogram.items()) for c in stakes) / 7
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def words(sessions, bound=0.3):
 def test_words_give_the_counts_the_interval_and_the_call():
     assert words([(20, 10), (40, 24)] * 15) == (
         "510 of 900 reads were repeats (56.7%) in 30 sessions. "
-        "The mean per session is 55% (95% interval 44.4% to 63.7%). That is above the bound of 30%."
+        "The mean per session is 55% (95% interval 47% to 61.7%). That is above the bound of 30%."
     )
 
 

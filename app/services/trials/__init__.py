@@ -1,0 +1,1 @@
+"""Starting, reading and stopping trials, and getting their rules to sessions."""
