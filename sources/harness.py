@@ -8,10 +8,11 @@ from pydantic import BaseModel, ValidationError
 
 from ..models import limits
 from ..models.errors import BadInput, describe
-from ..models.events import Message, SessionStart
+from ..models.events import Message, SessionStart, ToolCall
 from ..models.masking import mask
 from .claiming import claims_from
 from .fields import derived_id
+from .instructions import Instructions
 from .pairing import Pairing, Unpaired
 from .reader import Found, Rank, Record
 
@@ -26,6 +27,7 @@ class Memory(BaseModel):
     latest: int = 0
     """The latest time in the file."""
     project: str = ""
+    instructions: Instructions = Instructions()
     not_understood: dict[str, int] = {}
     """By kind, how many records seem to tell of the agent's work in a way that the reader does not know."""
 
@@ -67,6 +69,10 @@ class HarnessReader(ABC, Generic[_Memory]):
         return self.pairing.waiting
 
     @property
+    def unfinished_calls(self) -> list[ToolCall]:
+        return [call for call, _ in self.pairing.unpaired().calls]
+
+    @property
     def kinds_not_understood(self) -> dict[str, int]:
         return dict(self.memory.not_understood)
 
@@ -83,6 +89,10 @@ class HarnessReader(ABC, Generic[_Memory]):
         """The session goes on from a history that belongs to another."""
         start = {**common, "id": derived_id(common["session"], "forked"), "forked": True}
         self.pairing.note([SessionStart.model_validate(start)], Rank.FIRST_HAND)
+
+    def note_rules(self, record: str, common: dict[str, Any]) -> None:
+        """The rules in force from this record on."""
+        self.pairing.note([self.memory.instructions.event(record, common)], Rank.FIRST_HAND)
 
     def note_reply(self, reply: Message, text: str, rank: Rank) -> None:
         """The reply, and the claims in its text."""

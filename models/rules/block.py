@@ -61,6 +61,15 @@ def read_rules(text: str) -> list[Rule]:
     return list(dict.fromkeys(Rule(holder, entry.text) for entry in entries for holder in entry.holders))
 
 
+def marked_rules(text: str) -> list[Rule]:
+    """The rules in a text as a model got it. A harness may drop the block's markers, or cut its end."""
+    lines = split_lines(text) if "probanda:rule" in text else []
+    matches = filter(None, map(_RULE.fullmatch, lines))
+    return [
+        Rule(unquote(each), _normalise(match["text"])) for match in matches for each in match["ids"].split()
+    ]
+
+
 def read_old_rules(text: str) -> list[str] | None:
     """The lines of the DSH plugin's block, if there is one."""
     lines = old_block(split_lines(text))

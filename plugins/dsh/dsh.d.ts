@@ -9,11 +9,11 @@ export interface Message {
   id: string;
   role: string;
   content: Block[];
-  source: { kind: string; model?: string; form?: string; summary?: string };
+  source: { kind: string; model?: string; form?: string; summary?: string; baseline?: boolean };
 }
 
 export interface Session {
-  header: { id: string; cwd?: string; delegationDepth?: number; origin?: string };
+  header: { id: string; cwd?: string; delegationDepth?: number; origin?: string; parentSession?: string };
 }
 
 export interface SessionEvent {
@@ -28,6 +28,7 @@ export interface SessionEvent {
     step?: number;
     cwd?: string;
     model?: string;
+    usage?: unknown;
   };
 }
 
@@ -49,8 +50,7 @@ export interface Result {
   isError: boolean;
   content: Block[];
   error?: { info?: { code?: string } };
-  value?: { kind?: string; exitCode?: number | null; timedOut?: boolean; signal?: string | null; stopped?: unknown };
-  meta?: { offset?: number; lines?: unknown[]; totalLines?: number };
+  meta?: unknown;
 }
 
 export type StepDecision = { kind: "reject" } | { kind: "enter"; messages: Message[] };

@@ -1,16 +1,18 @@
 // One DSH session: the events that wait for the hook, and the text that waits for the agent.
+// Those of a type `dsh/…` hold what DSH gave. The hook judges them, and keeps only metadata.
 
-import { callEvent, derivedId, textsIn } from "./calls.mjs";
 import { objectIn, probanda } from "./command.mjs";
+import { derivedId } from "./ids.mjs";
 
-/** @import { Event } from "./calls.mjs" */
 /** @import { Settings } from "./command.mjs" */
-/** @import { Execution, Result, Session, SessionEvent } from "./dsh.js" */
+/** @import { Execution, Message, Result, Session, SessionEvent } from "./dsh.js" */
+/** @typedef {Record<string, unknown>} Event */
 
 const EVENTS_AT_ONCE = 20;
 const MAX_WAITING_EVENTS = 2000;
 const MAX_CONTEXT_CHARS = 20_000;
 const REST_MS = 30_000;
+const NO_INSTRUCTIONS = { id: "none", source: { kind: "agent-instructions", baseline: true } };
 
 export class Watched {
   /** @type {Event[]} */
@@ -19,6 +21,10 @@ export class Watched {
   #begun = new Map();
   /** @type {string[]} */
   #heard = [];
+  /** @type {unknown[]} What the user's own hooks said since the last result. */
+  #hooks = [];
+  /** @type {unknown[]} The messages with instructions, from the last that had them all. */
+  #instructions = [];
   #queue = Promise.resolve();
   #started = false;
   #ended = false;
@@ -33,6 +39,7 @@ export class Watched {
   constructor({ header }, settings, warn) {
     this.id = derivedId(header.id);
     this.depth = Math.max(header.delegationDepth ?? 0, header.origin === "subagent" ? 1 : 0);
+    this.parent = header.parentSession;
     this.cwd = header.cwd;
     this.settings = settings;
     this.warn = warn;
@@ -48,16 +55,23 @@ export class Watched {
   onLogged({ type, time: at, data }) {
     const message = data.message ?? data;
     const id = derivedId(this.id, "message", message.id ?? data.compactionId ?? at);
+    const { turn, step, usage } = data;
+    const batch = turn === undefined || step === undefined ? undefined : derivedId(this.id, turn, step);
     if (type === "tool/call" || type.endsWith("-dispatch-start")) {
-      const { turn, step } = data;
-      const batch = turn === undefined || step === undefined ? undefined : derivedId(this.id, turn, step);
       this.#begun.set(data.subCallId ?? data.callId ?? "", { at, batch });
     } else if (type === "user/message" && message.source?.kind === "user" && !this.depth) {
       this.add({ type: "message", role: "user", id, at });
+    } else if (type === "user/message" && message.source?.kind === "agent-instructions") {
+      this.#onInstructions(message, at);
+    } else if (type === "hook/result") {
+      this.#hooks.push(data);
     } else if (type === "assistant/message") {
+      this.#hooks = [];
+      if (turn === 1 && step === 1 && !this.#instructions.length) this.#onInstructions(NO_INSTRUCTIONS, at);
       this.#model = message.source?.model ?? this.#model;
-      const text = textsIn(message.content).join("\n\n");
+      const text = (message.content ?? []).flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n\n");
       if (text.trim()) this.add({ type: "message", role: "assistant", id, at, text });
+      if (usage && batch) this.add({ type: "dsh/usage", request: batch, usage, at });
     } else if (type === "compaction/summary") {
       this.add({ type: "compaction", id, at });
     } else if (type === "working-directory/change") {
@@ -69,14 +83,27 @@ export class Watched {
   }
 
   /**
+   * @param {Partial<Message>} message
+   * @param {number} at
+   */
+  #onInstructions(message, at) {
+    const messages = message.source?.baseline ? [message] : [...this.#instructions, message];
+    this.#instructions = messages;
+    this.add({ type: "dsh/instructions", id: derivedId(this.id, "rules", message.id ?? at), at, messages });
+  }
+
+  /**
    * @param {Execution} execution
    * @param {Result} result
    */
-  onResult(execution, result) {
+  onResult(execution, { isError, content, error, meta }) {
     const begun = this.#begun.get(execution.callId);
     this.#begun.delete(execution.callId);
     const timing = begun && { ...begun, duration_ms: Math.max(0, Date.now() - begun.at) };
-    this.add({ ...callEvent(this.id, this.cwd, execution, result), ...timing });
+    const call = { id: derivedId(this.id, execution.callId), tool: execution.name, arguments: execution.arguments };
+    const texts = content.filter((block) => block.type === "text");
+    const result = { isError, content: texts, error: { info: error?.info }, meta };
+    this.add({ type: "dsh/call", ...call, result, hooks: this.#hooks.splice(0), cwd: this.cwd, ...timing });
   }
 
   end() {
@@ -114,8 +141,8 @@ export class Watched {
     do {
       const events = this.#waiting.slice(0, EVENTS_AT_ONCE);
       const name = !listening ? "Stop" : this.#started ? "PostToolUse" : "SessionStart";
-      const { id: session_id, depth, cwd } = this;
-      const payload = { hook_event_name: name, session_id, depth, cwd, model: this.#model, events };
+      const { id: session_id, depth, parent: parent_session, cwd } = this;
+      const payload = { hook_event_name: name, session_id, depth, parent_session, cwd, model: this.#model, events };
       const reply = await probanda(this.settings, ["hook", "dsh"], payload, { timeout: this.settings.timeoutMs });
       this.#waiting.splice(0, events.length);
       this.#started ||= listening;

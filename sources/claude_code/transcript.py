@@ -10,9 +10,12 @@ from ...models.errors import BadInput, describe
 from ...models.events import Compaction, Message, TaskEnd, ToolCall
 from ..fields import as_record, as_text, blocks_in, branch_of, derived_id, digest, texts_in
 from ..harness import HarnessReader, Memory
+from ..instructions import Instructions
+from ..outcomes import Result
 from ..pairing import keep_recent
 from ..reader import Found, Rank, Record, time_in
 from ..repositories import project_at
+from .instructions import take_attachment
 from .prompts import follows_a_cleared_context, is_prompt
 from .requests import LatestRequest
 from .tasks import task_end_in
@@ -31,6 +34,8 @@ class _Memory(Memory):
     """From a recent record of a subagent with no `agentId` to that subagent's first record."""
     sessions: list[str] = Field(default_factory=list[str])
     request: LatestRequest = LatestRequest()
+    plan: tuple[str, Result] | None = None
+    """A plan that seems refused. Accepting it with a cleared context is logged in the same words."""
 
 
 class TranscriptReader(HarnessReader[_Memory]):
@@ -82,19 +87,36 @@ class TranscriptReader(HarnessReader[_Memory]):
         elif kind == "user":
             self._user(record, at, rank)
             self._notification(as_record(record.get("message")).get("content"), record, at, rank)
-        elif kind == "attachment":  # A notification that came in the middle of a turn.
-            self._notification(as_record(record.get("attachment")).get("prompt"), record, at, rank)
+        elif kind == "attachment":
+            self._attachment(as_record(record.get("attachment")), record, at, rank)
         elif kind == "system" and record.get("subtype") == "compact_boundary":
             common = self._common(record, at)
             self.pairing.note([Compaction(id=_id_of(record, common), **common)], rank)
+            self.memory.instructions = Instructions()  # They are all recorded again.
         elif isinstance(record.get("message"), dict):
             self.not_understood(as_text(kind))
+
+    def _attachment(self, attachment: Record, record: Record, at: int | None, rank: Rank) -> None:
+        self._notification(attachment.get("prompt"), record, at, rank)  # It came in the middle of a turn.
+        if take_attachment(attachment, self.memory.instructions):
+            common = self._common(record, at)
+            self.note_rules(_id_of(record, common), common)
+
+    def _settle_plan(self, *, accepted: bool) -> None:
+        if self.memory.plan and self.pairing.is_open(self.memory.plan[0]):
+            call_id, result = self.memory.plan
+            # Clearing the context ends the call before it has run.
+            outcome = result.model_copy(update={"error": "interrupted"}) if accepted else result
+            self.pairing.result(call_id, outcome, "")
+        self.memory.plan = None
 
     def _assistant(self, record: Record, at: int | None, rank: Rank) -> None:
         message = as_record(record.get("message"))
         blocks = blocks_in(message.get("content"))
         model = as_text(message.get("model"))
         common = self._common(record, at, "" if model == _NO_MODEL else model)
+        if self.memory.plan and not common["depth"] and model != _NO_MODEL:
+            self._settle_plan(accepted=False)
         # A progress record has only some of a subagent's requests. Its own file has them all.
         if rank == Rank.FIRST_HAND or "forkedFrom" in record:
             self.memory.request.see(record, common, rank, self.pairing)
@@ -126,7 +148,9 @@ class TranscriptReader(HarnessReader[_Memory]):
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if not results and is_prompt(record, blocks):
             common = self._common(record, at)
-            if follows_a_cleared_context(blocks) and common["session"] in self.memory.models:
+            is_cleared = follows_a_cleared_context(blocks)
+            self._settle_plan(accepted=is_cleared)
+            if is_cleared and common["session"] in self.memory.models:
                 cleared = Compaction(id=derived_id(_id_of(record, common), "cleared"), **common)
                 self.pairing.note([cleared], rank)
             self.pairing.note([Message(id=_id_of(record, common), role="user", **common)], rank)
@@ -142,7 +166,12 @@ class TranscriptReader(HarnessReader[_Memory]):
         for block in results:
             output = output_of(block.get("content"))
             result = result_of(output, flagged=block.get("is_error") is True, details=details, at=at)
-            self.pairing.result(derived_id(as_text(block.get("tool_use_id"))), result, output)
+            call_id = derived_id(as_text(block.get("tool_use_id")))
+            if result.error == "refused" and self.pairing.tool_of(call_id) == "ExitPlanMode":
+                self._settle_plan(accepted=False)
+                self.memory.plan = call_id, result
+            else:
+                self.pairing.result(call_id, result, output)
 
     def _notification(self, content: object, record: Record, at: int | None, rank: Rank) -> None:
         if ended := task_end_in(output_of(content), as_text(record.get("sessionId"))):

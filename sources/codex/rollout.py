@@ -4,8 +4,8 @@ import re
 from typing import Any, ClassVar
 
 from ...models.errors import BadInput
-from ...models.events import Compaction, Message
-from ..fields import as_folder, as_record, as_text, derived_id
+from ...models.events import Compaction, Message, ToolCall
+from ..fields import as_folder, as_record, as_text, derived_id, whole_number
 from ..harness import HarnessReader, Memory
 from ..outcomes import Result
 from ..reader import Rank, Record, time_in
@@ -67,10 +67,18 @@ class RolloutReader(HarnessReader[_Memory]):
             self._response(payload, at, timed, bare=payload is record)
         elif kind == "event_msg":
             self._event(payload, at, timed)
+        elif kind == "world_state":
+            self._world_state(payload, at, whole_number(record.get("ordinal")))
         elif kind == "token_usage_record":
             self._usage(memory.requests.recorded(payload), at, timed)
         elif kind == "compacted" and not self._thread().copying:
             self.pairing.note([Compaction(**self._numbered(at, timed))], Rank.FIRST_HAND)
+
+    @property
+    def unfinished_calls(self) -> list[ToolCall]:
+        """With those that running scripts will make."""
+        inner = (each.call for script in self.memory.calls.scripts.values() for each in script)
+        return [*super().unfinished_calls, *inner]
 
     def _header(self, header: Record, at: int) -> None:
         memory, thread = self.memory, thread_of(header, at)
@@ -88,6 +96,16 @@ class RolloutReader(HarnessReader[_Memory]):
     def _move_to(self, folder: str, remote: str = "") -> None:
         self.memory.cwd = as_folder(folder, self.memory.cwd)
         self.memory.project = self.memory.project or project_at(self.memory.cwd or "", remote)
+
+    def _world_state(self, payload: Record, at: int, ordinal: int | None) -> None:
+        """All files come as one text, as cut to the budget. A later record may hold only what changed."""
+        files, thread = as_record(payload.get("state")).get("agents_md"), self._thread()
+        if files is not None and (payload.get("full") is True or "text" in as_record(files)):
+            self.memory.instructions.start_over()
+            self.memory.instructions.load("", as_text(as_record(files).get("text")))
+            # A fork has the instructions that it copied.
+            common = self.common(thread.session, at, thread.depth, self.memory.model, thread.parent)
+            self.note_rules(derived_id(at, ordinal or 0), common)
 
     def _response(self, item: Record, at: int, timed: bool, bare: bool) -> None:
         kind = as_text(item.get("type"))

@@ -6,16 +6,17 @@ from ...models.errors import BadInput
 from ...models.events import Compaction, Message
 from ..fields import as_folder, as_record, as_text, blocks_in, derived_id, texts_in, whole_number
 from ..harness import HarnessReader, Memory
-from ..outcomes import stopped
+from ..outcomes import Result
 from ..reader import Rank, Record, time_in
 from ..repositories import project_at
-from ..usage import Tokens, usage_of
-from .tools import call_of, depth_of, id_of, result_of
+from ..usage import usage_of
+from . import instructions
+from .calls import blocks_a_call, outcome_of
+from .tools import call_of, depth_of, id_of, tokens_of
 
 _NESTED_STARTS = ("tool/code-dispatch-start", "tool/ptc-dispatch-start")
 _NESTED_ENDS = ("tool/code-dispatch", "tool/ptc-dispatch")
 _MESSAGES = ("user/message", "assistant/message", "compaction/summary")
-_TOKENS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _EVENTS = ("tool/call", "tool/result", "turn/end", *_NESTED_STARTS, *_NESTED_ENDS, *_MESSAGES)
 
 
@@ -34,6 +35,8 @@ class _Memory(Memory):
     blocked: bool = False
     """A hook has just refused a call."""
     messages: int = 0
+    records_instructions: bool = False
+    """Earlier formats may have given the model instructions in other ways."""
 
 
 class SessionReader(HarnessReader[_Memory]):
@@ -56,13 +59,15 @@ class SessionReader(HarnessReader[_Memory]):
             memory.model = as_text(data.get("model"))[:200] or memory.model
         elif kind == "working-directory/change":
             memory.cwd = as_folder(as_text(data.get("cwd")), memory.cwd)
-        elif kind == "hook/result" and data.get("point") in ("PreToolUse", "PostToolUse"):
-            memory.blocked = memory.blocked or data.get("decision") in ("block", "deny")
+        elif kind == "hook/result":
+            memory.blocked = memory.blocked or blocks_a_call(data)
         elif kind in _EVENTS:
             if not memory.session:
                 raise BadInput("no session header comes before it, so its session is not known")
             at = time_in(record, "time", self.now) if record.get("time") else None
-            if not self._inherited(record, at):
+            inherited = self._inherited(record, at)
+            self._instructions(as_text(kind), data, memory.created_at if inherited else at)
+            if not inherited:
                 memory.latest = max(memory.latest, at or 0)
                 self._event(as_text(kind), data, at)
         elif as_text(kind).startswith("tool/"):
@@ -85,6 +90,7 @@ class SessionReader(HarnessReader[_Memory]):
             latest=created_at,
             seed_length=whole_number(header.get("seedLength")),
             seeded=header.get("isSeeded") is True or bool(header.get("seedLength")),
+            records_instructions=(whole_number(header.get("version")) or 0) >= 4,
         )
         if self.memory.seeded:
             self.note_fork(self._common(created_at))
@@ -95,6 +101,16 @@ class SessionReader(HarnessReader[_Memory]):
             return number < memory.seed_length
         # The copy may hold markers of its own, but its events keep their times.
         return memory.seeded and (not memory.past_marker or (at is not None and at < memory.created_at))
+
+    def _instructions(self, kind: str, data: Record, at: int | None) -> None:
+        """A fork has those that it copied."""
+        memory, message = self.memory, as_record(data.get("message")) or data
+        if kind == "user/message" and as_record(message.get("source")).get("kind") == instructions.SOURCE:
+            instructions.take_message(message, memory.instructions)
+            self.note_rules(as_text(message.get("id")) or str(at), self._common(at))
+        elif kind == "assistant/message" and memory.records_instructions and not memory.instructions.known:
+            memory.instructions.start_over()
+            self.note_rules(instructions.NO_FILES, self._common(at))
 
     def _event(self, kind: str, data: Record, at: int | None) -> None:
         if kind == "turn/end":
@@ -128,10 +144,10 @@ class SessionReader(HarnessReader[_Memory]):
         output = "\n".join(texts_in(blocks_in(told.get("content"))))
         code = as_text(as_record(data.get("error")).get("code"))
         tool = self.pairing.tool_of(event_id) or "bash"  # Before its call, a result may be a shell's.
-        result = result_of(tool, output, is_error=is_error, code=code, meta=data.get("meta"), at=at)
-        if is_error and self.memory.blocked and not code:
-            result, self.memory.blocked = stopped("blocked", at), False
-        self.pairing.result(event_id, result.model_copy(update={"chars": len(output)}), output)
+        meta, blocked = as_record(data.get("meta")), self.memory.blocked
+        outcome = outcome_of(tool, output, is_error=is_error, code=code, meta=meta, blocked=blocked)
+        self.memory.blocked = blocked and outcome.get("error") != "blocked"
+        self.pairing.result(event_id, Result(at=at, **outcome), output)
 
     def _message(self, kind: str, data: Record, at: int | None) -> None:
         memory, message = self.memory, as_record(data.get("message")) or data
@@ -153,7 +169,7 @@ class SessionReader(HarnessReader[_Memory]):
             self.note_reply(Message(role="assistant", **common), text, Rank.FIRST_HAND)
 
     def _usage(self, kind: str, data: Record, at: int | None) -> None:
-        tokens = Tokens.of(*map(as_record(data.get("usage")).get, _TOKENS))
+        tokens = tokens_of(data.get("usage"))
         if any(tokens):
             step = self._step(data) if kind == "assistant/message" else None
             request = step or derived_id(self.memory.session, kind, self.memory.messages, at or 0)

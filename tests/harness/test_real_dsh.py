@@ -70,7 +70,7 @@ def test_an_agent_states_a_hypothesis_hears_its_finding_and_gives_itself_a_rule(
     second = dsh.run("Again", [Say("Done.")])
     assert RULE in text_of(second.requests[0])
     assert "is now a finding" not in second.heard
-    starts = [event["rules"] for event in hooks.events() if event["type"] == "session_start"]
+    starts = [event["rules"] for event in hooks.events() if "rules" in event]
     assert [[rule["hypothesis"] for rule in rules] for rules in starts] == [[], [hypothesis["id"]]]
 
     dsh.probanda("uninstall", "dsh")
@@ -118,11 +118,14 @@ def test_the_plugin_and_the_reader_of_the_log_see_the_same_events(hooks, tmp_pat
         return {
             event["id"]: {name: value for name, value in event.items() if name not in varying}
             for event in events
-            if not event["type"].startswith("session_")
+            if "rules" in event or not event["type"].startswith("session_")
         }
 
     # The news of the subagent's end may start one more turn, which the shutdown cuts at some point.
-    wanted = dict(list(facts(sorted(logged, key=lambda event: event["at"])).items())[:15])
+    logged.sort(key=lambda event: event["at"])
+    last_reply = next(event["at"] for event in logged if event["type"] == "claim")
+    wanted = facts(event for event in logged if event["at"] <= last_reply)
+    assert {"usage", "session_start"} <= {event["type"] for event in wanted.values()}
     assert {name: facts(live).get(name) for name in wanted} == wanted
     assert [event["type"] for event in wanted.values()].count("tool_call") == 11
     outcomes = [(event["ok"], event["depth"]) for event in live if event.get("tool") == "bash"]

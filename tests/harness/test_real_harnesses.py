@@ -73,13 +73,14 @@ def test_an_agent_states_a_hypothesis_hears_its_finding_and_gives_itself_a_rule(
     assert {(call["labels"]["harness"], call["labels"]["source"]) for call in calls} == {
         (harness.name, "hook")
     }
-    starts = [event["rules"] for event in events if event["type"] == "session_start"]
+    starts = [event["rules"] for event in events if "rules" in event]
     assert [[rule["hypothesis"] for rule in rules] for rules in starts] == [[], [hypothesis["id"]]]
+    assert all(call["batch"] and call["result_chars"] is not None for call in calls)
     assert (kinds(events)["message"], kinds(events)["claim"]) == (4, 1)
 
     imported = store("ingest", *harness.logs())
     assert (imported["accepted"], imported["rejected"]) == (0, 0)
-    assert imported["duplicates"] == 10
+    assert imported["duplicates"] == 10 + 2 + len(first.requests) + len(second.requests)
 
 
 def test_a_subagents_calls_count_once_in_a_session_of_their_own(hooks):
@@ -94,6 +95,8 @@ def test_a_subagents_calls_count_once_in_a_session_of_their_own(hooks):
     child, parent = (event for event in hooks.events() if event["type"] == "tool_call")
     assert (child["depth"], parent["depth"]) == (1, 0)
     assert child["session"].startswith(parent["session"] + "/")
+    assert child["parent_session"] == parent["session"]
+    assert kinds(hooks.events())["usage"] == 4
     assert hooks.store("ingest", *claude.logs())["calls"] == 0
     assert hooks.store.sql("SELECT count(*) FROM session_rows") == [(2,)]
 

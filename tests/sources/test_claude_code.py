@@ -202,3 +202,17 @@ def test_no_secret_or_content_reaches_an_event_or_a_bookmark(ingest, log):
     assert "error: bad" in kept
     assert "PRIVATE" not in kept
     assert TOKEN[:8] not in kept
+
+
+@pytest.mark.parametrize(
+    ("prompt", "outcome"),
+    [("Implement the following plan:\n# Cart", (None, "interrupted")), ("Start again.", (None, "refused"))],
+)
+def test_only_the_next_prompt_tells_a_refused_plan_from_one_that_cleared_the_context(read, prompt, outcome):
+    log = Transcript()
+    log.tool(
+        "ExitPlanMode", {"plan": "x"}, "The user doesn't want to proceed with this tool use.", error=True
+    )
+    log.prompt("[Request interrupted by user for tool use]")
+    log.prompt(prompt)
+    assert [(call.ok, call.error) for call in read(log).calls] == [outcome]

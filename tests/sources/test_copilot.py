@@ -69,3 +69,19 @@ def test_a_subagents_calls_have_their_own_session(read):
     log.tool("view", {"path": "a.py"}, parentToolCallId="t1")
     (call,) = read(log.records).calls
     assert (call.session, call.parent_session, call.depth) == ("p1/t1", "p1", 1)
+
+
+def test_only_a_compaction_that_succeeded_is_one(read):
+    log = CopilotLog()
+    log.record("session.compaction_complete", success=False)
+    log.record("session.compaction_complete", success=True)
+    assert [(each.session, each.at) for each in read(log.records).of("compaction")] == [("p1", log.at)]
+
+
+def test_a_resumed_session_goes_on_in_its_new_place_and_leaves_its_commands_in_the_background(read):
+    log = CopilotLog(branch="main")
+    log.tool("bash", {"command": "sleep 99"}, STILL_RUNNING)
+    log.record("session.resume", context={"cwd": "/moved", "branch": "fix"})
+    log.bash("ls")
+    calls = [(call.session, call.cwd, call.branch, call.background) for call in read(log.records).calls]
+    assert calls == [("p1", "/repo", "main", True), ("p1", "/moved", "fix", None)]

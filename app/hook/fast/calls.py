@@ -19,6 +19,10 @@ def text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def items(value: Any) -> list[Any]:
+    return value if hasattr(value, "append") else []
+
+
 def number(value: object) -> float | None:
     return value if isinstance(value, int | float) and 0 <= value < 1e15 else None
 
@@ -33,8 +37,12 @@ def claude_code_call(payload: Json, *, failed: bool) -> Json:
         result: Json = {"ok": None, "error": "interrupted"}
     else:
         result = outcome_of(output, flagged=failed, details=details)
-    call = _call(payload.get("tool_use_id"), payload.get("tool_name"), args_of(record(given)), result, output)
-    return call | {"fingerprint": _fingerprint(given), "duration_ms": number(payload.get("duration_ms"))}
+    if output or "stdout" in details:  # Other results are worded for the model after the hook.
+        result["chars"] = len(output)
+    call = masked_call(
+        payload.get("tool_use_id"), payload.get("tool_name"), args_of(record(given)), result, output
+    )
+    return call | {"fingerprint": fingerprint_of(given), "duration_ms": number(payload.get("duration_ms"))}
 
 
 def codex_call(payload: Json) -> Json:
@@ -45,7 +53,7 @@ def codex_call(payload: Json) -> Json:
     args = args_of(record(payload.get("tool_input")))
     tool = "exec_command" if tool == "Bash" or outer else tool
     output = "" if payload.get("transcript_path") else text(payload.get("tool_response"))
-    call = _call(payload.get("tool_use_id"), tool, args, {"ok": None}, output)
+    call = masked_call(payload.get("tool_use_id"), tool, args, {"ok": None}, output)
     return call | ({"outer": text(outer)[: limits.MAX_ID_CHARS]} if outer else {})
 
 
@@ -57,22 +65,24 @@ def native_call(event: Json) -> Json:
         "exit_code": code if isinstance(code, int) else None,
         "still_running": event.get("background") is True,
     }
+    if _is_count(event.get("result_chars")):
+        result["chars"] = event["result_chars"]
     if ok is not True or code:
         result["error"] = telling_line(text(event.get("error")) or (output if ok is False or code else ""))
-    call = _call(event.get("id"), event.get("tool"), record(event.get("args")), result, output)
+    call = masked_call(event.get("id"), event.get("tool"), record(event.get("args")), result, output)
     named = {
-        name: text(event.get(name))[: limits.MAX_NAME_CHARS] or None for name in ("batch", "fingerprint")
+        name: text(event.get(name))[: limits.MAX_NAME_CHARS] or None
+        for name in ("batch", "branch", "fingerprint")
     }
     if (key := event.get("key")) not in (None, ""):
         named["key"] = key_digest(str(key))
     return call | named | {"duration_ms": number(event.get("duration_ms"))}
 
 
-def _call(call_id: object, tool: object, given: Json, result: Json, output: str) -> Json:
+def masked_call(call_id: object, tool: object, given: Json, result: Json, output: str) -> Json:
     args: Json = {name: given[name] for name in ("file_path", "path") if _is_path(given.get(name))}
     args |= {name: given[name] for name in ("offset", "limit") if _is_count(given.get(name))}
-    paths: Any = given.get("paths")
-    if hasattr(paths, "append"):
+    if paths := items(given.get("paths")):
         args["paths"] = [path for path in paths[:200] if _is_path(path)]
     if command := text(given.get("command")):
         from ....models.shell.logged_form import condense
@@ -92,6 +102,6 @@ def _is_count(value: object) -> bool:
     return number(value) is not None or (text(value).isdigit() and len(text(value)) < 10)
 
 
-def _fingerprint(given: object) -> str:
+def fingerprint_of(given: object) -> str:
     spelled = json.dumps(given, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
     return sha256(spelled)[:32]

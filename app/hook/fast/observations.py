@@ -3,11 +3,11 @@
 from ....models import limits
 from ....models.text.json_object import Json
 from ....sources.claude_code.tasks import task_end_in
-from .calls import claude_code_call, codex_call, native_call, record, text
+from .calls import claude_code_call, codex_call, items, native_call, record, text
 from .switches import Switches
 
-_SWITCH_OF = {"tool_call": "record_calls", "message": "record_messages"}
-_COMMON = ("id", "session", "at", "depth", "cwd", "labels")
+_SWITCH_OF = {"tool_call": "record_calls", "usage": "record_calls", "message": "record_messages"}
+_COMMON = ("id", "session", "at", "depth", "parent_session", "cwd", "labels")
 
 
 def session_of(harness: str, payload: Json) -> tuple[str, int]:
@@ -19,14 +19,26 @@ def session_of(harness: str, payload: Json) -> tuple[str, int]:
     return (f"{session}/{child}", 1) if child and child != session else (session, 0)
 
 
+def parent_of(harness: str, payload: Json) -> str:
+    """Empty for a main session."""
+    if not session_of(harness, payload)[1]:
+        return ""
+    return text(payload.get("parent_session" if harness == "dsh" else "session_id"))[: limits.MAX_PATH_CHARS]
+
+
+def transcript_of(harness: str, payload: Json) -> str:
+    """The session's own file. In a subagent, Claude Code names its parent's until the subagent ends."""
+    path, child = text(payload.get("transcript_path")), text(payload.get("agent_id"))
+    if path and child and harness == "claude-code":
+        path = f"{path.removesuffix('.jsonl')}/subagents/agent-{child}.jsonl"
+    return (text(payload.get("agent_transcript_path")) or path)[: limits.MAX_PATH_CHARS]
+
+
 def observations_in(harness: str, payload: Json, switches: Switches) -> list[Json]:
     """Every one, whatever the switches say of recording it."""
     if harness == "dsh":
-        events = payload["events"] if hasattr(payload.get("events"), "append") else ()
-        seen = [_native(record(event), switches) for event in events]
-        if payload.get("hook_event_name") == "SessionStart":
-            return [_start(harness, payload, switches), *seen]
-        return seen
+        seen = [_native(record(event), switches) for event in items(payload.get("events"))]
+        return [{"type": "session_start"}] * (payload.get("hook_event_name") == "SessionStart") + seen
     return _own(harness, payload, switches)
 
 
@@ -50,7 +62,9 @@ def _own(harness: str, payload: Json, switches: Switches) -> list[Json]:
             return [_reply(text(payload.get("last_assistant_message")), switches)]
         case "SessionStart":
             compacted = harness == "claude-code" and payload.get("source") == "compact"
-            return [{"type": "compaction"}] * compacted + [_start(harness, payload, switches)]
+            # The harness has not recorded yet which rules it loads.
+            start = {"type": "session_start", "forked": payload.get("source") == "fork" or None}
+            return [{"type": "compaction"}] * compacted + [start]
         case "PostCompact":
             return [{"type": "compaction"}]
         case "SessionEnd" | "SubagentStop" as name if name == "SessionEnd" or payload.get("agent_id"):
@@ -85,16 +99,10 @@ def _storable(said: str) -> str:
     return said.encode("utf-8", "replace").decode().replace("\0", "")
 
 
-def _start(harness: str, payload: Json, switches: Switches) -> Json:
-    if not (switches.on("record_rules") and (cwd := text(payload.get("cwd")))):
-        return {"type": "session_start"}
-    from .rules_in_force import rules_in_force
-
-    return {"type": "session_start", "rules": rules_in_force(harness, cwd, switches.rules_file)}
-
-
 def _native(event: Json, switches: Switches) -> Json:
     common = {name: event[name] for name in _COMMON if event.get(name) is not None}
+    if text(event.get("type")).startswith("dsh/"):
+        return _from_dsh(event, switches) | common
     if event.get("type") == "tool_call":
         return native_call(event) | common
     if event.get("type") == "message" and event.get("role") == "assistant":
@@ -104,6 +112,20 @@ def _native(event: Json, switches: Switches) -> Json:
     if event.get("type") in ("compaction", "session_end"):
         return {"type": event["type"], **common}
     return _any_other(event)
+
+
+def _from_dsh(event: Json, switches: Switches) -> Json:
+    from . import dsh_records
+
+    match event["type"]:
+        case "dsh/call":
+            return dsh_records.call(event)
+        case "dsh/usage":
+            return dsh_records.usage(event)
+        case "dsh/instructions":
+            return dsh_records.rules(event) if switches.on("record_rules") else {"type": "session_start"}
+        case _:
+            return _any_other(event)
 
 
 def _any_other(event: Json) -> Json:

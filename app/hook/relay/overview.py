@@ -24,13 +24,15 @@ def spools() -> list[Json]:
 
 def _described(folder: Folder) -> Json:
     about = json.loads(folder.read("about.json") or b"{}")
+    # In this order, as an entry leaves the spool only once it is in the outbox.
+    spooled = len(folder.names("spool"))
     batches = (folder.read(f"outbox/{name}") or b"" for name in folder.names("outbox"))
     return {
         "id": Path(folder.path).name,
         "agent": about.get("agent"),
         "destination": about.get("destination"),
         "current": "agent" in about and Folder.of(about["agent"]).path == folder.path,
-        "waiting": len(folder.names("spool")) + sum(len(batch.splitlines()) for batch in batches),
+        "waiting": spooled + sum(len(batch.splitlines()) for batch in batches),
         "dropped": spool.dropped(folder),
         "running": is_awake(folder),
         "problem": (folder.read("problem") or b"").decode("utf-8", "replace") or None,

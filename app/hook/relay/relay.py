@@ -18,6 +18,7 @@ from ..fast import mailbox, spool
 from ..fast.folder import Folder
 from ..fast.spool import OBSERVATIONS
 from ..fast.trial_rules import sweep_sessions
+from .bookmarks import Bookmarks
 from .destination import Destination
 from .translator import NotYetWritten, Translator
 from .trial_offers import OfferRefresher
@@ -35,6 +36,7 @@ class Relay:
         self._folder, self._config, self._destination = folder, config, destination
         self._translator = Translator(agent, record_messages=config.record_messages)
         self._offers = OfferRefresher(agent, destination)
+        self._bookmarks = Bookmarks(folder, agent, config)
         self._wanted: dict[str, Json] = {}
         self._answered: set[str] = set()
         self._open_sessions: set[str] = set()
@@ -61,10 +63,11 @@ class Relay:
                     continue
                 self._note(name, entry, now)
                 try:
-                    events += self._translator.events(name, entry, now)
+                    seen = self._translator.events(name, entry, now)
                 except NotYetWritten:
                     held.add(entry["session"])
                     continue
+                events += *self._bookmarks.events(entry, now), *seen
             except OSError:
                 raise
             except Exception:  # One bad entry must not stop those behind it for ever.
@@ -72,6 +75,7 @@ class Relay:
             done.append(name)
         if events:
             self._keep(events)
+        self._bookmarks.save()
         for name in done:
             folder.remove(f"spool/{name}")
 
@@ -87,7 +91,7 @@ class Relay:
         if entry["wants"] and name not in self._answered and now - entry["at"] < _ANSWERED_WITHIN_MS:
             self._wanted[name] = entry
         keep_recent(self._recent_sessions, entry["session"], None, limits.MAX_LIVE_SESSIONS)
-        if any(sighting["type"] == "session_start" for sighting in entry["sightings"]):
+        if any(observation["type"] == "session_start" for observation in entry[OBSERVATIONS]):
             self._keywords_due = 0
         self._open_sessions.add(entry["session"])
         if any(observation["type"] == "session_end" for observation in entry[OBSERVATIONS]):
@@ -165,6 +169,7 @@ class Relay:
     def sweep(self) -> None:
         """Removes what killed or impatient hooks left."""
         sweep_sessions(self._folder, self._offers.agent)
+        self._bookmarks.sweep()
         root = Path(self._folder.path)
         for file in (*root.glob("**/*.tmp"), *root.glob("answers/*")):
             with suppress(OSError):

@@ -8,15 +8,19 @@ from ....models.events import Event, ToolCall, Unreadable, event_from
 from ....models.masking import redact
 from ....models.text.json_object import Json
 from ....sources.claiming import concluded
-from ....sources.fields import as_record, derived_id
+from ....sources.fields import as_folder, as_record, derived_id
 from ....sources.outcomes import Result
 from ....sources.pairing import keep_recent
 from ....sources.repositories import project_at
+from ....sources.usage import Tokens, usage_of
 from ..fast.spool import OBSERVATIONS
 from .transcript import Transcript
 
 PATIENCE_MS = 2000
 """How long a harness's file may lag behind its hook."""
+_DETAILS_PATIENCE_MS = 500  # A call is whole without its branch and batch.
+_SCRIPT_PATIENCE_MS = 10_000  # Its calls' outcomes are written when it ends.
+_DETAILS = {"batch", "branch", "result_chars"}
 
 
 class NotYetWritten(Exception):
@@ -57,30 +61,38 @@ class Translator:
             "at": began,
             "session": entry["session"],
             "depth": entry["depth"],
+            "parent_session": derived_id(entry.get("parent", "")) or None,
             "cwd": entry["cwd"] or None,
         }
         fields |= {name: value for name, value in observation.items() if value not in (None, "")}
         fields["session"] = derived_id(fields["session"])
+        if fields.get("forked"):
+            fields["id"] = derived_id(fields["session"], "forked")
+        if "workdir" in fields:
+            fields["cwd"] = as_folder(fields["workdir"], fields["cwd"] and str(fields["cwd"]))
         return fields | {
             "agent": self._agent,
             "labels": labels | {"harness": entry["harness"], "source": "hook"},
         }
 
     def _events(self, entry: Json, fields: Json, now: int) -> list[Event]:
-        kind = fields["type"]
-        is_recorded = kind in ("message", "compaction") or (kind, entry["harness"]) == ("tool_call", "codex")
-        if is_recorded and (transcript := self._transcript(entry, now)):
-            if kind == "tool_call":
-                recorded = transcript.call(fields["id"]) or transcript.call(fields.get("outer", ""))
-                if recorded:
-                    return _as_seen_live(recorded, fields)
-            elif recorded_id := _id_in_transcript(transcript, fields):
-                return _with_claims({**fields, "id": recorded_id})
-            if 0 <= now - entry["at"] < PATIENCE_MS:
-                raise NotYetWritten
+        kind, age = fields["type"], now - entry["at"]
+        if "tokens" in fields:
+            return [usage_of(fields.get("request", ""), Tokens(*fields["tokens"]), fields)]
+        transcript = self._transcript(entry, now) if kind in ("message", "compaction", "tool_call") else None
         if kind == "tool_call":
-            return _finished_call({**fields, "id": fields.get("outer", fields["id"])})
-        return _with_claims(fields)
+            if transcript and entry["harness"] == "codex":
+                return _codex_call(transcript, fields, age)
+            details = (
+                _details(transcript, fields["id"], None if entry["wants"] else age) if transcript else {}
+            )
+            return _finished_call({**fields, "id": fields.get("outer", fields["id"])}, details)
+        if transcript:
+            if recorded_id := _id_in_transcript(transcript, fields):
+                fields["id"] = recorded_id
+            elif 0 <= age < PATIENCE_MS:
+                raise NotYetWritten
+        return _with_claims(fields, entry["transcript_path"] or None)
 
     def _transcript(self, entry: Json, now: int) -> Transcript | None:
         if not (path := entry["transcript_path"]) or entry["harness"] == "dsh":
@@ -97,6 +109,31 @@ def _id_in_transcript(transcript: Transcript, fields: Json) -> str | None:
     return transcript.message_id(fields["session"], fields["role"], fields["at"])
 
 
+def _codex_call(transcript: Transcript, fields: Json, age: int) -> list[Event]:
+    """Only the rollout has its outcome."""
+    call_id, patience = fields.get("outer", fields["id"]), PATIENCE_MS
+    if recorded := transcript.call(fields["id"]) or transcript.call(call_id):
+        return _as_seen_live(recorded, fields)
+    if inner := transcript.call_in_a_script(
+        call_id, fields["tool"], fields["args"].get("command"), fields["at"]
+    ):
+        if recorded := transcript.call(inner.id):
+            return _as_seen_live(recorded, fields)
+        call_id, patience = inner.id, _SCRIPT_PATIENCE_MS
+    if 0 <= age < patience:
+        raise NotYetWritten
+    return _finished_call({**fields, "id": call_id}, {})
+
+
+def _details(transcript: Transcript, call_id: str, age: int | None) -> Json:
+    """What Claude Code's payload lacks. `age` is None when the hook waits for an answer."""
+    found = transcript.call(call_id)
+    if not found and transcript.has_begun and age is not None and 0 <= age < _DETAILS_PATIENCE_MS:
+        raise NotYetWritten
+    found = found or [call for call in transcript.unfinished_calls if call.id == call_id]
+    return found[0].model_dump(include=_DETAILS, exclude_none=True) if found else {}
+
+
 def _as_seen_live(recorded: list[Event], fields: Json) -> list[Event]:
     call = recorded[0]
     assert isinstance(call, ToolCall)
@@ -105,16 +142,17 @@ def _as_seen_live(recorded: list[Event], fields: Json) -> list[Event]:
     return [event.model_copy(update={"at": at, "labels": labels, "untimed": None}) for event in recorded]
 
 
-def _finished_call(fields: Json) -> list[Event]:
-    result, call = Result.model_validate(fields["result"]), event_from(fields)
+def _finished_call(fields: Json, details: Json) -> list[Event]:
+    size = {"chars": details["result_chars"]} if "result_chars" in details else {}
+    result, call = Result.model_validate(fields["result"] | size), event_from(fields | details)
     assert isinstance(call, ToolCall)
     return concluded(call, result)
 
 
-def _with_claims(fields: Json) -> list[Event]:
-    event = event_from(fields)
+def _with_claims(fields: Json, transcript: str | None) -> list[Event]:
+    event, place = event_from(fields), {"transcript": transcript}
     claims = (
-        {**fields, **claim, "type": "claim", "id": derived_id(event.id, "claim", claim["subject"])}
+        {**fields, **claim, **place, "type": "claim", "id": derived_id(event.id, "claim", claim["subject"])}
         for claim in fields.get("claims", ())
     )
     return [event, *map(event_from, claims)]

@@ -1,6 +1,7 @@
 """What a hook records, and what it leaves out."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from probanda.app.settings import Settings
 from probanda.models import limits
 from probanda.sources.fields import digest
 from support.hooks import PROGRAM, context_in
+from support.stores import eventually
 
 SECRET = "ghp_" + "a1B2" * 9
 
@@ -105,7 +107,25 @@ def test_parallel_hooks_lose_nothing_and_a_repeat_counts_once(hooks):
         process.stdin.write(json.dumps(payload))
         process.stdin.close()
     assert [process.wait() for process in running] == [0] * 10
+    eventually(lambda: len(calls(hooks)) >= 8, what="the hooks that met their deadline")
     assert sorted(calls(hooks)) == [f"c{n}" for n in range(8)]
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_a_hook_that_is_held_up_past_its_deadline_returns_and_still_obeys_its_switch(hooks, is_on):
+    config = hooks.store.home / "config.toml"
+    config.unlink()
+    os.mkfifo(config)  # Reading it lasts until this test writes.
+    assert hooks.send("SessionEnd") == ""
+    assert not list(hooks.store.home.glob("hooks/*/spool/*"))
+    with config.open("w") as pipe:
+        config.unlink()
+        hooks.configure()
+        pipe.write(f"[live]\nenabled = {json.dumps(is_on)}")
+    eventually(lambda: list(hooks.store.home.glob("hooks/*/live-switches.json")))
+    hooks.call("later")
+    eventually(lambda: len(hooks.events()) > is_on)
+    assert {event["type"] for event in hooks.events()} == {"tool_call", *["session_end"] * is_on}
 
 
 @pytest.mark.parametrize(

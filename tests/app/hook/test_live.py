@@ -144,7 +144,7 @@ def test_a_session_starts_with_its_experiments_line(hooks):
     subprocess.run(["git", "init", "-q"], cwd=hooks.store.folder, check=True)
     study = "experiment", "init", "faster-build", "--metric", "time", "--unit", "s", "--direction", "lower"
     assert hooks.store.spawn(*study).wait() == 0
-    assert "faster-build" in hooks.send("SessionStart")
+    assert "faster-build" in eventually(lambda: hooks.send("SessionStart"))  # It is left out at the deadline.
     hooks.configure("experimentStatus = false")
     assert hooks.send("SessionStart") == ""
 

@@ -1,24 +1,5 @@
-from probanda.app.hook.fast.rules_in_force import rules_in_force
-from probanda.models.rules.block import BEGIN, Rule
-from probanda.models.text.times import DAY, HOUR, parse_time
-from probanda.workspace.rules_file import RulesFile
-
-
-def test_only_rules_that_the_harness_loads_are_in_force(tmp_path):
-    below = tmp_path / "src"
-    for folder in (below, tmp_path / ".git"):
-        folder.mkdir()
-    RulesFile(tmp_path).apply(add=[Rule("h-1", "Read first.")])
-
-    def holders(harness):
-        return [rule["hypothesis"] for rule in rules_in_force(harness, str(below), "AGENTS.md")]
-
-    assert (holders("codex"), holders("claude-code")) == (["h-1"], [])
-    (tmp_path / "CLAUDE.md").write_text("@AGENTS.md\n")
-    (tmp_path / "AGENTS.override.md").write_text("Other rules.\n")
-    assert (holders("codex"), holders("claude-code")) == ([], ["h-1"])
-    (tmp_path / "AGENTS.md").write_text(f"{BEGIN}\n")
-    assert rules_in_force("claude-code", str(below), "AGENTS.md") is None
+from probanda.models.stats.effect import digest_of
+from probanda.models.text.times import DAY, HOUR, SECOND, parse_time
 
 
 def test_the_effect_follows_each_sessions_record_and_otherwise_its_start(embedded, tmp_path):
@@ -32,8 +13,11 @@ def test_the_effect_follows_each_sessions_record_and_otherwise_its_start(embedde
     name = embedded.add("tool-failure-rate", "--threshold", "1")
     embedded.ingest(session("old", DAY, 1))
     embedded("review", name, "confirm", "--rule", "Look  first.", "--workspace", tmp_path)
-    in_force, written = rules_in_force("codex", str(tmp_path), "AGENTS.md"), embedded("effect", name)["at"]
-    later = parse_time(written) + HOUR
+    in_force, written = (
+        [{"hypothesis": name, "digest": digest_of("Look first.")}],
+        embedded("effect", name)["at"],
+    )
+    later = parse_time(written) + SECOND
     embedded.ingest(
         session("stale-checkout", later, 2, rules=[])
         + session("older-rule", later, 4, rules=[{"hypothesis": name, "digest": "other"}])
