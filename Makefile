@@ -6,6 +6,9 @@ WORKERS ?= 2
 override LOGS := $(value LOGS)
 export LOGS
 
+# The tests start hundreds of processes, and each would compile the whole source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: bench fuzz help run test test-3.13 lint faults dev harnesses services services-down services-clean
 
 help: ## List the targets

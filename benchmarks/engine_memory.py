@@ -22,18 +22,19 @@ def write_lines(path: Path, records: Iterable[dict[str, object]]) -> Path:
     return path
 
 
-def reads(count: int, sessions: int) -> Iterable[dict[str, object]]:
-    """One in ten is of the same file, so every hypothesis gets evidence."""
+def reads(count: int, sessions: int, at_once: int) -> Iterable[dict[str, object]]:
+    """One in seven is of the same file, so every hypothesis gets evidence."""
     for number in range(count):
+        session = number // (at_once * count // sessions) * at_once + number % at_once
         yield {
             "type": "tool_call",
             "id": f"e{number}",
-            "agent": f"agent-{number % sessions % 20}",
-            "session": f"s{number % sessions}",
+            "agent": f"agent-{session % 20}",
+            "session": f"s{session}",
             "at": START + 100 * number,
             "tool": "read",
             "ok": True,
-            "args": {"file_path": f"/src/{number % 10 and number}.py"},
+            "args": {"file_path": f"/src/{number % 7 and number}.py"},
         }
 
 
@@ -46,9 +47,10 @@ def hypotheses() -> Iterable[dict[str, object]]:
 def scenarios(folder: Path) -> dict[str, list[list[str | Path]]]:
     """The last command of each is measured."""
     add = ["add", "--file", write_lines(folder / "hypotheses.jsonl", hypotheses())]
-    ingest = ["ingest", write_lines(folder / "events.jsonl", reads(EVENTS, 500))]
-    report = ["report", write_lines(folder / "sessions.jsonl", reads(SESSIONS, SESSIONS))]
-    return {"live": [add, ingest], "catch-up": [ingest, add], "sessions": [report]}
+    ingest = ["ingest", write_lines(folder / "events.jsonl", reads(EVENTS, 110, 10))]
+    wide = ["ingest", write_lines(folder / "wide.jsonl", reads(EVENTS, 500, 500))]
+    report = ["report", write_lines(folder / "sessions.jsonl", reads(SESSIONS, SESSIONS, 1))]
+    return {"live": [add, ingest], "catch-up": [ingest, add], "sessions": [report], "wide": [add, wide]}
 
 
 def peak_megabytes(command: list[str | Path], home: Path) -> float:

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..models.engine.judge import Judge
 from .log.base import Batch
 
 JUDGEMENTS = 25_000
+STATE_BYTES = 16 * 2**20
+_FEWEST_JUDGEMENTS = 1000  # Or one huge state would be stored again for every event.
 _BYTES_OF_A_JUDGEMENT = 1000  # A larger record counts as several, as it may name many paths.
 
 
@@ -19,13 +21,19 @@ def judges_per_event(judges: Iterable[Judge]) -> int:
 
 @dataclass
 class Budget:
+    judgements: int = field(default_factory=lambda: JUDGEMENTS)
     spent: int = 0
+
+    def after(self, state_bytes: int) -> "Budget":
+        """For the next commit. States grow slowly, so this one's tell how many of them will fit."""
+        fitting = self.spent * STATE_BYTES // state_bytes if state_bytes else JUDGEMENTS
+        return Budget(min(JUDGEMENTS, max(_FEWEST_JUDGEMENTS, fitting)))
 
     def fit(self, sizes: Iterable[int], judges: int) -> int:
         """How many records of these sizes it has room for. A new budget takes one at any cost."""
         count = 0
         for size in sizes:
-            if self.spent >= JUDGEMENTS:
+            if self.spent >= self.judgements:
                 break
             self.spent += judges * (1 + size // _BYTES_OF_A_JUDGEMENT)
             count += 1

@@ -48,6 +48,7 @@ class Processor:
         self._generation = generation
         self._judges = Judges(0, partition_of)
         self._last: dict[int, tuple[Checkpoint, dict[str, Cursor]]] = {}
+        self._budget = Budget()
         self.fenced = 0
 
     def take(
@@ -69,7 +70,7 @@ class Processor:
     ) -> dict[int, int]:
         def work(connection: Connection, steps: list[Step]) -> None:
             pairs, generation = list(zip(steps, batches, strict=True)), self._judges.generation
-            budget = Budget()
+            budget = self._budget = Budget(self._budget.judgements)
             ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of, budget)]
             known = history.signatures(connection, generation, ids)
             wanted = {batch.part: step.admit(known) for step, batch in pairs}
@@ -78,6 +79,9 @@ class Processor:
                 step.take(states)
 
         committed = [step.changes for step in self._advance([batch.part for batch in batches], work)]
+        self._budget = self._budget.after(
+            sum(len(body) for each in committed for body in each.states.values())
+        )
         if on_commit:
             on_commit(committed)
         return {changes.part: changes.new.position for changes in committed}

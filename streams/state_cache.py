@@ -46,9 +46,13 @@ class MemoryTables:
 class StateCache:
     """Whatever is missing is loaded from the database, so eviction never changes a result."""
 
-    def __init__(self, state_tables: StateTables, capacity: int = 50_000) -> None:
+    def __init__(
+        self, state_tables: StateTables, capacity: int = 50_000, max_bytes: int = 32 * 2**20
+    ) -> None:
         self._tables = state_tables
-        self._capacity = capacity
+        self._capacity, self._max_bytes = capacity, max_bytes
+        self._sizes: dict[StateKey, int] = {}
+        self._bytes = 0
         self._epochs: dict[int, int] = {}
         # The partition's epoch and the stamp at which each key was last checked, least recently used first.
         self._checked: OrderedDict[StateKey, tuple[int, int]] = OrderedDict()
@@ -57,6 +61,7 @@ class StateCache:
         """The keys used since the last call. They will be checked again on their next use."""
         used = set(self._checked)
         self._checked.clear()
+        self._sizes, self._bytes = {}, 0
         return used
 
     def distrust(self, part: int) -> None:
@@ -88,10 +93,10 @@ class StateCache:
             states[key] = held.state if body is None else body.encode()
             if body is not None:
                 self._tables.put(part, key, TableEntry(generation, stamp, states[key]))
-            self._note(key, self._epochs.get(part, 0), stamp)
+            self._note(key, self._epochs.get(part, 0), stamp, len(states[key]))
         for key, (part, _) in doubtful.items():
             self._tables.discard(key)
-            self._note(key, self._epochs.get(part, 0), _ABSENT)
+            self._note(key, self._epochs.get(part, 0), _ABSENT, 0)
         return states
 
     def store(self, generation: int, part: int, stamp: int, changed: Mapping[StateKey, bytes]) -> None:
@@ -99,10 +104,14 @@ class StateCache:
         epoch = self._epochs.get(part, 0)
         for key, state in changed.items():
             self._tables.put(part, key, TableEntry(generation, stamp, state))
-            self._note(key, epoch, stamp)
+            self._note(key, epoch, stamp, len(state))
 
-    def _note(self, key: StateKey, epoch: int, stamp: int) -> None:
+    def _note(self, key: StateKey, epoch: int, stamp: int, size: int) -> None:
         self._checked[key] = epoch, stamp
         self._checked.move_to_end(key)
-        if len(self._checked) > self._capacity:
-            self._tables.discard(self._checked.popitem(last=False)[0])
+        self._bytes += size - self._sizes.get(key, 0)
+        self._sizes[key] = size
+        while len(self._checked) > self._capacity or self._bytes > self._max_bytes:
+            oldest, _ = self._checked.popitem(last=False)
+            self._bytes -= self._sizes.pop(oldest)
+            self._tables.discard(oldest)

@@ -16,6 +16,7 @@ from probanda.models.roles.classify import Roles
 from probanda.models.roles.paths import contains, within
 from probanda.models.sessions import SessionClock
 from probanda.streams import budget, processor
+from probanda.streams.state_cache import MemoryTables, StateCache
 from support.probing import call, event, run_probe
 
 
@@ -82,3 +83,17 @@ def test_a_stored_state_takes_no_more_memory_than_its_length():
     finally:
         tracemalloc.stop()
     assert held < 2 * sum(map(sys.getsizeof, changed.values()))
+
+
+def test_large_states_shrink_the_next_commit_and_small_ones_restore_it():
+    full = budget.Budget(spent=budget.JUDGEMENTS)
+    assert full.after(5 * budget.STATE_BYTES).judgements == budget.JUDGEMENTS // 5
+    assert budget.Budget(5000, spent=5000).after(budget.STATE_BYTES // 100).judgements == budget.JUDGEMENTS
+
+
+def test_the_cache_of_states_is_bounded_in_bytes():
+    keys, tables = [StateKey("m", "r", "a", str(number)) for number in range(10)], MemoryTables()
+    cache = StateCache(tables, max_bytes=350)
+    for stamp in (1, 2):
+        cache.store(1, 0, stamp, dict.fromkeys(keys, b"x" * 100))
+    assert [key for key in keys if tables.get(key)] == keys[-3:]
