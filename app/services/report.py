@@ -20,6 +20,7 @@ from ...models.report import (
 from ...models.text.json_object import Json
 from ...projections.queries import facts
 from ...sources.files.pipe import STANDARD_INPUT
+from ...workspace.harness_homes import transcript_folders
 from ..wiring import Probanda, Snapshot
 from . import analysis
 from .audit.results import broken_rules
@@ -28,7 +29,6 @@ from .events.ingest import ingest, stored_notes
 from .hypotheses.descriptions import listing
 from .hypotheses.lifecycle import add_starters
 from .hypotheses.lookup import standings_of
-from .install.homes import transcript_folders
 
 SHOWN = 5
 
