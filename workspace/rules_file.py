@@ -14,7 +14,7 @@ from ..models.rules.block import DamagedBlock, Rule, edit_rules, read_old_rules,
 from ..models.text.encodings import Encoding
 from .atomic import explained, make_ignored_folder, read_file, real_path, replace_file, text_of
 from .backups import Backups
-from .reach import claude_code_warning
+from .reach import warning_for
 
 LOCK_SECONDS = 30
 
@@ -73,7 +73,7 @@ class RulesFile:
 
     def reach_warning(self, harness: str | None) -> str | None:
         """Why that harness will not read this file, and the fix. None when no obstacle is known."""
-        return claude_code_warning(self.workspace, self.name) if harness == "claude-code" else None
+        return warning_for(harness, self.workspace, self.name)
 
     def _read(self) -> bytes | None:
         with explained(f"cannot read the workspace {self.workspace}"):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ...models.decisions import RuleChanged
 from ...models.errors import ProbandaError, Refused
-from ...models.hypotheses.hypothesis import Hypothesis, Terms
+from ...models.hypotheses.hypothesis import Hypothesis
 from ...models.rules.block import Rule, clean_rule
 from ...models.rules.legacy import holds
 from ...models.text.json import storable
@@ -50,8 +50,7 @@ def write(app: Probanda, hypothesis: Hypothesis, text: str, workspace: Path) -> 
     except ProbandaError as error:
         return not_written(error)
     _log(app, [rule], "written")
-    reach = _reach_warning(app, file, hypothesis.terms)
-    return {**described(change), **({"reachWarning": reach} if reach else {})}
+    return described(change) | _reach_warning(app, file, hypothesis.terms.agent)
 
 
 def not_written(error: ProbandaError) -> Json:
@@ -62,10 +61,12 @@ def not_written(error: ProbandaError) -> Json:
     }
 
 
-def _reach_warning(app: Probanda, file: RulesFile, terms: Terms) -> str | None:
+def _reach_warning(app: Probanda, file: RulesFile, agent: str | None) -> Json:
+    """For each harness that the agent has used. One that has done nothing yet may have a harness's name."""
     with app.reading() as snapshot:
-        harnesses = facts.harnesses(*snapshot, terms.agent)
-    return next((warning for harness in sorted(harnesses) if (warning := file.reach_warning(harness))), None)
+        harnesses = facts.harnesses(*snapshot, agent) or {agent or ""}
+    warnings = [warning for harness in sorted(harnesses) if (warning := file.reach_warning(harness))]
+    return {"reachWarning": "\n".join(warnings)} if warnings else {}
 
 
 def adopt(app: Probanda, name: str, text: str, workspace: Path) -> Json:
@@ -127,7 +128,8 @@ def sync(app: Probanda, workspace: Path, agent: str | None, labels: Mapping[str,
         file.apply(remove=unwanted)  # The budget must not keep a withdrawn rule in force.
         raise
     _log(app, unwritten, "written")
-    return {**described(change), "agent": agent, "outOfScope": left_out}
+    reach = _reach_warning(app, file, agent) if wanted else {}
+    return {**described(change), "agent": agent, "outOfScope": left_out, **reach}
 
 
 def rules_of(hypothesis: Hypothesis) -> list[Json]:

@@ -30,6 +30,7 @@ def test_a_report_leads_to_two_rules_and_leaves_the_rest_of_the_file_alone(store
 
     rules, original = tmp_path / "AGENTS.md", b"\xef\xbb\xbf# Ours\r\n\r\nKeep \xff this.\r\n"
     rules.write_bytes(original)
+    (tmp_path / "CLAUDE.md").write_text("Notes")
     first = store("review", "rereads", "confirm", "--rule", "Read once.", "--workspace", tmp_path)
     second = store("review", "plans", "confirm", "--rule", "Plan first.", "--workspace", tmp_path)
     assert (first["status"], "polarityWarning" in first, "polarityWarning" in second) == (
@@ -50,6 +51,7 @@ def test_a_report_leads_to_two_rules_and_leaves_the_rest_of_the_file_alone(store
     checkout = tmp_path / "checkout"
     checkout.mkdir()
     assert len(store("rules", "sync", "--workspace", checkout)["added"]) == 2
+    assert "CLAUDE.md" in store("rules", "sync", "--workspace", checkout)["reachWarning"]
     assert "rules withdraw plans-first" in store("review", "plans-first", "refute")["ruleStands"]
     store("rules", "withdraw", "plans-first", "--workspace", tmp_path)
     assert [each["text"] for each in store("rules", "sync", "--workspace", checkout)["removed"]] == [

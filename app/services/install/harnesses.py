@@ -15,11 +15,12 @@ from ....models.text.encodings import decode
 from ....models.text.json_object import Json
 from ....workspace.atomic import read_file
 from ....workspace.backups import Backups
+from ....workspace.harness_homes import claude_code_home, codex_home, dsh_home
 from ....workspace.harness_hooks import set_hooks
-from ....workspace.harness_settings import Edit, Table, edit_json, edit_text, edit_toml, remove_at, table_at
+from ....workspace.harness_settings import Edit, Table, edit_json, edit_toml, remove_at, table_at
+from ....workspace.reach.codex import checkout_of
 from ....workspace.rules_file import RulesFile
-from . import dsh
-from .homes import claude_code_home, codex_home, dsh_home
+from . import claude_rules, dsh
 
 _EVENTS = (
     "SessionStart",
@@ -30,7 +31,6 @@ _EVENTS = (
     "SubagentStop",
     "SessionEnd",
 )
-_OUR_IMPORT = "<!-- Added by probanda install, so that confirmed rules reach Claude Code. -->"
 # Codex gives an MCP server only the variables that its settings name.
 _SETTINGS = """
     HOME CONFIG AGENT URL TOKEN ALLOW_COMMANDS BROKER DATABASE NAMESPACE PARTITIONS REPLICATION
@@ -71,16 +71,17 @@ class Setup:
             backup = None if dry_run else edit.apply()
             about = {"file": str(edit.path), "what": edit.what, "changed": edit.changes}
             files.append({**about, "backup": backup and str(backup)})
-        changed = any(edit.changes for edit in edits)
-        return {"harness": self.harness, "dryRun": dry_run, "files": files, "notes": self._notes(changed)}
+        notes = self._notes(changed=any(edit.changes for edit in edits), dry_run=dry_run)
+        return {"harness": self.harness, "dryRun": dry_run, "files": files, "notes": notes}
 
-    def _claude_code(self) -> list[Edit]:
+    def _claude_code(self) -> list[Edit | claude_rules.Link]:
         moved, workspace = os.environ.get("CLAUDE_CONFIG_DIR"), self.rules.workspace
         settings = claude_code_home() / "settings.json"
         place = ("mcpServers", "probanda")
         if self.project:
             settings = workspace / ".claude" / "settings.local.json"
-            place = ("projects", _checkout_of(workspace.resolve()).as_posix(), *place)
+            # Claude Code keeps a project's own servers under the top of its git checkout.
+            place = ("projects", checkout_of(workspace.resolve()).as_posix(), *place)
         return [
             self._hooks(settings, (*_EVENTS, "PostToolUseFailure")),
             self._edit_json(
@@ -88,12 +89,11 @@ class Setup:
                 "the MCP server",
                 lambda table: self._server(table, place, {"type": "stdio"}),
             ),
-            edit_text(workspace / "CLAUDE.md", f"the import of {self.rules.name}", self._import),
+            *(claude_rules.uninstall if self.removing else claude_rules.install)(self.rules),
         ]
 
     def _codex(self) -> list[Edit]:
-        folder = codex_home()
-        folder = self.rules.workspace / ".codex" if self.project else folder
+        folder = self.rules.workspace / ".codex" if self.project else codex_home()
         place, more = ("mcp_servers", "probanda"), {"env_vars": _FORWARDED}
         return [
             self._hooks(folder / "hooks.json", _EVENTS),
@@ -144,16 +144,7 @@ class Setup:
             ]
         server.update({name: value for name, value in wanted.items() if server.get(name) != value})
 
-    def _import(self, text: str) -> str:
-        ending = "\r\n" if f"{_OUR_IMPORT}\r\n" in text else "\n"
-        ours = ending.join((_OUR_IMPORT, "@" + self.rules.name.replace(" ", "\\ "), ""))
-        if self.removing:  # Confirmed rules stay in force.
-            return text if self.rules.rules() else text.replace(ending + ours, "").replace(ours, "")
-        if ours in text or not self.rules.reach_warning(self.harness):
-            return text
-        return f"{text}\n{ours}" if text else ours
-
-    def _notes(self, changed: bool) -> list[str]:
+    def _notes(self, *, changed: bool, dry_run: bool) -> list[str]:
         if self.removing:
             return ["The store and the confirmed rules stay."]
         notes = [f"Restart {self.harness} for this to take effect."] if changed else []
@@ -161,8 +152,10 @@ class Setup:
             notes += dsh.notes(dsh_home())
         if self.harness == "codex":
             notes.append("Codex skips a new or changed hook until you trust it: start it and run /hooks.")
-            if self.rules.name != "AGENTS.md":
-                notes.append(f"Codex reads AGENTS.md, and your rules go to {self.rules.name}.")
+        # Claude Code's would only say to make the changes that a dry run has left undone.
+        is_mended_later = dry_run and changed and self.harness == "claude-code"
+        if not is_mended_later and (warning := self.rules.reach_warning(self.harness)):
+            notes.append(warning)
         if named := [name for name in _FORWARDED if name.startswith("PROBANDA_") and os.environ.get(name)]:
             notes.append(f"No variable is saved: set {', '.join(named)} wherever {self.harness} starts.")
         return notes
@@ -186,8 +179,3 @@ def program() -> str:
 def _spelled(command: list[str]) -> str:
     first, *rest = command
     return shlex.join([Path(first).as_posix(), *rest])
-
-
-def _checkout_of(folder: Path) -> Path:
-    """Claude Code keeps a project's own servers under the top of its git checkout."""
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from probanda.models.rules.block import Rule
+from probanda.workspace.rules_file import RulesFile
 from support.hooks import PROGRAM
 
+RELEASED = "<!-- Added by probanda install, so that confirmed rules reach Claude Code. -->\n@AGENTS.md\n"
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./audit.sh"}]}
 
 
@@ -41,7 +44,7 @@ def test_claude_code_keeps_the_users_settings_and_gets_them_back(embedded, works
     assert after["hooks"]["PostToolUse"][0] == THEIRS
     assert after["hooks"]["PostToolUseFailure"][0]["hooks"][0]["command"] == f"{PROGRAM} hook claude-code"
     assert json.loads(state.read_text())["mcpServers"]["probanda"]["args"] == ["mcp"]
-    assert (workspace / "CLAUDE.md").read_bytes().endswith(b"\r\n@AGENTS.md\r\n")
+    assert (workspace / ".claude/CLAUDE.md").resolve() == workspace / "AGENTS.md"
     assert json.loads(Path(reply["files"][0]["backup"]).read_text()) == before
     assert embedded("reflection", "get", "--agent", "claude-code")["installed"]
     assert changed(embedded("install", "claude-code")) == []
@@ -81,7 +84,7 @@ def test_uninstall_removes_the_files_that_install_made(embedded, workspace, flag
     embedded("install", *flags.split(), "--agent", "renamed")
     assert made
     embedded("uninstall", *flags.split())
-    assert [path for path in made if path.exists()] == []
+    assert [path for path in made if path.exists() or path.is_symlink()] == []
 
 
 def test_uninstall_leaves_an_empty_file_that_was_the_users(embedded):
@@ -128,7 +131,48 @@ def test_a_project_install_leaves_other_projects_alone(embedded, workspace):
 
 def test_claude_md_that_reaches_the_rules_already_is_left_alone(embedded, workspace):
     (workspace / "CLAUDE.md").symlink_to("AGENTS.md")
-    assert "CLAUDE.md" not in changed(embedded("install", "claude-code"))
+    assert changed(embedded("install", "claude-code")) == ["settings.json", ".claude.json"]
+    embedded("uninstall", "claude-code")
+    assert (workspace / "CLAUDE.md").is_symlink()
+
+
+def links_in(workspace):
+    return [path.relative_to(workspace).as_posix() for path in workspace.rglob("*") if path.is_symlink()]
+
+
+@pytest.mark.parametrize(
+    ("own", "link"), [("", ".claude/rules/probanda.md"), ("Ours\n", ".claude/CLAUDE.md")]
+)
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_an_earlier_installs_import_gives_way_to_a_link_or_goes(embedded, workspace, own, link, command):
+    (file := workspace / "CLAUDE.md").write_text(f"{own}\n{RELEASED}" if own else RELEASED)
+    notes = embedded(command, "claude-code")["notes"]
+    assert (file.read_text() if file.exists() else None) == (own or None)
+    assert (links_in(workspace), "AGENTS.md" in str(notes)) == ([link] * (command == "install"), False)
+
+
+def test_the_link_follows_the_users_files_and_stays_while_there_is_a_rule(embedded, workspace):
+    embedded("install", "claude-code")
+    (workspace / ".claude/CLAUDE.md").write_text("Ours")
+    RulesFile(workspace).apply(add=[Rule("h-1", "Look first.")])
+    embedded("install", "claude-code")
+    embedded("uninstall", "claude-code")
+    assert links_in(workspace) == ["CLAUDE.md"]
+    assert "Look first." in (workspace / "CLAUDE.md").read_text()
+
+
+def test_with_no_name_free_for_a_link_an_import_is_added_with_a_warning(embedded, workspace):
+    (workspace / ".claude").mkdir()
+    for name in ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"):
+        (workspace / name).write_bytes(b"Ours\r\n")
+    assert "in a subfolder" in str(embedded("install", "claude-code")["notes"])
+    assert (workspace / "CLAUDE.md").read_bytes().endswith(b"\r\n@AGENTS.md\r\n")
+    assert changed(embedded("install", "claude-code")) == []
+
+
+def test_an_install_in_the_home_folder_gives_other_projects_no_rules(embedded):
+    embedded("install", "claude-code", "--workspace", Path.home())
+    assert links_in(Path.home()) == []
 
 
 def test_codex_passes_on_the_database_login_and_waits_for_a_long_run(embedded):
