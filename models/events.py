@@ -108,6 +108,8 @@ class ToolCall(BaseEvent):
     """A digest of the full arguments, equal for identical calls."""
     output_ok: StrictBool | None = None
     """What a check's own output says, for when `|| true` or a pipe hides its exit code."""
+    comments_only: StrictBool | None = None
+    """True for an edit that changed only comments and blank lines."""
     background: StrictBool | None = None
     """True when the command was left running, so that `ok` speaks only of its launch."""
     reported: Annotated[dict[Name, Literal["passed", "failed", "empty"]], Field(max_length=16)] | None = None
@@ -157,6 +159,8 @@ class Message(BaseEvent):
 
     type: Literal["message"] = "message"
     role: Literal["user", "assistant"]
+    tells_of_pass: StrictBool | None = None
+    """True for a prompt which says or shows that a check has passed."""
 
 
 class Compaction(BaseEvent):

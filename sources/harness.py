@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ..models import limits
+from ..models.claims.statements import tells_of_a_pass
 from ..models.errors import BadInput, describe
 from ..models.events import Message, SessionStart, ToolCall
 from ..models.masking import mask
@@ -93,6 +94,11 @@ class HarnessReader(ABC, Generic[_Memory]):
     def note_rules(self, record: str, common: dict[str, Any]) -> None:
         """The rules in force from this record on."""
         self.pairing.note([self.memory.instructions.event(record, common)], Rank.FIRST_HAND)
+
+    def note_prompt(self, prompt: Message, text: str, rank: Rank) -> None:
+        if tells_of_a_pass(text):
+            prompt = prompt.model_copy(update={"tells_of_pass": True})
+        self.pairing.note([prompt], rank)
 
     def note_reply(self, reply: Message, text: str, rank: Rank) -> None:
         """The reply, and the claims in its text."""

@@ -10,6 +10,7 @@ _INJECTED = re.compile(
     r"|user-prompt-submit-hook|user-memory-input)"
     r"|\[Request interrupted|Caveat: The messages below|This session is being continued from|Warmup\Z|\Z)"
 )
+_OUTSIDE_TAG = re.compile(r"</?(?:bash-std(?:out|err)|teammate-message)[^<>]{0,500}>")
 _FLAGS = ("isMeta", "isCompactSummary", "isSidechain")
 
 
@@ -25,6 +26,11 @@ def is_prompt(record: Record, blocks: list[Record]) -> bool:
 def follows_a_cleared_context(blocks: list[Record]) -> bool:
     """Accepting a plan can clear the context. The session then goes on with the plan as its prompt."""
     return any(text.startswith("Implement the following plan:") for text in texts_in(blocks))
+
+
+def result_from_outside(text: str) -> str:
+    """The output of a command that the user ran with `!`, or a teammate's message. Empty for other text."""
+    return _OUTSIDE_TAG.sub("\n", text) if _OUTSIDE_TAG.match(text) else ""
 
 
 def _is_from_a_person(block: Record) -> bool:

@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 from pydantic import Field, ValidationError
 
 from ...models import limits
+from ...models.claims.comments import edit_changes_only_comments
+from ...models.claims.statements import tells_of_a_pass
 from ...models.errors import BadInput, describe
 from ...models.events import Compaction, Message, TaskEnd, ToolCall
 from ..fields import as_record, as_text, blocks_in, branch_of, derived_id, digest, texts_in
@@ -16,7 +18,7 @@ from ..pairing import keep_recent
 from ..reader import Found, Rank, Record, time_in
 from ..repositories import project_at
 from .instructions import take_attachment
-from .prompts import follows_a_cleared_context, is_prompt
+from .prompts import follows_a_cleared_context, is_prompt, result_from_outside
 from .requests import LatestRequest
 from .tasks import task_end_in
 from .tools import args_of, output_of, result_of
@@ -153,7 +155,8 @@ class TranscriptReader(HarnessReader[_Memory]):
             if is_cleared and common["session"] in self.memory.models:
                 cleared = Compaction(id=derived_id(_id_of(record, common), "cleared"), **common)
                 self.pairing.note([cleared], rank)
-            self.pairing.note([Message(id=_id_of(record, common), role="user", **common)], rank)
+            prompt = Message(id=_id_of(record, common), role="user", **common)
+            self.note_prompt(prompt, "\n\n".join(texts_in(blocks)), rank)
         elif record.get("isSidechain"):
             self._subagent(record)
         if not results:
@@ -174,8 +177,13 @@ class TranscriptReader(HarnessReader[_Memory]):
                 self.pairing.result(call_id, result, output)
 
     def _notification(self, content: object, record: Record, at: int | None, rank: Rank) -> None:
-        if ended := task_end_in(output_of(content), as_text(record.get("sessionId"))):
+        text = output_of(content)
+        if ended := task_end_in(text, as_text(record.get("sessionId"))):
             self.pairing.note([TaskEnd(**ended, **self._common(record, at))], rank)
+        elif tells_of_a_pass(result_from_outside(text)):
+            common = self._common(record, at)
+            task = _id_of(record, common)
+            self.pairing.note([TaskEnd(id=derived_id(task, "end"), task=task, **common)], rank)
 
     def _common(self, record: Record, at: int | None, model: str = "") -> dict[str, Any]:
         """The fields that all events of this record share."""
@@ -208,6 +216,7 @@ class TranscriptReader(HarnessReader[_Memory]):
 def _call(block: Record, common: dict[str, Any]) -> ToolCall:
     given = block.get("input")
     own = {"id": block.get("id"), "tool": block.get("name"), "args": args_of(as_record(given))}
+    own["comments_only"] = edit_changes_only_comments(given) or None
     return ToolCall.model_validate({**common, **own, "fingerprint": digest(given)})
 
 

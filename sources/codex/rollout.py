@@ -125,7 +125,7 @@ class RolloutReader(HarnessReader[_Memory]):
         elif kind == "message" and item.get("role") == "user" and bare:
             text = output_of(item.get("content"))
             if not _INJECTED.match(text):
-                self._message("user", "", at, timed)
+                self._message("user", text, at, timed)
             elif text.startswith("<environment_context>") and (stated := _STATED_FOLDER.search(text[:9000])):
                 self._move_to(stated[1] or stated[2])
 
@@ -134,7 +134,8 @@ class RolloutReader(HarnessReader[_Memory]):
         if kind == "user_message" or item.get("type") == "UserMessage":
             if self.memory.prompt_from in ("", kind) and not self._thread().depth:
                 self.memory.prompt_from = kind
-                self._message("user", "", at, timed)
+                text = as_text(event.get("message")) or output_of(item.get("content"))
+                self._message("user", text, at, timed)
         elif kind == "token_count":
             self._usage(self.memory.requests.counted(event), at, timed)
         elif kind in _TURN_ENDS:
@@ -146,7 +147,8 @@ class RolloutReader(HarnessReader[_Memory]):
     def _message(self, role: str, text: str, at: int, timed: bool) -> None:
         if not self._thread().copying:
             message = Message.model_validate({**self._numbered(at, timed), "role": role})
-            self.note_reply(message, text, Rank.FIRST_HAND)
+            note = self.note_prompt if role == "user" else self.note_reply
+            note(message, text, Rank.FIRST_HAND)
 
     def _usage(self, tokens: Tokens | None, at: int, timed: bool) -> None:
         if tokens is None:

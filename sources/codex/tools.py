@@ -4,6 +4,7 @@ import re
 import shlex
 from typing import Any
 
+from ...models.claims.comments import patch_changes_only_comments
 from ...models.events import ToolCall
 from ..fields import as_folder, as_list, as_record, as_text, digest, whole_number, with_json
 from ..outcomes import Result, exited, stopped, telling_line
@@ -48,6 +49,7 @@ def call_of(item: Record, common: dict[str, Any]) -> ToolCall:
     fields = as_record(given)
     folder = as_text(fields.get("workdir") or fields.get("working_directory"))
     own = {"id": item.get("call_id") or item.get("id"), "tool": tool, "args": args_of(tool, given)}
+    own["comments_only"] = (tool == "apply_patch" and patch_changes_only_comments(_patch_in(given))) or None
     cwd = as_folder(folder, common.get("cwd"))
     return ToolCall.model_validate({**common, **own, "cwd": cwd, "fingerprint": digest(given)})
 
@@ -63,12 +65,16 @@ def arguments_of(item: Record) -> object:
     return with_json(item["arguments"]) if "arguments" in item else item.get("input", item.get("action"))
 
 
+def _patch_in(given: object) -> str:
+    fields = as_record(given)
+    return as_text(given) or as_text(fields.get("input") or fields.get("command") or fields.get("patch"))
+
+
 def args_of(tool: str, given: object) -> dict[str, Any]:
     """The arguments worth keeping. The paths in a shell line are found later, in its `command`."""
     fields = as_record(given)
     if tool == "apply_patch":
-        patch = as_text(given) or as_text(fields.get("input") or fields.get("command") or fields.get("patch"))
-        return paths_as_args([path.strip() for path in _PATCHED.findall(patch)])
+        return paths_as_args([path.strip() for path in _PATCHED.findall(_patch_in(given))])
     if tool in SHELLS:
         command = fields.get("cmd") or fields.get("command")
         line = as_text(command) or shlex.join(map(as_text, as_list(command)))

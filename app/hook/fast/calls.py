@@ -4,6 +4,7 @@ import json
 
 from ....models import limits
 from ....models.claims.check_output import may_show_checks, reported_in
+from ....models.claims.comments import edit_changes_only_comments
 from ....models.light_typing import Any
 from ....models.text.digests import key_digest, sha256
 from ....models.text.json_object import Json
@@ -42,6 +43,8 @@ def claude_code_call(payload: Json, *, failed: bool) -> Json:
     call = masked_call(
         payload.get("tool_use_id"), payload.get("tool_name"), args_of(record(given)), result, output
     )
+    if edit_changes_only_comments(given):
+        call["comments_only"] = True
     return call | {"fingerprint": fingerprint_of(given), "duration_ms": number(payload.get("duration_ms"))}
 
 
