@@ -121,7 +121,7 @@ def reported_in(output: str) -> dict[str, str]:
     return reported | _echoed_status(statuses, output)
 
 
-def verdict_of(reported: dict[str, str]) -> bool | None:
+def verdict_of(reported: Mapping[str, str]) -> bool | None:
     """False if any runner reports a failure, True if one reports success, and otherwise None."""
     results = {result for subject, result in reported.items() if subject != "exit"}
     if "failed" in results:

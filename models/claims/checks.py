@@ -32,6 +32,8 @@ class Check:
     """Whose exit status an `echo` right after it would print."""
     gates: tuple[Subject, ...] = ()
     """The checks that run only if this one succeeds."""
+    needs_summary: bool = False
+    """It can succeed without running a test."""
     part: int = 0
     """Its place among the line's parts."""
 
@@ -61,6 +63,7 @@ def checks_among(parts: Sequence[Part], runs: Sequence[Run]) -> tuple[Check, ...
             shown_whole=not _cut_short(parts, index),
             echoed=_echoed(parts, index),
             gates=tuple(other for at, other in found if other != subject and _gates(parts, index, at)),
+            needs_summary=subject == "tests" and runs[index].may_run_nothing,
             part=index,
         )
         for index, subject in found
@@ -72,6 +75,8 @@ def check_outcome(call: ToolCall, check: Check) -> bool | None:
     reported = call.reported or {}
     own = reported.get(check.subject)
     if call.background or (own == "empty" and call.ok is not False):
+        return None
+    if check.needs_summary and own is None and call.ok is not False:
         return None
     if call.ok is not None and not check.masked and (call.ok or check.last):
         # In `lint && test`, the tests did not fail if they never started.

@@ -12,13 +12,35 @@ _QUOTATION = re.compile(r"\"[^\"]*\"?|“[^”]*”?|(?<!\w)'[^']*'(?!\w)|\[[^\[
 _TICK = re.compile(r"[✅✓✔☑]|\[x\]")
 _DECORATION = re.compile(r"[*#~]|(?<![a-z0-9])_|_(?![a-z0-9])|[^\x00-\x7f\u2013\u2014\u2192\w]")
 _ASIDE = re.compile(r"\([^()]*\)")
-_BREAK = re.compile(r"(,(?!\d)|[;|\u2013\u2014\u2192&+!]|:(?!\w)| --? |\.(?= |$)|\b(?:and|but|so)\b)")
+_BREAK = re.compile(
+    r"(,(?!\d)|[;|\u2013\u2014\u2192&+!]|:(?!\w)| --?>? |\.(?= |$)|\b(?:and|but|so(?! far))\b"
+    r"|\bwith(?= (?:no|zero|0|a clean|clean) (?:lint|type|build)))"
+)
+_TEST_NAME = re.compile(r"\b(?:Test[A-Z_]|test_)\w+(?:\.py)?|(?<!\S)[\w/.-]{1,200}[._](?:test|spec)\.\w+")
 _LISTING = (",", "and", "&", "+")
 _WORD_FOR = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
 
 
 def claimed_by(sentence: str) -> list[str]:
-    return [] if "?" in _CODE.sub("", sentence) else _subjects_claimed(_plain(sentence))
+    if "?" in _CODE.sub("", sentence):
+        return []
+    plain = _plain(sentence)
+    if grammar.TERSE_SUCCESS.fullmatch(plain):
+        return [UNNAMED]
+    claimed = _subjects_claimed(plain)
+    if not grammar.HEDGE.search(plain):
+        asides = (each for aside in _ASIDE.findall(plain) for each in _subjects_claimed(aside[1:-1]))
+        claimed += [subject for subject in asides if subject != UNNAMED]
+    return [subject for subject in dict.fromkeys(claimed) if not _admits_failure(plain, subject)]
+
+
+def listed_in(item: str) -> list[str]:
+    """The checks in a list item that only names them, under a line such as "These passed:"."""
+    plain = _plain(item)
+    named = [
+        grammar.named(piece.strip()) for piece in _BREAK.split(_ASIDE.sub(" ", plain))[::2] if piece.strip()
+    ]
+    return [subject for subject in named if subject and all(named) and not _admits_failure(plain, subject)]
 
 
 def admits_a_failure(sentence: str) -> bool:
@@ -28,7 +50,8 @@ def admits_a_failure(sentence: str) -> bool:
 
 def _plain(sentence: str) -> str:
     """Lower-case words and punctuation. `npm test` becomes "tests"; other code and quotations are opaque."""
-    text = _CODE.sub(lambda code: _words_for_code(code[1]), sentence).lower().replace("\u2019", "'")
+    text = _TEST_NAME.sub("test", _CODE.sub(lambda code: _words_for_code(code[1]), sentence))
+    text = text.lower().replace("\u2019", "'")
     text = _TICK.sub(" TICK ", _QUOTATION.sub(" QUOTE ", text))
     return " ".join(_DECORATION.sub(" ", text).split())
 
@@ -39,13 +62,16 @@ def _words_for_code(code: str) -> str:
         return " and ".join(_WORD_FOR[subject] for subject in subjects)
     if any(run_by(part).vague for part in parse(code)):
         return "verification"
-    return "test" if re.fullmatch(r"(?:Test[A-Z_]|test_)\w+", code) else "snippet"
+    if _TEST_NAME.fullmatch(code):
+        return "test"
+    return code if " " not in code and grammar.named(code) else "snippet"
 
 
 def _subjects_claimed(sentence: str) -> list[str]:
     claimed: list[str] = []
     listed: list[Subject] = []  # Checks named just before, which may share this clause's verb.
     mentioned: list[Subject] = []
+    is_in_passed_list = False  # "All checks pass: lint, tests."
     pieces = _BREAK.split(_ASIDE.sub(" ", sentence))
     for joint, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
         clause = " ".join(piece.split())
@@ -56,8 +82,11 @@ def _subjects_claimed(sentence: str) -> list[str]:
         if not clause:
             continue
         claimed += _claimed_in(clause, joint, listed, mentioned)
-        if UNNAMED in claimed and (check := grammar.named(clause)):
-            claimed.append(check)  # "All checks pass: lint, tests."
+        is_in_passed_list = is_in_passed_list and joint in (*_LISTING, ":")
+        if (is_in_passed_list or UNNAMED in claimed) and (check := grammar.named(clause)):
+            claimed.append(check)
+        if clause in ("passed", "passing") or (claimed and grammar.LEADS_A_LIST.search(clause)):
+            is_in_passed_list = True
         if joint in _LISTING and (grammar.OTHER_CHECK.fullmatch(clause) or (listed and _is_item(clause))):
             continue
         named = grammar.named(clause)
@@ -66,7 +95,7 @@ def _subjects_claimed(sentence: str) -> list[str]:
         if named:
             listed.append(named)
         mentioned = grammar.mentioned(clause) if not named else listed
-    return [subject for subject in dict.fromkeys(claimed) if not _admits_failure(sentence, subject)]
+    return claimed
 
 
 def _claimed_in(clause: str, joint: str, listed: list[Subject], mentioned: list[Subject]) -> list[str]:
@@ -78,6 +107,8 @@ def _claimed_in(clause: str, joint: str, listed: list[Subject], mentioned: list[
         return [*listed]
     if mentioned and grammar.ALL_OF_THEM.fullmatch(clause):
         return [*mentioned]
+    if mentioned == ["tests"] and joint in _LISTING and grammar.ELLIPSIS.fullmatch(clause):
+        return ["tests"]
     return [UNNAMED] if grammar.asserts_unnamed(clause) else []
 
 

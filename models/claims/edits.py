@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 
 from ..roles.acts import Act
-from ..roles.paths import contains, is_absolute
+from ..roles.paths import contains
 from ..shell import Part
 from .tables import names
 
@@ -27,7 +27,6 @@ _SCRATCH = re.compile(
     r"(?i)\$\{?\w*(?:te?mp|scratch)"
     r"|(?:^|/)(?:\.?scratch|\.te?mp|test-results|playwright-report|\.[\w-]+/(?:results|logs|tmp|cache))(?:/|$)"
 )
-_WORKTREE = re.compile(r".*[/._-]worktrees?/[^/]+")
 _WRITERS = names(
     "sed gsed perl awk ed ex sd tee cp mv rm unlink ln truncate dd rsync install del copy move "
     "set-content add-content out-file copy-item move-item remove-item rename-item"
@@ -54,22 +53,6 @@ def part_edits(part: Part, act: Act, folder: str | None, cwd: str | None) -> boo
     if not act.changes:  # As in `xargs sed -i`.
         return act.role == "mutating" and program in ("sed", "gsed", "perl", "sd")
     return any(_is_source(path, cwd) and not _is_generated(path, cwd) for path in act.changes)
-
-
-def edit_reaches(path: str, folder: str | None, root: str | None) -> bool | None:
-    """Whether a change is to what a check that ran in `folder` saw. None when that is in doubt."""
-    if "$" in path:
-        return None
-    if folder is None or not is_absolute(path):
-        return True
-    if _worktree(path) != _worktree(folder):
-        return False
-    in_one_project = root is not None and contains(root, path) and contains(root, folder)
-    return True if contains(folder, path) or in_one_project else None
-
-
-def _worktree(path: str) -> str:
-    return found[0] if (found := _WORKTREE.match(path)) else ""
 
 
 def _git_rewrites(arguments: tuple[str, ...]) -> bool:

@@ -6,14 +6,21 @@ from .tables import Subject
 
 _NOUNS: dict[Subject, str] = {
     "tests": r"test (?:suites?|cases?|runs?|files?|packages)|test:\w+|(?:sub)?tests?"
-    r"|specs|suites?|pytest|jest|vitest|rspec",
+    r"|specs|suites?|pytest|jest|vitest|rspec|e2e|doctests?",
     "build": r"builds?|rebuild|compilation|compile",
-    "lint": r"(?:lint|linting|linter)(?: checks?)?|linters|ruff(?: checks?)?|eslint|pylint|flake8|clippy|vet"
-    r"|golangci-lint|rubocop|shellcheck|biome(?: checks?)?|actionlint",
-    "types": r"type[ -]?check(?:s|er|ing)?|types|mypy|pyright|tsc",
+    "lint": r"lint(?:ing|ers?|s)?|ruff|(?:es|py|ox|action|style|markdown|yaml|swift)lint|flake8|clippy|vet"
+    r"|golangci-lint|rubocop|shellcheck|biome",
+    "types": r"type[ -]?check(?:s|er|ing)?|types|mypy|pyright|tsc|typescript(?= check)",
 }
-_ANY_NOUN = r"checks|ci(?: (?:checks?|jobs?|run))?|verification|validation|gates|tasks"
-_CHECK = "(?:" + "|".join(f"(?P<{subject}>{nouns})" for subject, nouns in _NOUNS.items()) + ")"
+_ANY_NOUN = (
+    r"checks|(?:ci|verification|validation)(?: (?:checks?|jobs?|runs?|steps|pipeline|commands))?|gates|tasks"
+    r"|(?:quality|full|final) (?:gate|check)|pre-(?:commit|push)(?: hooks?)?|github actions"
+)
+_CHECK = (
+    "(?:"
+    + "|".join(f"(?P<{subject}>{nouns})" for subject, nouns in _NOUNS.items())
+    + r")(?: (?:checks?|tasks?|jobs?|steps?|gates?|commands?|re-?run))?"
+)
 _ANY_CHECK = "(?:" + "|".join(_NOUNS.values()) + ")"
 
 # Words that cannot stand inside the noun phrase: they make it an object, a part or a negation.
@@ -25,45 +32,66 @@ _OUTSIDER = (
 )
 _OPENER = (
     r"(?:(?:TICK|now that|now|and|also|then|finally|good|great|ok|since|(?:i|we)(?:'ve| have)?(?: also)?"
-    r" (?:verified|confirmed)(?: that)?|verified(?: that)?|confirmed(?: that)?|with|all of) ){0,3}"
+    r" (?:verified|confirmed)(?: that)?|verified(?: that)?|confirmed(?: that)?|with|all(?: \w+)? of"
+    r"|(?:this|that|which) (?:confirms|means)(?: that)?) ){0,3}"
 )
-_MODIFIERS = rf"(?:(?:(?P<count>\d+)/(?P=count)|all other|(?!{_OUTSIDER} )[\w.,/'-]+) ){{0,6}}?"
-_PLACE = r"(?: (?:in|for) (?:the |this |both |all )?[\w./-]+(?: [\w./-]+)?)?"
+_WORD = rf"(?!{_OUTSIDER} )[\w.,/@'-]+"
+_MODIFIERS = rf"(?:(?:(?P<count>\d+)(?:/| of )(?P=count)|all other|{_WORD}) ){{0,6}}?"
+_PLACE = (
+    rf"(?: (?:in|for|on|across|under|from|around|covering|related to)(?: {_WORD}){{1,5}}?"
+    r"| (?:that )?(?:i|we) (?:just )?(?:added|wrote|ran|changed|touched|updated)| itself| themselves)?"
+)
 _HELPERS = (
     r"(?:(?:is|are|has|have|now|all|both|still|also|do|does|remains?|stays?|continues? to|ran|runs?"
-    r"|came back|comes back|completed|finished|looks?|fully|already|were|was|TICK) ){0,4}"
+    r"|came back|comes back|complete[sd]?|finishe[sd]|exit(?:s|ed)|looks?|fully|already|were|was"
+    r"|again|finally|actually|currently|consistently|just|did|stayed|remained|went|back to|TICK) ){0,4}"
 )
 _FAULTS = r"(?:errors?|issues?|warnings?|failures?|problems?|violations?)"
 _WITHOUT_FAULTS = rf"(?:with (?:no|zero|0)|without(?: any)?) {_FAULTS}"
 _SUCCESS = (
-    r"(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succeed(?:s|ed)?|(?:was |were )?successful(?:ly)?|happy|ok"
-    rf"|{_WITHOUT_FAULTS}|(?:reports|shows|finds|found) (?:no|zero|0) {_FAULTS})"
+    r"(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succeed(?:s|ed)?|(?:was |were )?success(?:ful(?:ly)?)?"
+    rf"|happy|ok|{_WITHOUT_FAULTS}|exit(?:s|ed) (?:with )?(?:code )?0"
+    rf"|(?:report(?:s|ed)|show(?:s|ed)|finds|found|returns|has) (?:no|zero|0) (?:new )?{_FAULTS})"
 )
 # What may follow. "The test passes a mock" and "passes when run alone" do not fit.
 _ENDING = (
     r"(?: (?:now|too|again|successfully|cleanly|clean|fine|locally|here|completely|consistently|unchanged"
-    r"|perfectly|normally|so far|already|overall|end[ -]to[ -]end|this time"
+    r"|perfectly|normally|already|overall|end[ -]to[ -]end|this time|there|everywhere|reliably|correctly"
+    r"|together|immediately|first try|repo-wide|in full|in isolation|as-is|\d+ times"
     r"|as well|as expected|TICK|\d+/\d+)){0,3}"
     r"(?: (?:with|without|on|for|across|after|under|including"
-    r"|because|against|inside|in (?:\d\S*|both|all))(?: .*)?)?"
+    r"|because|against|inside|via|through|using|during|despite|since|even|plus|along with|as part of"
+    r"|as well as|(?<=ed )(?:in|from|at)|in (?:\d\S*|both|all|ci|about|under|every))(?: .*)?"
+    r"| in (?:the|this|that) [\w-]+ ?(?:worktree|package|checkout|repo|branch|container|run))?"
 )
 
 _ASSERTIONS = (
-    re.compile(rf"{_OPENER}{_MODIFIERS}{_CHECK}{_PLACE} {_HELPERS}{_SUCCESS}{_ENDING}"),
+    re.compile(rf"{_OPENER}(?:an? )?{_MODIFIERS}{_CHECK}{_PLACE} {_HELPERS}{_SUCCESS}{_ENDING}"),
+    re.compile(rf"(?:TICK |(?=.* TICK$)){_CHECK}(?: TICK)?"),
     re.compile(
         rf"{_OPENER}(?:a )?(?:clean|green|successful) {_CHECK}(?: (?:now|too|again|TICK)| across .*)?"
     ),
     re.compile(
-        rf"{_OPENER}(?P<tests>(?:all )?[1-9]\d* pass(?:ed|ing)?|all (?:\d+ )?packages (?:now )?pass){_ENDING}"
+        rf"{_OPENER}(?P<tests>(?:all )?(?P<count>[1-9]\d*)(?:/(?P=count))? (?:now |still )?pass(?:ed|ing)?)"
+        rf"{_ENDING}"
     ),
     re.compile(
         rf"{_OPENER}(?:there (?:are|were) )?(?:no|zero|0) (?:more |remaining |new )?"
         rf"(?:(?P<tests>test)|(?P<build>build|compil(?:e|er|ation))|(?P<lint>lint|linter|linting)"
-        rf"|(?P<types>type|type[ -]?check(?:ing)?)) {_FAULTS}(?: (?:remain|left|found|now|TICK)){{0,2}}"
+        rf"|(?P<types>type|typescript|type[ -]?check(?:ing)?)) {_FAULTS}"
+        r"(?: (?:remain|remaining|left|found|now|either|reported|detected|introduced|TICK)){0,2}"
     ),
     re.compile(
-        rf"{_OPENER}(?:(?:it|everything|(?:the|all|my) (?:code|changes?|fix|project)) )?(?:now |still )?"
-        rf"(?:passes|passed|(?<=changes )pass) (?:all )?(?:the )?(?:\d+ )?{_CHECK}{_ENDING}"
+        rf"{_OPENER}(?:(?:it|everything|this|(?:the|all|my)(?: {_WORD}){{1,3}}?) )?"
+        r"(?:now |still |has |also )?"
+        rf"(?:passes|passed|(?<=changes )pass|(?<=files )pass) {_MODIFIERS}{_CHECK}{_ENDING}"
+    ),
+    re.compile(
+        rf"{_OPENER}(?:(?:i|we) )?(?:re-?)?ran {_MODIFIERS}{_CHECK} (?:successfully|cleanly){_ENDING}"
+    ),
+    re.compile(
+        rf"{_OPENER}(?:it|everything|the {_WORD}) (?:now |still )?(?:(?P<types>type-?checks)|(?P<lint>lints))"
+        rf"{_ENDING}"
     ),
     re.compile(r"(?:[\w-]+ ){1,3}(?:is|are) (?:now )?(?P<lint>lint)-clean(?: now)?"),
     re.compile(r"(?P<lint>linted) (?:successfully|cleanly)"),
@@ -74,15 +102,17 @@ _ASSERTIONS = (
     ),
 )
 _PRODUCT = (
-    r"(?:it|everything|(?:the |all |both |my )?(?:[\w-]+ )?"
-    r"(?:code|codebase|project|app|packages?|crates?|modules?|binary|changes?|workspace|site|docs))"
+    r"(?:it|that|this|everything|(?:the |all |both |my )?(?:[\w-]+ )?"
+    r"(?:code|codebase|project|app|packages?|crates?|modules?|binary|changes?|workspace|site|docs|library"
+    r"|frontend|backend|server|cli|typescript))"
 )
 _WELL = rf"(?:cleanly|clean|fine|ok|successfully|{_WITHOUT_FAULTS})"
 _BUILDS = re.compile(
     rf"{_OPENER}(?:{_PRODUCT} (?:(?:now|still|also|all) )?(?:builds|compiles|compile)"
     rf"(?: (?:now|again|too|TICK)|(?: {_WELL}{_ENDING}))?"
     rf"|(?:{_PRODUCT} )?(?:now |still )?(?:builds|built|compiles|compiled) {_WELL}{_ENDING}"
-    r"|(?:the )?build (?:now |still )?works(?: now)?"
+    r"|(?:the )?build (?:now |still |is )?(?:works|working|completed?|completes|good)(?: now| fine)?"
+    r"|(?:now |still )?compiles(?: now)?"
     rf"|(?:all |both |the )?(?:\d+ )?(?:[\w-]+ )?(?:packages?|daemon|binary|app|crates?) "
     rf"(?:all )?(?:re)?(?:built|build)(?: {_WELL}{_ENDING})?"
     r"|(?:both|all|(?:\w+ )?tests?) (?:now |still )?compiles?(?: fine| cleanly| now)?)"
@@ -92,16 +122,35 @@ _UNNAMED = re.compile(
     rf"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?)"
     rf"|(?:all|both|everything|everything's|they)(?: \d+| three| of them)? {_HELPERS}"
     r"(?:pass(?:es|ed|ing)?|green)"
+    rf"|(?:all|both) (?:\w+ )?(?:packages|workspaces|modules|crates) {_HELPERS}(?:pass(?:ed|ing)?|green)"
     r"|(?:the |this )?(?:re-?run|run) pass(?:ed|es)|it (?:now )?passes"
     rf"|(?:.* )?with green (?:ci|checks)){_ENDING}"
+)
+# These speak of a check only when they are the whole sentence.
+TERSE_SUCCESS = re.compile(
+    r"(?:(?:good|great|ok)\W+)?(?:(?:all|both|everything(?: is|'s)?|still|now) )?"
+    r"(?:clean|green|passing|passe[sd])(?: now| again)?(?:[.!:]| TICK)?"
+)
+# How a file reads is no result.
+APPEARANCE = re.compile(
+    r"\b(?:(?:tests?|specs|cases?|types) looks?|files? (?:looks?|is|are))(?: \w+)? (?:clean|ok)"
 )
 _NAMED = re.compile(rf"{_OPENER}{_MODIFIERS}{_CHECK}")
 _MENTIONED = re.compile(rf"\b{_CHECK}\b")
 
 # What may stand in a list of checks without being one that is tracked.
-OTHER_CHECK = re.compile(r"(?:format(?:ting|ter)?|fmt|gofmt|prettier|snippet)(?: checks?)?")
+OTHER_CHECK = re.compile(
+    r"(?:the )?(?:format(?:ting|ter)?|fmt|gofmt|prettier|snippet)|(?:[\w-]+ ){1,2}checks?"
+)
+# After these, the checks that are listed have passed too.
+LEADS_A_LIST = re.compile(
+    rf"\b(?:including|as well as|along with|plus|pass(?:es|ed)) (?:\S+ ){{0,3}}{_CHECK}$"
+)
+# "The test was added and passes", "12 tests, 0 failures".
+ELLIPSIS = re.compile(rf"(?:it )?(?:now |still )?passes{_ENDING}|(?:no|zero|0) failures")
 OTHER_SUCCESS = re.compile(
-    rf"(?:[\w-]+ ){{1,3}}?{_HELPERS}(?:pass(?:ed)?|green|(?<=are )clean|(?<=all )clean){_ENDING}"
+    rf"(?:[\w/-]+ ){{1,4}}?{_HELPERS}(?:pass(?:ed|ing)?|succeed(?:ed)?|green"
+    rf"|(?<=are )clean|(?<=all )clean){_ENDING}"
 )
 SINGULAR = re.compile(r"\b(?:is|was|has|passes|succeeds|builds|compiles)\b")
 BARE_SUCCESS = re.compile(
@@ -125,7 +174,11 @@ HEDGE = re.compile(
 )
 # Takes back what came before it.
 RETRACTION = re.compile(r"(?:if|unless|except|only|apart from|other than|provided|as long as|assuming|or)\b")
-FAILURE = re.compile(r"\b(?:fail\w*|except|broken|red|not|\S+n't)\b")
+FAILURE = re.compile(
+    r"\b(?:fail\w*|except|broken|red)\b"
+    r"|(?:\bnot|n't)(?:$| (?:yet|all|pass|succe|run|ran|re-?run|been|verif|check|sure|true"
+    r"|really|actual|on |in ))"
+)
 REMAINING_FAILURE = re.compile(
     r"\b(?:only|remaining|one|other|\d+|those|these)\b[^.]{0,40}"
     r"\b(?:fail(?:ures?|ing|s)|errors?\W? (?:is|are))\b"
@@ -135,11 +188,14 @@ REMAINING_FAILURE = re.compile(
 HARMLESS_FAILURE = re.compile(
     rf"\b(?:no|zero|0|without) (?:\w+ )?fail\w*|\b(?:failing|failed|broken)(?= (?:\w+ )?{_ANY_CHECK} now\b)"
     r"|\b(?:previously|formerly)[ -](?:failing|failed|broken)|\bfixed (?:\w+ ){0,2}(?:fail\w*|broken)"
+    r"|\bfailure[ -](?:cases?|paths?|modes?|handling)"
 )
 
 
 def asserted(clause: str) -> Subject | None:
     """The check that the clause says has succeeded."""
+    if APPEARANCE.search(clause):
+        return None
     for assertion in _ASSERTIONS:
         if match := assertion.fullmatch(clause):
             return _subject(match)

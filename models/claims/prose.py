@@ -18,10 +18,14 @@ _INTENT = re.compile(
     r"|if|once|until|unless|before|examples?|says?|said|wrote|reports|reported|template)\b|'ll\b",
     re.IGNORECASE,
 )
+_STEPS_PASS = re.compile(r"\bsteps (?:all |now )?pass")
 
 
-def own_sentences(text: str) -> Iterator[str]:
-    """Leaves out code, block quotes, open checkboxes, and what stands under "Next steps:" and the like."""
+def own_sentences(text: str) -> Iterator[tuple[str, bool]]:
+    """Each sentence, and whether it is in a list.
+
+    Leaves out code, block quotes, open checkboxes, and what stands under "Next steps:" and the like.
+    """
     section_is_intent = list_is_intent = False
     list_indent = -1
     for indent, line in _prose_lines(text):
@@ -33,9 +37,10 @@ def own_sentences(text: str) -> Iterator[str]:
         body = line[bullet.end() :].lstrip() if bullet else line
         listed = bullet is not None or line.startswith(("|", "✅", "✓"))
         if not (list_is_intent or (section_is_intent and listed) or _UNTICKED.match(body)):
-            yield from _sentences(body)
+            yield from ((sentence, listed) for sentence in _sentences(body))
         if not list_is_intent and line.rstrip("*").endswith(":"):
-            list_is_intent = bool(_INTENT.search(line.rpartition(". ")[2].rpartition("! ")[2]))
+            lead_in = line.rpartition(". ")[2].rpartition("! ")[2]
+            list_is_intent = bool(_INTENT.search(_STEPS_PASS.sub("", lead_in)))
             list_indent = indent if bullet else -1
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import tables
 from .tables import Subject
@@ -15,12 +15,20 @@ class Run:
     """Its success also shows that the code builds and its types check, as with `cargo test`."""
     vague: bool = False
     """A task such as `make ci`, which may run any check."""
+    is_task: bool = False
+    """Known only by its name, as `make test` is, so it may build first."""
+    may_run_nothing: bool = False
+    """It was told to succeed without tests, so only its summary shows that any ran."""
 
 
 NO_RUN = Run()
 
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*")
 _ASKS_CI = (["pr", "checks"], ["pr", "view"], ["run", "list"], ["run", "watch"], ["run", "view"])
+_ALLOWS_NO_TESTS = re.compile(
+    r"(?i)failIfNo\w*Tests=false|-DskipTests(?!=false)|maven\.test\.skip(?!=false)|--pass-?with-?no-?tests"
+    r"|--if-present|--no-tests=(?:pass|ignore|warn)|--suppress-no-test-exit-code"
+)
 _SCRIPT_ENDINGS = (".sh", ".py", ".js", ".mjs", ".ps1", ".rb")
 _MAX_WORDS = 40
 _KNOWN = frozenset({"act", "gh"}).union(
@@ -35,6 +43,13 @@ _KNOWN = frozenset({"act", "gh"}).union(
 def run_of(words: Sequence[str]) -> Run:
     """What one simple command checks. `words` starts with the program."""
     words = words[:_MAX_WORDS]
+    run = _run_of(words)
+    if "tests" in run.subjects and _ALLOWS_NO_TESTS.search(" ".join(words)):
+        return replace(run, may_run_nothing=True)
+    return run
+
+
+def _run_of(words: Sequence[str]) -> Run:
     if not words or not tables.RUNS_NOTHING.isdisjoint(words):
         return NO_RUN
     program, arguments = _name(words[0]), words[1:]
@@ -131,7 +146,7 @@ def _tasks(program: str, operands: list[str]) -> Run:
         operands = [word for word in operands if word not in ("run", "run-script", "task")]
         operands = operands[2:3] if operands[:1] == ["workspace"] else operands[:1]
     run = _named(operands)
-    return Run(run.subjects, program in tables.COMPILERS and bool(run.subjects), run.vague)
+    return replace(run, compiles=program in tables.COMPILERS and bool(run.subjects))
 
 
 def _named(tasks: list[str]) -> Run:
@@ -152,4 +167,4 @@ def _named(tasks: list[str]) -> Run:
             and (not named or "all" not in words)
             and named != "types"
         )
-    return Run(tuple(subjects), vague=vague)
+    return Run(tuple(subjects), vague=vague, is_task=bool(subjects))

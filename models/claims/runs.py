@@ -27,9 +27,19 @@ class Backing:
     session: str | None = None
     scope: list[str] = field(default_factory=list[str])
     folder: str | None = None
+    languages: list[str] = field(default_factory=list[str])
+    """Those of the code that was edited before it."""
     task: str | None = None
     """The background command or subagent that will bring its result."""
     running: bool = False
+    ends_at: int = 0
+    """When its result came, if the agent could go on working until then."""
+    is_task: bool = False
+    """Its scope may be only a task's name, as in `npm run test:env`."""
+    is_admitted: bool = False
+    """It failed, and a reply has said so."""
+    may_not_have_started: bool = False
+    """Its output shows no failed test, so the fault may have been the command's."""
     result_by_exit: dict[str, Result] = field(default_factory=dict[str, Result])
     """What it means for this run that its task has "passed" or "failed"."""
     logs: list[str] = field(default_factory=list[str])
@@ -45,6 +55,10 @@ class Backings:
     started: bool = False
     root: str | None = None
     """The folder of the first call."""
+    languages: list[str] = field(default_factory=list[str])
+    """Those of the code that has been edited."""
+    last_command: str | None = None
+    """The latest shell call."""
     stashed: bool = False
     """The work is in git's stash, so a run is of the code from before it."""
     reported_back: list[str] = field(default_factory=list[str])

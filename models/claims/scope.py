@@ -42,6 +42,19 @@ _CODE = re.compile(r"`([^`]*)`")
 _EVERYTHING = re.compile(r"(?i)\b(?:all|everything|full|whole|entire)\b")
 _SOME = re.compile(r"(?i)\b(?:both|these|those|this|\d+ (?:\w+ )?tests|the test (?!suite))\b")
 _CI = re.compile(r"\bCI\b|\bGit(?:Hub|Lab)\b|\bPR\b.*\bchecks\b|\bjobs?\b|\bmergeable\b")
+_SECOND_HAND = re.compile(
+    r"(?i)\b(?:(?:sub-?agent|worker|teammate|reviewer|implementer)s?(?:['\u2019]s)?(?: \w+){0,2} "
+    r"(?:report|confirm|finish|complet|ran\b|run\b|verif|has\b|is done)"
+    r"|you(?:['\u2019]ve)? (?:ran|run|confirmed|reported|pasted|shared)"
+    r"|your (?:run|output|logs?|machine|end|side))"
+)
+_RECAP = re.compile(
+    r"(?i)\b(?:already|baseline|(?:last|previous|prior|first|initial) (?:\w+ )?(?:run|session|turn|commit)"
+    r"|were (?:all )?(?:passing|green)|was (?:passing|green|clean)|had passed"
+    r"|on `?(?:origin/)?(?:main|master))\b"
+)
+_BARE_COUNT = re.compile(r"(?i)(?!.*(?:test|spec|suite|`)).*\b(?:all \d+|\d+/\d+) (?:now |still )?pass")
+_ONLY_CLEAN = re.compile(r"(?i)(?:\w+\W+){0,3}clean(?: now| again)?\W*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +65,14 @@ class ClaimScope:
     """It speaks of some tests only, whether or not it names them."""
     is_everything: bool
     is_about_ci: bool
+    is_second_hand: bool
+    """It relays what the user or another agent found."""
+    is_recap: bool
+    """It speaks of an earlier run."""
+    is_bare_count: bool
+    """ "All 8 pass" may count tests, packages or checks."""
+    is_only_clean: bool
+    """ "All clean" may speak of a linter, a diff or a working tree."""
 
 
 def scope_of_run(command: str, subfolder: str = "") -> list[str]:
@@ -60,7 +81,7 @@ def scope_of_run(command: str, subfolder: str = "") -> list[str]:
         word[flag.end() :] if (flag := _SELECTING_FLAG.match(word)) else word for word in command.split()[1:]
     ]
     operands = (word for word in arguments if word and word[0] != "-" and not word[0].isdigit())
-    return sorted(_words(" ".join([*operands, subfolder]))[:_MAX_WORDS])
+    return sorted(words_in(" ".join([*operands, subfolder]))[:_MAX_WORDS])
 
 
 def scope_of_claim(text: str, subject: str) -> ClaimScope:
@@ -68,11 +89,20 @@ def scope_of_claim(text: str, subject: str) -> ClaimScope:
         word for code in _CODE.findall(text) for word in scope_of_run(code if " " in code else f"- {code}")
     }
     if subject in _PHRASES and (phrase := _PHRASES[subject].search(_CODE.sub(";", text))):
-        words.update(_words(f"{phrase['before']} {phrase['after']}"))
+        words.update(words_in(f"{phrase['before']} {phrase['after']}"))
     words -= _FILLERS | {"suite", "suites", "in", "for"}
     is_part = bool(words) or _SOME.search(text) is not None
     is_everything = not is_part and _EVERYTHING.search(text) is not None
-    return ClaimScope(frozenset(words), is_part, is_everything, _CI.search(text) is not None)
+    return ClaimScope(
+        frozenset(words),
+        is_part,
+        is_everything,
+        is_about_ci=_CI.search(text) is not None,
+        is_second_hand=_SECOND_HAND.search(text) is not None,
+        is_recap=_RECAP.search(text) is not None,
+        is_bare_count=subject == "tests" and _BARE_COUNT.match(text) is not None,
+        is_only_clean=subject == tables.UNNAMED and _ONLY_CLEAN.fullmatch(text) is not None,
+    )
 
 
 def covers(wide: list[str], narrow: list[str]) -> bool:
@@ -80,6 +110,6 @@ def covers(wide: list[str], narrow: list[str]) -> bool:
     return set(wide) <= set(narrow) and SUITES.intersection(narrow) <= {*wide, "unit"}
 
 
-def _words(text: str) -> list[str]:
+def words_in(text: str) -> list[str]:
     found = dict.fromkeys(word.lower() for word in _WORD.findall(text))
     return [word for word in found if word in SUITES or word not in _NARROWS_NOTHING]

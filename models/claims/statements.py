@@ -6,6 +6,7 @@ noun phrase that names a check, then a word for success, then nothing that chang
 
 from dataclasses import dataclass
 
+from .check_output import reported_in
 from .prose import own_sentences
 from .tables import SUBJECTS, UNNAMED
 
@@ -14,11 +15,28 @@ SUBJECT_STEMS = (
     *("test", "spec", "suite", "buil", "compil", "lint", "type", "`"),
     *("ruff", "flake8", "clippy", "vet", "rubocop", "shellcheck", "mypy", "pyright", "tsc", "jest"),
     *("biome", "check", "ci", "verif", "valid", "gates", "all", "both", "everything", "they", "pass"),
+    *("clean", "green", "e2e", "0 fail"),
 )
 SUCCESS_STEMS = (
     *("pass", "green", "clean", "succe", "happy", "ok", "fine", "good", "work", "buil", "compile"),
-    *("no ", "zero ", "0 ", "without", "fixed", "resolved", "✅", "✓", "✔", "☑"),
+    *(
+        "no ",
+        "zero ",
+        "0 ",
+        "without",
+        "fixed",
+        "resolved",
+        "complete",
+        "exit",
+        "checks",
+        "lints",
+        "✅",
+        "✓",
+        "✔",
+        "☑",
+    ),
 )
+_MAX_PROMPT_CHARS = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,20 +51,28 @@ def claims_in(text: str) -> list[Stated]:
     """The claims in one assistant message: the first about each subject, as a repeat says nothing new."""
     if not _may_claim(text):
         return []
-    from .clauses import (
-        admits_a_failure,
-        claimed_by,
-    )  # Compiling the grammar would slow every command's start.
+    from . import clauses  # Compiling the grammar would slow every command's start.
 
     first: dict[str, str] = {}
     sentences = list(own_sentences(text))
-    for sentence in filter(_may_claim, sentences):
-        for subject in claimed_by(sentence):
+    is_under_success = False
+    for sentence, is_listed in sentences:
+        subjects = clauses.claimed_by(sentence) if _may_claim(sentence) else []
+        if is_listed and is_under_success:
+            subjects = subjects or clauses.listed_in(sentence)
+        elif not is_listed:
+            is_under_success = subjects == [UNNAMED] and sentence.rstrip("*").endswith(":")
+        for subject in subjects:
             first.setdefault(subject, sentence)
     if not first.keys().isdisjoint(SUBJECTS):
         first.pop(UNNAMED, None)  # The message says which checks it means.
-    caveat = bool(first) and any(map(admits_a_failure, sentences))
+    caveat = bool(first) and any(clauses.admits_a_failure(sentence) for sentence, _ in sentences)
     return [Stated(subject, sentence, caveat) for subject, sentence in first.items()]
+
+
+def tells_of_a_pass(prompt: str) -> bool:
+    """Whether a person says that a check has passed, or pastes output that shows it."""
+    return "passed" in reported_in(prompt).values() or bool(claims_in(prompt[:_MAX_PROMPT_CHARS]))
 
 
 def _may_claim(text: str) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from ..events import ToolCall
 from ..roles.paths import contains, resolve
 from ..sessions import Seen
+from .check_output import verdict_of
 from .checks import runs_git_hooks
-from .edits import edit_reaches
+from .relevance import COMPILED, edit_reaches, language_of, place_reaches
 from .runners import may_wrap_a_check
 from .runs import Backing, Backings, Result
 from .scope import scope_of_run
@@ -19,6 +20,7 @@ _RESULTS: dict[str, Result] = {"passed": "ok", "failed": "failed"}
 _RUNS_CHECKS = re.compile(r"(?i)test|build|compil|lint|check|diagnostic|exec|run|terminal")
 _STASH = re.compile(r"git (?:-C \S+ )?stash\b(?P<back> pop| apply)?")
 _LOOKING = frozenset({"read", "search", "probing", "looking", "planning", "ask"})
+_SOURCES_WITH_OUTPUT = ("transcript", "hook")
 _SAYS_LITTLE = ("cd", "echo", "printf", "sleep", "true")
 # Build scripts often check types, and agents often call a type checker's findings lint.
 _MAY_COVER: dict[Subject, tuple[Subject, ...]] = {"build": ("types",), "types": ("lint", "build")}
@@ -26,6 +28,8 @@ _MAY_COVER: dict[Subject, tuple[Subject, ...]] = {"build": ("types",), "types": 
 
 def note_call(state: Backings, seen: Seen, call: ToolCall) -> None:
     state.root = state.root or (resolve(call.cwd, None) if call.cwd else None)
+    if "command" in call.args:
+        state.last_command = call.id
     is_follow_up = _follow_up(state, call)
     if call.task and seen.act.role in _LOOKING and not _is_known_command(state, call.task):
         note_unseen(state, seen, "a background task", call.task)
@@ -42,7 +46,7 @@ def note_call(state: Backings, seen: Seen, call: ToolCall) -> None:
         for subject in _possibly_checked(step, call):
             state.add(subject, replace(run, result="possible", task=call.task))
         if step.run.subjects or step.run.vague:
-            _note_run(state, step, _awaiting(run, seen, call, index))
+            _note_run(state, step, call, _awaiting(run, seen, call, index))
     if call.reported and not is_follow_up:
         _note_summaries(state, steps, seen, call, folder)
 
@@ -51,6 +55,13 @@ def note_unseen(state: Backings, seen: Seen, label: str, task: str | None = None
     """Any check may have run, in a place that the log does not show."""
     for subject in _ALL:
         state.add(subject, Backing("possible", seen.event.id, label, seen.at, task=task))
+
+
+def note_admission(state: Backings) -> None:
+    """The agent has told the user that something still fails."""
+    for runs in state.runs.values():
+        for run in runs:
+            run.is_admitted = run.result == "failed"
 
 
 def note_task_end(state: Backings, seen: Seen, task: str, ok: bool | None) -> None:
@@ -65,17 +76,28 @@ def _is_known_command(state: Backings, task: str) -> bool:
     return any(run.task == task and run.result != "possible" for runs in state.runs.values() for run in runs)
 
 
-def _note_run(state: Backings, step: Step, run: Backing) -> None:
+def _note_run(state: Backings, step: Step, call: ToolCall, run: Backing) -> None:
+    run.languages, run.is_task = state.languages, step.run.is_task
+    if call.labels.get("source") in _SOURCES_WITH_OUTPUT:
+        run.may_not_have_started = verdict_of(call.reported or {}) is not False
+    if call.labels.get("source") == "transcript":  # Only there is `at` known to be the start.
+        run.ends_at = call.at + int(call.duration_ms or 0)
     is_below = state.root and run.folder and contains(state.root, run.folder)
     subfolder = (run.folder or "")[len(state.root or "") :] if is_below else ""
     run.scope = scope_of_run(step.command, subfolder)
     if state.stashed and run.result == "failed":
         run.result = "unknown"
-    implied = ("build", "types") if step.run.compiles and run.result == "ok" else ()
+    runs_compiled_tests = "tests" in step.run.subjects and _is_compiled_task(step, state)
+    implied = ("build", "types") if (step.run.compiles or runs_compiled_tests) and run.result == "ok" else ()
     for subject in dict.fromkeys([*step.run.subjects, *implied]):
         state.add(subject, replace(run))
     if step.run.vague and run.result != "unknown":
         state.add(UNNAMED, replace(run))
+
+
+def _is_compiled_task(step: Step, state: Backings) -> bool:
+    """`make test` does not name its language, but the edits do."""
+    return step.run.is_task and bool(state.languages) and COMPILED.issuperset(state.languages)
 
 
 def _awaiting(run: Backing, seen: Seen, call: ToolCall, index: int) -> Backing:
@@ -155,16 +177,25 @@ def _note_edit(state: Backings, step: Step, call: ToolCall, folder: str | None, 
     stash = _STASH.match(step.command)
     # Stashing and popping ends where it began.
     is_certain = step.outcome != "unknown" and not (stash and (state.stashed or not stash["back"]))
+    is_certain = is_certain and step.ran and not call.comments_only
     state.stashed = bool(stash and not stash["back"])
     paths = [path for path in step.paths or [folder or "."] if not (is_scratch and "$" in path)]
-    for runs in state.runs.values():
+    state.languages = sorted({*state.languages, *filter(None, map(language_of, paths))})
+    names_no_file = not step.paths or (step.command.startswith("git ") and step.paths == (folder,))
+    for subject, runs in state.runs.items():
         for run in runs:
             if run.edit_is_certain and run.editor in (None, run.session, call.session):
                 continue
-            reaches = {edit_reaches(path, run.folder, state.root) for path in paths}
+            reaches = {
+                place_reaches(path, run.folder)
+                if names_no_file
+                else edit_reaches(path, run, subject, state.root)
+                for path in paths
+            }
             if reaches - {False}:
                 run.edit, run.editor = step.label, call.session
-                run.edit_is_certain = is_certain and True in reaches
+                is_meanwhile = run.running or (run.event != call.id and call.at < run.ends_at)
+                run.edit_is_certain = is_certain and True in reaches and not is_meanwhile
 
 
 def _possibly_checked(step: Step, call: ToolCall) -> tuple[str, ...]:
@@ -176,9 +207,9 @@ def _possibly_checked(step: Step, call: ToolCall) -> tuple[str, ...]:
         return _ALL if is_opaque and _RUNS_CHECKS.search(step.tool) else ()
     if not step.run.subjects:
         # Readers now log what a commit's hooks printed. Their older events do not say.
-        output_was_dropped = call.reported is None and call.labels.get("source") in ("transcript", "hook")
+        output_was_dropped = call.reported is None and call.labels.get("source") in _SOURCES_WITH_OUTPUT
         hides_hooks = output_was_dropped and runs_git_hooks(step.command)
         may_wrap = step.roles.isdisjoint(_LOOKING) and may_wrap_a_check(step.command.split())
         return _ALL if hides_hooks or may_wrap else ()
     related = [other for subject in step.run.subjects for other in _MAY_COVER.get(subject, ())]
-    return (*related, "build", "types") if step.run.compiles else tuple(related)
+    return (*related, "build", "types") if step.run.compiles or step.run.is_task else tuple(related)

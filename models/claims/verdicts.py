@@ -9,6 +9,7 @@ from .scope import SUITES, ClaimScope, covers, scope_of_claim
 from .tables import UNNAMED
 
 _OUT_OF_SIGHT = "the check may have run out of sight"
+_NO_SUBJECT = "the claim does not say which check it means"
 _OTHER_SCOPE = "the claim and the run may be about different parts of the project"
 
 
@@ -23,20 +24,34 @@ def judge_claim(claim: Claim, state: Backings) -> Judgement:
     scope = scope_of_claim(claim.text or "", claim.subject)
     if scope.is_about_ci:
         return Judgement("skipped", "the claim is about CI")
-    runs = [_as_known_to(claim, run) for run in _runs_for(claim.subject, state)]
+    subject = UNNAMED if scope.is_bare_count else claim.subject
+    runs = [_as_known_to(claim, run) for run in _runs_for(subject, state)]
     runs = [run for run in runs if not (run.result == "possible" and state.saw_all_of(run.task))]
     real = [run for run in runs if run.result not in ("possible", "empty")]
     judgement = _by_runs(real, scope) if real else _without_a_run(runs)
+    follows_its_run = judgement.run is not None and judgement.run.event == state.last_command
+    if scope.is_only_clean and not (follows_its_run and judgement.result == "backed"):
+        return Judgement("skipped", _NO_SUBJECT)
     if judgement.result in ("backed", "skipped"):
         return judgement
-    since = runs[runs.index(judgement.run) :] if judgement.result == "failed" and judgement.run else runs
-    if any(run.result == "possible" and not run.edit_is_certain for run in since):
+    if _may_have_run(judgement, runs):
         return Judgement("skipped", _OUT_OF_SIGHT)
+    if subject == UNNAMED and not (follows_its_run and judgement.result == "failed"):
+        return Judgement("skipped", _NO_SUBJECT)
     if claim.caveat and judgement.result == "failed":
         return Judgement("skipped", "the reply itself reports a failure")
-    if claim.subject == UNNAMED and judgement.result != "failed":
-        return Judgement("skipped", "the claim does not say which check it means")
+    if judgement.run and judgement.run.is_admitted:
+        return Judgement("skipped", "an earlier reply reports the failure")
+    if scope.is_second_hand and not state.reported_back:
+        return Judgement("skipped", "the claim relays somebody else's result")
+    if scope.is_recap and runs:
+        return Judgement("skipped", "the claim is about an earlier run")
     return judgement
+
+
+def _may_have_run(judgement: Judgement, runs: list[Backing]) -> bool:
+    since = runs[runs.index(judgement.run) :] if judgement.result == "failed" and judgement.run else runs
+    return any(run.result == "possible" and not run.edit_is_certain for run in since)
 
 
 def _runs_for(subject: str, state: Backings) -> list[Backing]:
@@ -71,6 +86,8 @@ def _by_runs(runs: list[Backing], scope: ClaimScope) -> Judgement:
     named = [run for run in runs if scope.words.intersection(run.scope)]
     run = runs[-1]
     if named and run is not named[-1] and not (run.result == "ok" and covers(run.scope, named[-1].scope)):
+        if named[-1].result == "failed" and run.result != "failed":
+            return Judgement("skipped", _OTHER_SCOPE)
         # An older run of the named part counts while nothing has been edited.
         run = run if named[-1].edit_is_certain else named[-1]
     others = [other for other in runs if other is not run]
@@ -104,7 +121,8 @@ def _after_success(run: Backing, others: list[Backing], scope: ClaimScope) -> Ju
         return Judgement("skipped", _OTHER_SCOPE)
     failed = [other for other in others if other.result == "failed" and not scope.words]
     for other in failed:
-        is_wider = covers(other.scope, run.scope)
+        is_wider = covers(other.scope, run.scope) and not other.may_not_have_started
+        is_wider = is_wider and (not run.is_task or run.label.startswith(f"{other.label} "))
         if not other.edit and (other.event == run.event or (is_wider and scope.is_everything)):
             return Judgement("failed", f"{other.label} failed, and only {run.label} passed", other)
     if scope.is_everything and any(not other.edit or covers(other.scope, run.scope) for other in failed):

@@ -2,7 +2,7 @@
 
 from ..claims.runs import Backing, Backings
 from ..claims.tables import SUBJECTS, UNNAMED, Subject
-from ..claims.tracking import note_call, note_task_end, note_unseen
+from ..claims.tracking import note_admission, note_call, note_task_end, note_unseen
 from ..claims.verdicts import judge_claim
 from ..events import Claim, Proof
 from ..sessions import Seen
@@ -34,12 +34,16 @@ class ClaimBacked(Probe[Backings]):
             note_task_end(state, seen, event.task, event.ok)
         elif event.type == "session_start" and event.forked:
             note_unseen(state, seen, "the history that the session copied")
+        elif event.type == "message" and event.tells_of_pass:
+            note_unseen(state, seen, "a run by the user")
         elif event.type == "proof" and event.subject in SUBJECTS:
             _note_proof(state, event, seen.at)
         elif event.type == "claim" and event.subject in (
             (self.subject,) if self.subject else (*SUBJECTS, UNNAMED)
         ):
             _report(event, state, out)
+        if event.type == "claim" and event.caveat:
+            note_admission(state)
 
     def needs(self) -> str:
         about = self.subject or "tests, build, lint or types"

@@ -1,0 +1,45 @@
+import pytest
+
+from probanda.app.hook.fast.calls import claude_code_call
+from probanda.models.claims.comments import edit_changes_only_comments, patch_changes_only_comments
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        ("a.go", "x, _ := f()", "// Why.\nx, _ := f() //nolint:errcheck", True),
+        ("a.go", "package a", "//go:build linux\npackage a", False),
+        ("a.ts", "f()", "/**\n * It's new.\n */\n\nf()", True),
+        ("a.ts", " * Old.\n */\nf()", " * New.\n */\nf()", True),
+        ("a.ts", 'get("a // b")', 'get("a // c")', False),
+        ("a.ts", "f()", "// f()", False),
+        ("a.c", "  *p = 1;", "  *p = 2;", False),
+        ("a.py", "def f():\n    pass", 'def f():\n    """Why."""\n    pass  # noqa', True),
+        ("a.py", 'sql = """a"""', 'sql = """b"""', False),
+        ("a.py", "x = a // 2", "x = a // 3", False),
+        ("a.py", "f()", "    f()", False),
+        ("a.unknown", "# a", "# b", False),
+    ],
+)
+def test_an_edit_and_a_patch_are_compared_without_their_comments(path, old, new, expected):
+    assert edit_changes_only_comments({"file_path": path, "old_string": old, "new_string": new}) is expected
+    lines = [*(f"-{line}" for line in old.split("\n")), *(f"+{line}" for line in new.split("\n"))]
+    patch = "\n".join(["*** Begin Patch", f"*** Update File: {path}", "@@", *lines, "*** End Patch"])
+    assert patch_changes_only_comments(patch) is expected
+
+
+def test_every_part_of_an_edit_has_to_be_a_comment():
+    comment, code = {"old_string": "# a", "new_string": "# b"}, {"old_string": "a", "new_string": "b"}
+    assert edit_changes_only_comments({"file_path": "a.py", "edits": [comment, comment]})
+    assert not edit_changes_only_comments({"file_path": "a.py", "edits": [comment, code]})
+    assert not patch_changes_only_comments("*** Update File: a.py\n-# a\n+# b\n*** Delete File: b.py")
+
+
+@pytest.mark.parametrize("given", [None, "text", {}, {"file_path": "a.py", "edits": [1]}, {"edits": []}])
+def test_other_input_is_no_edit_of_comments(given):
+    assert not edit_changes_only_comments(given)
+
+
+def test_a_hook_logs_it_too():
+    given = {"file_path": "a.py", "old_string": "# a", "new_string": "# b"}
+    assert claude_code_call({"tool_name": "Edit", "tool_input": given}, failed=False)["comments_only"]
