@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .. import limits
 from ..claims.tables import TASK_RUNNERS
 from .commands import Command, commands_in
+from .forms.duties import SHORTCUT
 from .markdown import Passage
 from .orders import Duty, Order
 
@@ -18,7 +19,6 @@ _INCLUDES = re.compile(r"\b(?:runs?|includes?|covers?|wraps?|calls?|combines?|an
 _EVERYTHING = re.compile(
     r"\b(?:all (?:\w+ ){0,2}checks|everything|all of the above|full (?:ci|check|validation))\b"
 )
-_INSTEAD = re.compile(r"(?i)\W*(?:or|alternatively)\b")
 _HOOK = re.compile(r"(?i)\b(?:(?:commit|push|git) hooks?|husky|lefthook|lint-staged)\b")
 _DESCRIPTION_CELL = re.compile(r"(?i)(?:description|purpose|what[ \w]*): ")
 _FORMAT, _TYPES = "fmt|format|prettier", "type-?check|type check|types|tsc"
@@ -43,7 +43,7 @@ class Aggregates:
         self._offered = [
             (passage.line, command)
             for passage in passages
-            if any(map(_INSTEAD.match, (passage.text, passage.comment, *passage.leads[:1])))
+            if any(map(SHORTCUT.search, (passage.text, passage.comment, *passage.leads[:1])))
             for code in _CODE.findall(passage.text)
             for command in commands_in(code)
             if "&&" not in code
@@ -53,9 +53,19 @@ class Aggregates:
         if not isinstance(order, Duty):
             return order
         tasks = [task.command for task in self._tasks if _covers(task, order)]
-        tasks += [command for at, command in self._offered if 0 < at - line <= _NEARBY_LINES]
+        tasks += [command for at, command in self._offered if abs(at - line) <= _NEARBY_LINES]
+        tasks += [variant for each in order.commands for variant in _variants(each)]
         others = tuple(dict.fromkeys(task for task in tasks if task not in order.commands))
         return replace(order, covered_by=others, hooked=is_run_by(order, self._hooks))
+
+
+def _variants(task: Command) -> list[Command]:
+    """`lint:fix` does what `lint` does, and `format` what `format:check` does."""
+    *start, name = task.words
+    if task.program not in TASK_RUNNERS:
+        return []
+    names = [f"{name}:fix", f"{name}-fix"] if name == "lint" else re.findall(r"^(fmt|format)[:-]check$", name)
+    return [Command((*start, each), " ".join([*start, each])) for each in names]
 
 
 def is_run_by(duty: Duty, text: str) -> bool:

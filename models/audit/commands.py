@@ -15,17 +15,19 @@ RIVALS = (
     names("find fd"),
 )
 """Programs that do one job, so that choosing one rules out the others."""
+MANAGERS = RIVALS[0] | RIVALS[1]
 
 # Alone, any other word may as well name a library, a function or a keyword.
 _ONLY_PROGRAMS = names("""
     git gh glab sudo rm cat sed awk curl wget python python3 node ts-node tsx docker docker-compose podman
     kubectl helm terraform make cargo brew apt apt-get pkill killall xcodebuild mvn gradle black isort flake8
-    prettier eslint tsc gofmt rustfmt shfmt cd ruff
+    prettier eslint tsc gofmt rustfmt shfmt cd ruff gradlew mvnw
 """).union(*RIVALS)
 _PROGRAMS = names("""
     mv cp chmod chown kill ssh rsync bash sh php ruby go rails rake bundle prek jj hg nix aws gcloud az
     prisma drizzle-kit alembic wrangler vercel supabase firebase pod swiftformat gofumpt goimports air
-    clang-format rustup tofu pulumi cdk psql ls head tail uvx
+    clang-format rustup tofu pulumi cdk psql ls head tail uvx cmake meson bazel buf sqlc mix flutter dart
+    swiftlint stylua shellcheck markdownlint pre-commit goreleaser ansible-playbook fly heroku
 """).union(
     _ONLY_PROGRAMS,
     tables.SUBJECT_OF.keys() - {"build", "standard", "unittest"},
@@ -34,14 +36,27 @@ _PROGRAMS = names("""
     tables.TASK_RUNNERS,
 )
 _NAME = re.compile(r"[a-z][a-z0-9_+-]*")
-_SCRIPT = re.compile(r"(?:\./|(?:\.?venv/|vendor/|node_modules/\.)?(?:bin|scripts?)/)[\w./-]*\w|[\w./-]+\.sh")
+_SCRIPT = re.compile(
+    r"(?:\./|(?:\.?venv/|vendor/|node_modules/\.)?(?:bin|scripts?|hack)/)[\w./-]*\w|[\w./-]+\.sh"
+)
 _NOT_SHELL = re.compile(r"\w\(|=>|::|\s=\s|^[<\[{/@#-]")
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|\.\.\.(?<!/\.\.\.)|…|\bpath/to/\S*")
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 _PATH = re.compile(r"[\w.*@/\[\]-]+")
+# `req.body` and `process.env` are no files.
+_EXTENSIONS = """
+    c cc cpp h hpp cs csproj go mod sum rs py pyi rb java kt kts scala swift dart php lua ex exs zig nix tf sh
+    [cm]?[jt]sx? vue svelte astro s?css html? xml svg jsonc? ya?ml toml ini cfg conf lockb? txt mdx? rst
+    [Rr](?:md|d)? sql csv db pem snap proto prisma gradle properties plist pbxproj xcodeproj graphql
+    resolved po pot bazel \\*
+"""
 _FILE_NAME = re.compile(
-    r"\.[\w.*-]+|[\w.*-]*\.(?:[a-z]{1,4}|swift|proto|prisma|gradle|pbxproj|xcodeproj|graphql|lockb|\*)"
+    rf"\*?\.[\w.*-]+|[\w.*-]*\.(?:{'|'.join(_EXTENSIONS.split())})"
     r"|node_modules|vendor|dist|Makefile|Dockerfile|Gemfile|LICENSE|CHANGELOG|NAMESPACE"
+)
+_SUFFIX = re.compile(
+    r"\.(?:(?!env\.)(?:d|g|pb|gen|generated|min|freezed|test|spec|received|verified|designer|snap)\.\w+"
+    r"|py|pyc|pyi|rs|go|rb|tsx?|jsx?|proto|sql|snap|lock|md|rst|templ|graphql|swift|pem|pbxproj|xcodeproj)"
 )
 _MAX_CHARS = 160
 ANY = "*"
@@ -93,6 +108,17 @@ def are_rivals(one: Command, other: Command) -> bool:
     return any({one.program, other.program} <= family and one.program != other.program for family in RIVALS)
 
 
+def is_launched(bare: Command, launched: Command) -> bool:
+    """As `pytest` is by `uv run pytest`, `brew` by `./bin/brew` and `gradle` by `./gradlew`."""
+    is_own_copy = "/" in launched.text.partition(" ")[0] and launched.program.startswith(bare.program)
+    return is_own_copy or bare.program in launched.words[1:]
+
+
+def is_file(path: str) -> bool:
+    """One file, and no folder or glob."""
+    return ANY not in path and "." in path.rpartition("/")[2][1:]
+
+
 def paths_in(code: str) -> list[str]:
     """As globs. A name with no slash counts only if it looks like a file's."""
     spellings = expanded(re.sub(r"<[^<>]*>|\{[^{},]*\}", ANY, code))
@@ -104,5 +130,7 @@ def _path(path: str) -> str | None:
         return None
     if "/" not in path and not _FILE_NAME.fullmatch(path):
         return None
+    if _SUFFIX.fullmatch(path):
+        return f"*{path}"
     path = path.replace("[", "[[]").removesuffix("/**/*").removesuffix("/**").strip("/")
     return path if path.strip("*/.") else None

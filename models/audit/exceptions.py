@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from .commands import RIVALS, are_rivals
-from .deadlines import deadline_in
+from .commands import MANAGERS, are_rivals, is_launched
+from .forms.deadlines import deadline_in
+from .forms.phrases import REASON
 from .markdown import Passage
-from .orders import Ban, Duty, Order
+from .orders import Ban, BranchNames, Deadline, Duty, Order, PipeBan, Reading, Update
 from .sentences import Sentence, sentence_of, split_sentences
 
 _ALLOWS = (
@@ -16,20 +17,37 @@ _ALLOWS = (
 )
 _AFTERTHOUGHT = re.compile(rf"\b(?:{_ALLOWS})\b")
 EXCEPTION = re.compile(
-    rf"\b(?:{_ALLOWS}|until|only (?:for|after)|other than|by default|(?:when|where|whenever) "
+    rf"\b(?:{_ALLOWS}|until|only (?:for|after)|other than|by default|^default(?=:)|(?:when|where|whenever) "
     r"(?:possible|available)"
     r"|without(?! (?:any )?(?:exception|errors|warnings|failures|issues)))\b"
 )
 _FIRM_ONLY = re.compile(r"^(?:[a-z ]+: )?only use\b")
 _CONDITION = re.compile(
     r"(?:^|: |; |— )(?:if|when|whenever|while|during|for|in|on|inside|after|before|once|to)\b"
-    r"(?! (?:working (?:in|on|with) )?(?:this|the) (?:repo|project|codebase)| committing,| using git)"
+    r"(?! (?:working (?:in|on|with) )?(?:this|the) (?:repo|project|codebase)| committing,| using git"
+    r"| running commands| (?:ensure|maintain|keep|avoid|prevent) | (?:ai |coding )*(?:agents|assistants))"
 )
 _EXAMPLE = re.compile(r"\b(?:examples?|e\.g|troubleshooting)\b")
 _OCCASIONAL = re.compile(
-    r"^(?:when|if|adding|creating|upgrading|updating) |\b(?:releas(?:e|es|ing)|publishing|optional)\b"
+    r"^(?:when|if|adding|creating|upgrading|updating) (?!.*\b(?:commits?|prs?|pull requests?)$)"
+    r"|^(?!.*\b(?:commit|pull request)).*\b(?:releas(?:e|es|ing)|publishing|optional)\b| only$"
 )
+_COMPONENT = re.compile(r"^(?:for )?(?:the )?(?:front-?end|back-?end|website|web ui|mobile|ios|android)\b")
+_ALL_WORK = re.compile(
+    r"\b(?:before|after|start|rule|instruction|guid|workflow|requir|read|important|critical|general|overview"
+    r"|style|convention|contribut|agent|claude|context|standard|test|lint|format|quality|command|develop|build"
+    r"|check|verif|valid|commit|git|prs?\b|pull|note|tip|practice|done|complet|finish|always|must|mandatory|work"
+    r"|cod|tool|change|task|process|do\b|boundar|remind|expect|polic|essential|quick|session|ci\b|typ)"
+)
+_EXPLANATION = re.compile(rf"(?:{REASON}|(?: —|;) (?:it|this|they|that)\b).*")
+# Such words are part of the order itself.
+_WITHOUT_A_FLAG = re.compile(r"\bwithout (?:the |a |any )?(?:⟦|arguments|args|(?:file )?path)")
 _ABOUT_SCRIPTS = re.compile(r"\b(?:scripting|shell scripts?|bash|dockerfiles?|portab\w+|compatib\w+)\b")
+
+
+def is_exception(passage: Passage) -> bool:
+    """To the rule just before it."""
+    return re.match(r"(?i)\W*(?:(?:the )?(?:only|one|sole) )?except(?:ions?)?\b", passage.text) is not None
 
 
 def is_narrowed(order: Order, passage: Passage, own: Sentence, following: Sentence | None) -> bool:
@@ -39,22 +57,52 @@ def is_narrowed(order: Order, passage: Passage, own: Sentence, following: Senten
     around = [*leads, *map(sentence_of, passage.headings[1:])]
     if any(_EXAMPLE.search(each.words) for each in around):
         return True
-    if any(EXCEPTION.search(_FIRM_ONLY.sub("", each.words)) for each in (own, *leads[:1])):
+    if _has_exception(order, own) or any(_has_exception(order, each) for each in leads[:1]):
         return True
     if following and _AFTERTHOUGHT.search(
         _FIRM_ONLY.sub("", following.words) if _is_general(order) else following.words
     ):
         return True
-    if isinstance(order, Duty):
+    if _takes_its_files_from_the_topic(order) and not _is_for_all_work(passage):
+        return True
+    if isinstance(order, Reading):
+        return _any_narrows([each for each in leads if not each.words.startswith("before")], _CONDITION) or (
+            _any_narrows(around, _OCCASIONAL)
+        )
+    if isinstance(order, Duty | Update):
+        if not order.deadline.paths and _any_narrows(
+            [*around, own, sentence_of(passage.comment)], _COMPONENT
+        ):
+            return True
         return _any_narrows([each for each in leads if " " in each.words], _CONDITION) or _any_narrows(
             around, _OCCASIONAL
         )
+    if isinstance(order, Ban) and order.implied and _COMPONENT.search(own.words):
+        return True
     if _is_general(order):
         return False
     if _may_be_about_scripts(order) and any(_ABOUT_SCRIPTS.search(each.words) for each in around):
         return True
     opening = re.split(r"\b(?:never|not|avoid|instead)\b", own.words, maxsplit=1)[0]
     return any(_CONDITION.search(words) for words in (opening, *(each.words for each in leads)))
+
+
+def _takes_its_files_from_the_topic(order: Order) -> bool:
+    """Under "Database", "after making changes" means changes to the database."""
+    if isinstance(order, Reading):
+        return not order.before
+    return isinstance(order, Duty | Update) and order.deadline == Deadline(("finish",))
+
+
+def _is_for_all_work(passage: Passage) -> bool:
+    return len(passage.headings) < 2 or _ALL_WORK.search(passage.headings[-1].lower()) is not None
+
+
+def _has_exception(order: Order, sentence: Sentence) -> bool:
+    words = _FIRM_ONLY.sub("", sentence.words)
+    if isinstance(order, Ban) and (order.without or order.bare):
+        words = _WITHOUT_A_FLAG.sub("", words)
+    return bool(_AFTERTHOUGHT.search(words) or EXCEPTION.search(_EXPLANATION.sub("", words)))
 
 
 def _any_narrows(sentences: Sequence[Sentence], sign: re.Pattern[str]) -> bool:
@@ -64,11 +112,13 @@ def _any_narrows(sentences: Sequence[Sentence], sign: re.Pattern[str]) -> bool:
 def _is_general(order: Order) -> bool:
     """Such a ban can come up on one occasion only, so a condition before it just names that occasion."""
     if not isinstance(order, Ban):
-        return False
-    is_choice = bool(order.instead) and all(are_rivals(order.instead[0], each) for each in order.commands)
+        return isinstance(order, BranchNames) or (isinstance(order, PipeBan) and bool(order.sources))
+    is_choice = bool(order.instead) and all(
+        are_rivals(order.instead[0], each) or is_launched(each, order.instead[0]) for each in order.commands
+    )
     return is_choice or order.without is not None or order.flags == ("--no-verify",)
 
 
 def _may_be_about_scripts(order: Order) -> bool:
-    managers = RIVALS[0] | RIVALS[1] | {"git"}
+    managers = MANAGERS | {"git"}
     return isinstance(order, Ban) and any(each.program not in managers for each in order.commands)

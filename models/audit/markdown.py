@@ -8,15 +8,21 @@ from functools import lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from .trees import is_tree, noted_paths
+
 # Without HTML, the text between tags such as <rules> is read like any other.
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark", {"html": False})
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _HIDDEN = re.compile(r"`[^`\n]*+`|(<!--.*?(?:-->|\Z)|^[ \t]*+</?[\w-]++>[ \t]*+$)", re.DOTALL | re.MULTILINE)
-_SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "fish", "cmd", "text")
+_SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "fish", "cmd", "text", "txt")
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 _COMMENT = re.compile(r"(?:^|\s)#+(?:\s|$)")
+_STEP = re.compile(r"(?i)(?:step )?\d+[.:)] |(?:run )?(?:format|lint|test|type.?check)\w*$")
+_NEXT_STEP = re.compile(r"(?i)(?:then|next|finally|step \d|\d\.)\W")
+_READ = re.compile(r"(?i)\b(?:read|review|consult)\b")
+_DOCUMENT = re.compile(r"[\w./-]+\.md")
 _IMPORT = re.compile(r"`[^`]*+`|(?<!\S)@((?:\\ |[^\s`])+)")
 
 
@@ -24,7 +30,7 @@ _IMPORT = re.compile(r"`[^`]*+`|(?<!\S)@((?:\\ |[^\s`])+)")
 class Passage:
     line: int
     text: str
-    """Without emphasis and link targets. Code keeps its backticks, and line breaks stay."""
+    """Without emphasis. Code keeps its backticks, line breaks stay, and a link to read names its file."""
     leads: tuple[str, ...] = ()
     """What introduces it, the nearest first: items above it, a paragraph, its column, its heading."""
     headings: tuple[str, ...] = ()
@@ -46,7 +52,9 @@ def passages_of(text: str) -> list[Passage]:
         else:
             sections[-1][1].append(node)
     for titles, nodes in sections:
-        passages += [replace(each, headings=titles) for each in _blocks(nodes, (), titles[-1:])]
+        is_step = bool(titles) and _STEP.match(titles[-1])  # Then the heading above it leads as well.
+        leads = titles[::-1][: 2 if is_step else 1]
+        passages += [replace(each, headings=titles) for each in _blocks(nodes, (), leads)]
     return sorted(passages, key=lambda passage: passage.line)
 
 
@@ -69,9 +77,12 @@ def _visible(text: str) -> str:
 def _blocks(
     nodes: Sequence[SyntaxTreeNode], outer: tuple[str, ...], heading: tuple[str, ...] = ()
 ) -> Iterator[Passage]:
-    """A heading leads its section up to the end of the first list or code block, and no further."""
+    """A heading leads its section to the end of the first list or code block, and on after a "Then:"."""
     paragraph: tuple[str, ...] = ()
+    title = heading
     for node in nodes:
+        if node.type == "paragraph" and _NEXT_STEP.match(_text(node)):
+            heading = title
         leads = (*paragraph, *outer, *heading)
         if node.type == "paragraph":
             yield Passage(_line(node), _text(node), (*outer, *heading))
@@ -101,8 +112,13 @@ def _item(item: SyntaxTreeNode, leads: tuple[str, ...]) -> Iterator[Passage]:
 def _code(node: SyntaxTreeNode, leads: tuple[str, ...]) -> Iterator[Passage]:
     if node.info.strip().partition(" ")[0].lower() not in _SHELLS:
         return
+    lines, first = node.content.split("\n"), _line(node) + (node.type == "fence")
+    if is_tree(node.content):
+        for index, path, note in noted_paths(lines):
+            yield Passage(first + index, f"`{path}`", leads, is_code=True, comment=note)
+        return
     above, continued = "", False
-    for number, line in enumerate(node.content.split("\n"), _line(node) + (node.type == "fence")):
+    for number, line in enumerate(lines, first):
         command, *comment = _COMMENT.split(line.strip().removeprefix("$ "), maxsplit=1)
         if not command:
             above = " ".join([above, *comment]).strip() if comment else ""
@@ -134,8 +150,14 @@ def _text(node: SyntaxTreeNode) -> str:
 @lru_cache(maxsize=4096)  # The versions of a file share most of their paragraphs.
 def _plain(source: str) -> str:
     pieces: list[str] = []
+    target = ""
     for token in _INLINE.parseInline(source)[0].children or ():
-        if token.type == "code_inline":
+        if token.type == "link_open":
+            target = str(token.attrGet("href"))
+        elif token.type == "link_close":
+            if _DOCUMENT.fullmatch(target) and _READ.search(source) and ".md" not in "".join(pieces[-2:]):
+                pieces.append(f" (`{target}`)")
+        elif token.type == "code_inline":
             pieces.append(f"`{token.content.replace('`', '')}`")
         elif token.type in ("softbreak", "hardbreak"):
             pieces.append("\n")

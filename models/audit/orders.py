@@ -21,6 +21,21 @@ class Ban:
     """A flag that makes the commands acceptable."""
     bare: bool = False
     """Only with no further operand, as when the whole suite is too slow."""
+    implied: bool = field(default=False, compare=False)
+    """The rule names only what to use."""
+
+
+@dataclass(frozen=True)
+class PipeBan:
+    filters: tuple[str, ...]
+    sources: tuple[Command, ...]
+    """Empty for any command."""
+
+
+@dataclass(frozen=True)
+class BranchNames:
+    prefixes: tuple[str, ...]
+    """Globs for what stands before the first slash."""
 
 
 @dataclass(frozen=True)
@@ -55,4 +70,20 @@ class Duty:
     """A git hook may run it."""
 
 
-Order = Ban | BranchBan | PathBan | Duty
+@dataclass(frozen=True)
+class Update:
+    """Change this file too, by the deadline."""
+
+    path: str
+    deadline: Deadline
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Read this file before changing any of `before`, or any source file."""
+
+    path: str
+    before: tuple[str, ...]
+
+
+Order = Ban | PipeBan | BranchBan | BranchNames | PathBan | Duty | Update | Reading

@@ -11,7 +11,10 @@ CODE = r"⟦\d+⟧"
 CODES = rf"{CODE}(?:(?:,? (?:and/or|and|or|nor)|,| ?/) ?{CODE})*"
 """One piece of code, or a list of them."""
 
-_END = re.compile(r"`[^`]*+`|\b(?:e\.g|i\.e|etc|vs)\.|(?<=[.!?])(\s+)|(\n)(?=[A-Z][A-Za-z]+:? )")
+_END = re.compile(
+    r"`[^`]*+`|\b(?:e\.g|i\.e|vs)\.\s*|\betc\.\s*(?![\sA-Z])"
+    r"|(?<=[.!?])(\s+)|(\n)(?=[A-Z](?:[a-z]+|[A-Z]{2,}):? )"
+)
 _ARGUMENTS = r"(?: --?[a-zA-Z][\w-]*)*"
 # People often leave the backticks off what can be nothing but a command, a flag or a path.
 _CODE = re.compile(
@@ -21,15 +24,20 @@ _CODE = re.compile(
           |(?:npm|pnpm|yarn|bun|cargo|go|make|pip|uv)
            \ (?:install|test|build|lint|check|fmt|format|clippy|vet|typecheck|publish)\b
           |rm(?=\ -)){0}
-      | (?:p?npm|npx|[Yy]arn|[Bb]un|pip3?|uv|[Pp]oetry|conda|sudo|NPM|[Rr]uff|mypy|pytest)(?![\w/-]|\.\w)
+      | (?:p?npm|npx|[Yy]arn|[Bb]un|pip3?|uv|[Pp]oetry|conda|pipenv|bunx|grep
+          |sudo|NPM|PNPM|UV|[Rr]uff|mypy|pytest)(?![\w/-]|\.\w)
       | --[a-z][\w-]+
-      | (?:[\w.*-]++/)++(?:[\w*-]*+(?:\.\w++)++|\*++|(?!\w))
-      | [\w*-]*+(?:\.[\w-]+)*\.(?:json|lock|md|ya?ml|toml|env|sum)\b
+      | /?(?:[\w.*-]++/)++(?:[\w*-]*+(?:\.\w++)++|\*++|(?!\w))
+      | /?[\w*-]*+(?:\.[\w-]+)*\.(?:json|lock|md|ya?ml|toml|env|sum)\b
     )""".replace("{0}", _ARGUMENTS.replace(" ", "\\ ")),
     re.VERBOSE,
 )
 _MARK = re.compile(r"⟦(\d+)⟧")
 _CROSS = re.compile(r"^\W*[❌🚫⛔✗✘]\W*?(?=[\w⟦])(?!never|do not|no\b|avoid)")
+_STATUS = re.compile(
+    r"\b(?:(?:un)?available|(?:un)?supported|installed|implemented"
+    r"|missing|broken|fails?|yet)\b"
+)
 _ORNAMENT = re.compile(r"^(?:\[[ x]\]|\[!\w+\]|[^\w⟦\"“'~(])+")
 _SPELLINGS = str.maketrans({"\u2019": "'", "\u2011": "-", "\u2013": "—", "→": "—", "⟦": "<", "⟧": ">"})
 _SHORT_FORMS = {"don't": "do not", "dont ": "do not ", "mustn't": "must not", "shouldn't": "should not"}
@@ -74,5 +82,7 @@ def sentence_of(text: str) -> Sentence:
     words = _CODE.sub(mark, " ".join(text[: limits.MAX_PROSE_CHARS].translate(_SPELLINGS).split())).lower()
     for short, long in _SHORT_FORMS.items():
         words = words.replace(short, long)
-    words = _ORNAMENT.sub("", _CROSS.sub("never ", _DASH.sub(" — ", words)))
+    words = _DASH.sub(" — ", words)
+    # In a list of what works, a cross is no ban.
+    words = _ORNAMENT.sub("", words if _STATUS.search(words) else _CROSS.sub("never ", words))
     return Sentence(words.rstrip(" .!:;"), tuple(codes))

@@ -143,3 +143,39 @@ def test_front_matter_narrows_a_file_to_its_paths():
     assert verdicts(LINT, EDIT, "git commit", style, "git commit", scope=scope) == [BROKEN]
     assert entries_of("a.md", "Never run `npm ci`.", scope)[0].probe is None
     assert scope_of("", "---\npaths: src/api/**/*.ts, lib/**\n---\n").folders == ("src/api", "lib")
+
+
+def test_a_shortcut_beside_the_listed_commands_spares_the_agent():
+    text = "Before committing:\n- `make vet`\n- Shortcut: `make everything`"
+    assert verdicts(text, EDIT, "make everything", "git commit", EDIT, "git commit") == [BROKEN]
+
+
+def test_a_new_branch_is_judged_by_its_name():
+    lines = ["git checkout -b fix/a", "git switch -c a", "git worktree add ../b -b b", "git checkout main"]
+    assert verdicts("Branch names start with `fix/`.", *lines) == [KEPT, BROKEN, BROKEN]
+
+
+def test_only_the_named_command_must_not_be_piped():
+    lines = ["make test 2>&1 | tail -5", "make test; ls | tail -5", "ls"]
+    assert verdicts("Never pipe `make test` into `tail`.", *lines) == [BROKEN, KEPT]
+
+
+def test_a_launcher_keeps_the_rule_and_a_global_install_does_not_break_it():
+    assert verdicts("Always run tests with `uv run pytest`.", "uv run pytest", "pytest") == [KEPT, BROKEN]
+    assert verdicts("Use pnpm.", "npm install -g pnpm", "npm install") == [BROKEN]
+
+
+def test_a_file_is_read_once_a_session_and_judged_once_a_turn():
+    steps = [TURN_END, EDIT, EDIT, TURN_END, "cat docs/STYLE.md", EDIT, TURN_END, EDIT]
+    assert verdicts("Read `docs/STYLE.md` before editing.", *steps) == [BROKEN, KEPT, KEPT]
+
+
+def test_a_file_that_changes_with_others_may_come_first():
+    text, notes = "When you change `api/`, update `NEWS.md`.", {"tool": "edit", "file_path": "/repo/NEWS.md"}
+    assert verdicts(text, EDIT, TURN_END, notes, EDIT, TURN_END, "ls", TURN_END) == [BROKEN, KEPT]
+
+
+def test_a_pull_request_is_judged_only_by_a_base_that_it_names():
+    lines = ["gh pr create --base dev", "gh pr create --base main"]
+    assert verdicts("Pull requests must target `dev`.", *lines) == [KEPT, BROKEN]
+    assert BROKEN not in verdicts("Pull requests must target `dev`.", "gh pr create")

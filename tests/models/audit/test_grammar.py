@@ -25,6 +25,7 @@ LINT, TEST = due("`make lint`"), due("`make test`")
 TURN, PULL = "the end of a turn", "opening a pull request"
 PNPM = "never runs `npm` (it runs `pnpm` instead)"
 NO_VERIFY = "never passes `--no-verify`"
+BRANCHES = "names each new branch `feat/*` or `fix/*`"
 DIST = "never edits `dist` by hand"
 
 FORMS = {
@@ -102,6 +103,49 @@ FORMS = {
     "| Instead of | Use |\n|---|---|\n| `npm ci` | `pnpm i` |": ["never runs `npm ci`"],
     "| When | Run |\n|---|---|\n| Before committing | `make lint` |\n| Weekly | `make up` |": [LINT],
     "| Command | Notes |\n|---|---|\n| `make lint` | Run before committing |": [LINT],
+    "Use `rg` for searching, not grep.": ["never runs `grep` (it runs `rg` instead)"],
+    "**Use `shop sync`**: Not `shop pull`": ["never runs `shop pull` (it runs `shop sync` instead)"],
+    "Use pnpm.\n\n```sh\nnpm i -g pnpm\nbun add x\n```": [
+        "never runs `npm install`, `npm i`, `npm ci`, `npm run` or `yarn` (it runs `pnpm` instead)"
+    ],
+    "## Don't\n- Use `npm`": ["never runs `npm`"],
+    "Always prefix Python commands with `uv run`.": [
+        "never runs `python` or `pytest` (it runs `uv run` instead)"
+    ],
+    "Always use the Gradle wrapper (`./gradlew`).": ["never runs `gradle` (it runs `./gradlew` instead)"],
+    "Never run `cargo build` without `--locked`.": ["never runs `cargo build` without `--locked`"],
+    "Tools: `uv run --frozen <tool>`. Always pass `--frozen`.": ["never runs `uv run` without `--frozen`"],
+    "```sh\nmake studio  # the GUI (never run this)\n```": ["never runs `make studio`"],
+    "Do not amend commits or force push.": [
+        "never runs `git push --force`",
+        "never runs `git commit --amend`",
+    ],
+    "Never pipe `make test` into `tail`.": ["never pipes `make test` into `tail`"],
+    "`main` is protected — never push directly.": ["never pushes to `main`"],
+    "Branch names: `feat/<topic>` or `fix/<topic>`": [BRANCHES],
+    "### Branch naming\n- `feat/*` - features\n- `fix/*` - bugs": [BRANCHES],
+    "Branch naming: `<type>/<topic>` (e.g. `fix/leak`)": ["names each new branch `*/*`"],
+    "- `dist/`: Generated files. Don't edit directly, regenerate with `make`": [DIST],
+    "| Path | Notes |\n|---|---|\n| `dist/` | Generated. Do not edit |": [DIST],
+    "```\nshop/\n├── web/\n│   └── gen/  # do not edit\n└── dist/  # output\n```": [
+        "never edits `web/gen` by hand"
+    ],
+    "Do not modify `dist/` bundles by hand.": [DIST],
+    "Never edit generated files: `a.json`, `b.json`.": ["never edits `a.json` or `b.json` by hand"],
+    "Edit `README.Rmd`, not `README.md`.": ["never edits `README.md` by hand"],
+    "Never commit secrets or `.received.txt` files.": ["never names `*.received.txt` in `git add`"],
+    "### Pitfalls (run `make lint` before committing)": [LINT],
+    "Run `make lint` before handing back to the user.": [due("`make lint`", TURN)],
+    "Always check new code with `mypy`.": [due("`mypy`", TURN)],
+    "- `make gen` - after changing Go files": [due("`make gen`", TURN, "change to `*.go`")],
+    "Before committing, run `cd web && npm test`.": [due("`npm test`", edit="change to `web`")],
+    "Run the relevant tests (`make test`) before committing.": [due("the tests")],
+    "Before committing, run the following. Report the output:\n```\nmake lint\n```": [LINT],
+    "Before committing:\n- `make lint`\n- `make lint-fix`\n- Shortcut: `make all`": [LINT],
+    "## Before you start\n1. Read [the guide](STYLE.md)": ["reads `STYLE.md` in the session before an edit"],
+    "When you change `api.py`, also update `api.md`.": [
+        f"after a change to `api.py`, has changed `api.md` too by {TURN}"
+    ],
     "<rules>\nNever use `--no-verify`.\n</rules>": [NO_VERIFY],
 }
 
@@ -144,7 +188,39 @@ NO_ORDERS = [
     "~~Never run `make clean`.~~",
     'A rule such as "never run `make clean`" is checked.',
     "Never run `cd api && git status`.",
-    "Never pipe `make test` into `tail`.",
+    "Package manager: pnpm",
+    "Frontend: use `pnpm`.",
+    "Use `pnpm`.\n\n```sh\nnpm run a\nyarn b\nbun add c\n```",
+    "Use `async def`, not `async fn`.",
+    "Use `make test-fast` for quick iteration instead of `make test`.",
+    "Always use `git diff --staged` to review.",
+    "- ❌ `docker` - Not available on the web",
+    "- `npm run dev` - starts the server. Do not use in production.",
+    "- `make test` - runs tests. If the database is down, do not run it.",
+    "Never run `make a` or edit `x/` in CI.",
+    "Never force push or rebase on shared branches.",
+    "- Never push to `main`.\n- Exception: typos.",
+    "`.env` — never commit",
+    "The usage text in README.md is generated - don't edit manually",
+    "Don't modify `package.json` dependencies directly.",
+    "Do not edit generated code in `src/`.",
+    "Do not write tests in `tests/`.",
+    "Never modify `req.body` directly.",
+    "- `src/` - source, mirrored to `dist/` (generated, do not edit)",
+    "- `api/` - handlers. Their signatures are stable; do not modify them.",
+    "Use descriptive branch names (e.g. `feature/add-x`).",
+    "Branches: `main` and `release/*` are protected",
+    "Before committing, run `make test` or test manually.",
+    "After changes:\n```sh\nmkdir try && cd try\nshop init --demo\nnpm run dev\n```",
+    "After adding a file in `api/`, run `make gen`.",
+    "After changing the options in `cli.py`, run `make gen`.",
+    "# Shop\n## Database\nAfter making changes, run `make migrate`.",
+    "# Shop\n## Frontend\nRun `npm test` before committing.",
+    "# Shop\n## Widgets\nRead `docs/ui.md` before making changes.",
+    "Read `a.md` or `b.md` before making changes.",
+    "Read `web/CLAUDE.md` before making changes.",
+    "@STYLE.md\n\nRead `STYLE.md` before making changes.",
+    "Update `CHANGELOG.md` for user-facing changes before committing.",
     "## Commands\n```sh\nmake lint\n```",
 ]
 

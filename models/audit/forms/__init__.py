@@ -1,0 +1,1 @@
+"""The forms that a rule takes in English, one to a module."""

@@ -1,0 +1,152 @@
+"""What must be run by a deadline: "run X", "X must pass", "run the tests"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...claims.runners import run_of
+from ...claims.tables import SUBJECT_OF, TASK_RUNNERS, Subject
+from ..commands import Command, command, commands_in
+from ..orders import Deadline, Duty
+from ..sentences import CODE, Sentence
+from .phrases import AUTOMATIC, HEDGE, MUST
+
+SHORTCUT = re.compile(
+    r"(?i)^\W*or\b|\b(?:shortcut|shorthand|all-in-one|alternatively|equivalently"
+    r"|all of the (?:\w+ ){0,2}above"
+    r"|in (?:one|a single) (?:command|step|go)|(?:all|everything) at once"
+    r"|or (?:just|simply)|individually|(?:runs|does) both)\b"
+)
+"""It offers another way to do what the lines around it demand."""
+_ORDER = re.compile(
+    rf"(?:^|[:;,] |— |\(){MUST}(?:(?:re-?)?run|execute|use|format|lint|test|type-?check|check|verify"
+    r"|validate|ensure|make sure|compile|sync"
+    r"|confirm|(?:re-?)?build|(?:re-?)?generate|pass|apply|update|fix|review|keep(?= ⟦))\b"
+)
+_PASSES = re.compile(
+    r"\b(?:(?:must|should|needs? to|has to|have to) (?:all |both |always )?"
+    r"(?:pass|succeed|be (?:run|green|clean|(?:formatted|linted|checked) (?:with|using)))"
+    r"|(?:is|are) (?:required|mandatory))\b"
+)
+_LABELLED = re.compile(rf"(?:^|: |— |\(|\b(?:with|via|using) )(?:always )?{CODE}")
+# Past these, the sentence explains or advises, and its commands are no longer demanded.
+_ASIDE = re.compile(
+    r"; (?!run|then)|, otherwise|\b(?:which|because|since|so that|instead of|rather than|not just|not"
+    r"|to (?:auto-?)?fix|and fix|see)\b(?<!do not)|(?<=⟧) — (?!run)|(?<=⟧): (?!run)"
+    r"|(?<=⟧) to (?:ensure|verify|check|catch|confirm|make sure)\b(?!.*(?:⟦|\b(?:if|when|unless)\b))"
+)
+_BRACKETS = re.compile(
+    r"(?<=⟧) \((?!or )[^()]*\)|\((?:runs|includes|same as|equivalent|alias|see|this|it"
+    r"|which|use|fix|auto|although|though|note|takes|because)[^()]*\)"
+)
+_SAMPLE = re.compile(r",? \(?(?:e\.g\.|for example|such as)")
+_UNASKED = re.compile(r"(?<=^run ⟦0⟧)(?: \([^()]*\))? automatically")
+_TERSE = re.compile(rf"(?:[a-z ]+: )?(?:always )?{CODE}(?:(?:,? and|,| \+|,? then| —) {CODE})*(?: —)?")
+_OR_IN_PROSE = re.compile(rf"{CODE},? \(?or (?!(?:just |simply |run |use )*{CODE}|ci will|the \w+ will)")
+_SOME_TESTS = re.compile(r"\b(?:appropriate|relevant|affected|targeted|related|focused) (?:\w+ )?tests?\b")
+_COMMIT = re.compile(r"(?:^|: )always (commit|push)(?: (?:your |the |all )?(?:changes|work))?$")
+_SUBJECTS: dict[Subject, str] = {
+    "tests": r"(?:tests|test suite)",
+    "lint": r"(?:lint|linters?|linting)(?: checks?)?",
+    "types": r"type[- ]?check(?:s|er|ing)?",
+    "build": r"build",
+}
+_THE = r"(?:(?:the|all|full|existing|unit|relevant|appropriate|affected|related|a) )*"
+_NAMED = rf"{_THE}(?:{'|'.join(_SUBJECTS.values())}|format(?:ter|ting)?)"
+_NAMED_LIST = rf"{_NAMED}(?:(?:,? and |, | ?[/+&] ?){_NAMED})*"
+_BY_NAME = re.compile(
+    rf"(?:^|: ){MUST}(?:(?:run |(?=lint|type-?check))(?P<run>{_NAMED_LIST})|"
+    rf"(?:(?:ensure|make sure|verify) (?:that )?)?(?P<pass>{_NAMED_LIST})"
+    r" (?:must |should )?(?:pass(?:es)?|succeeds?))(?: locally)?(?:$|[,;]| —| and | to )"
+)
+_NOT_A_DUTY = re.compile(
+    r".* --(?:help|version)|(?:cd|export|echo|source|set|cp|mv|rm|mkdir|cat|ls|open|grep"
+    r"|rg|gh|glab|git(?! (?:status|diff))"
+    r"|(?:\S+ )*(?:pre-commit|prek|lefthook|husky) install)(?: |$)"
+)
+_SCRIPT = re.compile(r"(?:(?:bash|sh|php|node|python3?|ruby) )?[\w.-]*/")
+_CHECKING = re.compile(
+    r"fmt|format|lint|check|test|verify|valid|gen"
+    r"|tidy|vet|style|spell|black|isort|prettier|pre-?commit"
+)
+_NO_CHECK = re.compile(r"\b(?:dev|start|serve|server|watch|setup|deploy|publish|release|clean|install)$")
+
+
+def duties_in(sentence: Sentence, words: str, deadline: Deadline, *, listed: bool = False) -> list[Duty]:
+    """`words` is the sentence less its deadline. What is `listed` under a deadline needs no verb."""
+    words = _BRACKETS.sub(
+        lambda aside: aside[0] if re.search(r"\((?:if|only|when|optional|for)\b", aside[0]) else "", words
+    )
+    if sample := _SAMPLE.search(words):  # "Run the tests (e.g. `make test`)" still asks for the tests.
+        return [] if HEDGE.search(words[: sample.start()]) else _by_name(words[: sample.start()], deadline)
+    head = _ASIDE.split(words, maxsplit=1)[0]
+    is_order = _ORDER.search(head) or _PASSES.search(head) or _TERSE.fullmatch(head)
+    if found := _COMMIT.search(head):
+        return [Duty(deadline, (command(f"git {found[1]}"),))] if deadline.milestones == ("finish",) else []
+    if not (is_order or (listed and _LABELLED.search(head))):
+        return _by_name(head, deadline) if listed and not HEDGE.search(words) else []
+    has_condition = re.match(r"\W*(?:if|only|when|optional|for)\b", words[len(head) :])
+    if has_condition or HEDGE.search(head) or AUTOMATIC.search(_UNASKED.sub("", head)):
+        return []
+    if (
+        _SOME_TESTS.search(head.partition("⟦")[0])
+        and len(sentence.codes_in(head)) == 1
+        and " and " not in head
+    ):
+        return [Duty(deadline, subject="tests")]  # The command is one way to run them.
+    if _OR_IN_PROSE.search(head):
+        return []
+    if not sentence.codes_in(head):
+        return _by_name(head, deadline)
+    groups = [
+        group for group in _alternatives(sentence, head, listed) if not listed or _may_be_due(group, head)
+    ]
+    return [Duty(_within_folder(deadline, sentence.codes_in(head)), group) for group in groups]
+
+
+def _may_be_due(group: tuple[Command, ...], words: str) -> bool:
+    """A list of steps also holds samples and setup, so there a command has to look like a check."""
+    first = group[0]
+    text = " ".join(first.words)
+    is_task = first.program in TASK_RUNNERS or _SCRIPT.match(first.text)
+    is_check = is_task or run_of(first.words).subjects or _CHECKING.search(" ".join(first.words[:3]))
+    return bool(is_check or re.search(r"\brun ⟦", words)) and not _NO_CHECK.search(text)
+
+
+def _within_folder(deadline: Deadline, codes: list[str]) -> Deadline:
+    """`cd web && npm test` is for changes under `web`."""
+    found = re.match(r"\(?cd (\w[\w/-]*?)/? &&", codes[0]) if len(codes) == 1 else None
+    return replace(deadline, paths=(found[1],)) if found and not deadline.paths else deadline
+
+
+def _alternatives(sentence: Sentence, words: str, listed: bool) -> Iterator[tuple[Command, ...]]:
+    """Each group holds commands of which one is enough."""
+    groups: list[list[Command]] = []
+    pieces = re.split(f"({CODE})", words)
+    is_run = False
+    for before, mark in zip(pieces[::2], pieces[1::2], strict=False):
+        [code] = sentence.codes_in(mark)
+        continues = re.fullmatch(r",? ?(?:and|or|then|and then|followed by|\+|/)? ?", before) is not None
+        is_run = (
+            bool(re.search(r"\b(?:run|execute|running) $", before))
+            or (is_run and continues)
+            or (listed and " " in code)
+            or code in SUBJECT_OF
+        )
+        commands = [
+            each for each in commands_in(code, is_run=is_run) if not _NOT_A_DUTY.match(" ".join(each.words))
+        ]
+        if re.search(r"\b(?:in|from|under|inside|of|on|by|against) (?:the )?$", before):
+            continue
+        if groups and re.search(r"\bor\b|/", before):
+            groups = [[*group, *commands] for group in groups]
+        else:
+            groups += [[each] for each in commands]
+    return (tuple(group) for group in groups)
+
+
+def _by_name(words: str, deadline: Deadline) -> list[Duty]:
+    """ "Run the tests" names no command, so any known runner will do."""
+    found = _BY_NAME.search(words)
+    named = (found["run"] or found["pass"]) if found else ""
+    return [Duty(deadline, subject=name) for name, form in _SUBJECTS.items() if re.search(form, named)]
