@@ -63,7 +63,9 @@ def hooks(embedded):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--long", action="store_true", help="run the long round of the fault suite")
+    parser.addoption(
+        "--long", action="store_true", help="run the long round of the fault suite, and of trials"
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
