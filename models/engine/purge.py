@@ -15,6 +15,7 @@ class Purge:
     dropped: int = 0
     redacted: int = 0
     _hypotheses: set[str] = field(default_factory=set[str])
+    _trials: set[str] = field(default_factory=set[str])
 
     def __bool__(self) -> bool:
         return bool(self.agents or self.secrets)
@@ -24,11 +25,16 @@ class Purge:
         match record:  # It may be any JSON object.
             case {"terms": {"agent": str(agent)}, "hypothesis": str(hypothesis)} if agent in self.agents:
                 self._hypotheses.add(hypothesis)
+            case {"trial": {"id": str(trial), "hypothesis": str(hypothesis)}} if (
+                hypothesis in self._hypotheses
+            ):
+                self._trials.add(trial)
             case _:
                 pass
 
     def apply(self, record: dict[str, Any], *, decision: bool) -> dict[str, Any] | None:
         about_them = decision and str(record.get("hypothesis")) in self._hypotheses
+        about_them = about_them or (decision and _trial_of(record) in self._trials)
         agent = record.get("agent")
         if about_them or (agent is not None and storable(str(agent)) in self.agents):
             self.dropped += 1
@@ -49,3 +55,11 @@ class Purge:
                 self._redact(key): self._redact(item) for key, item in cast(dict[str, Any], value).items()
             }
         return value
+
+
+def _trial_of(record: dict[str, Any]) -> str | None:
+    match record:
+        case {"trial": str(trial)} | {"trial": {"id": str(trial)}}:
+            return trial
+        case _:
+            return None

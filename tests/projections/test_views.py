@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import sqlalchemy
 
+from probanda.app.services.trials.lifecycle import start
 from probanda.projections.db.analysts_role import role_name
 from probanda.projections.registry import VIEWS
 from support.browsing import fill
@@ -32,6 +33,8 @@ def stores(tmp_path_factory, services):
     fill(embedded := Store(folder / "embedded"), lambda: START + 3_600_000)
     with embedded.open(clock=lambda: START + 3_600_000) as app:
         app.pipeline.publish([event("usage", request="r1", input=10, output=5, cost_usd=0.25)])
+        trial = start(app, embedded("list")[0]["id"], "Look first.")["trial"]
+        app.pipeline.publish([event("trial_assignment", trial=trial, arm="with")])
     embedded("log", "export", folder / "log.jsonl")
     with closing(FleetStore(folder / "fleet", services)) as fleet:
         fleet("log", "load", folder / "log.jsonl")

@@ -151,8 +151,8 @@ def _show_status(reply: Json) -> None:
 
 def _beside(name: str, title: str, contrast: Json | None) -> tuple[str, ...]:
     if contrast is None or contrast["difference"] is None:
-        why = "ingest the transcripts" if name == "tokens" else "no session's end has one"
-        return title, "-", "-", f"not measured: {'an arm has none' if contrast else why}", ""
+        why = "one arm has none" if contrast else "no session reported it"
+        return title, "-", "-", f"not measured: {why}", ""
     means, shown = (contrast[arm]["mean"] for arm in ("with", "without")), contrast["shift"] or "no call"
     if name == "tokens":
         return title, *(f"{mean:,.0f}" for mean in means), f"{contrast['difference']:+,.0f}", shown

@@ -158,3 +158,11 @@ def test_the_demonstration_finds_the_rule_that_works_and_leaves_the_store_alone(
     last = embedded("trial", "demo")
     assert [each["call"] for each in last["trials"]] == ["helps", "undecided"]
     assert not embedded.home.exists()
+
+
+def test_an_export_without_an_agent_leaves_out_its_trials(embedded):
+    name, trial = started(embedded, "--agent", "builder")
+    _, kept = started(embedded, "--agent", "tester")
+    embedded("trial", "stop", name)
+    embedded("log", "export", file := embedded.folder / "log.jsonl", "--without-agent", "builder")
+    assert [each in file.read_text() for each in (trial, "builder", kept)] == [False, False, True]
