@@ -8,7 +8,7 @@ from ..text.json_object import Json
 from .check import Check, listed, texts
 from .commands import Command
 from .duty_checks import duty_check, reading_check, update_check
-from .orders import Ban, BranchBan, BranchNames, Duty, Order, PathBan, PipeBan, Reading, Update
+from .orders import Ban, BranchBan, BranchNames, Duty, Order, PathBan, PipeBan, Reading, ToolBan, Update
 from .scopes import Scope
 
 _NEW_BRANCH = ("git checkout -b", "git switch -c", "git switch --create", "git worktree add -b")
@@ -37,7 +37,9 @@ def check_of(order: Order, scope: Scope) -> Check | None:
     return Check(check.probe | inside, f"{check.words}, within {listed(scope.folders)}")
 
 
-def _command_check(order: Ban | PipeBan | BranchBan | BranchNames) -> Check:
+def _command_check(order: Ban | PipeBan | ToolBan | BranchBan | BranchNames) -> Check:
+    if isinstance(order, ToolBan):
+        return _never([{"tool": list(order.tools)}], [], f"never calls {listed(order.tools)}")
     if isinstance(order, PipeBan):
         return _pipe_ban(order)
     if isinstance(order, BranchNames):

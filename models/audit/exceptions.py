@@ -14,6 +14,7 @@ _ALLOWS = (
     r"unless|except|(?<!no )(?<!without )exceptions?|only (?:if|when|use|run)|if you must|fall(?:ing)? ?back"
     r"|if (?:\S+ ){0,3}(?:needed|necessary|possible|(?:un)?available|asked|requested)"
     r"|(?:is|are) (?:fine|ok|okay|allowed|acceptable)"
+    r"|(?<!never )(?<!not )skip (?:it|this) (?:for|if|when)|not (?:needed|required|necessary) (?:for|if|when)"
 )
 _AFTERTHOUGHT = re.compile(rf"\b(?:{_ALLOWS})\b")
 EXCEPTION = re.compile(

@@ -14,12 +14,13 @@ from .forms.phrases import AUTOMATIC, HEDGE, LABEL
 from .forms.pipes import pipe_bans
 from .forms.readings import readings_in
 from .forms.requirements import required_flags, required_launchers
+from .forms.tools import tool_bans
 from .forms.triggers import KINDS, kinds_in
 from .forms.updates import updates_in
 from .leads import Lead
 from .markdown import Passage
 from .orders import Ban, Order
-from .sentences import CODE, Sentence, sentence_of, split_sentences
+from .sentences import CODE, CODES, Sentence, sentence_of, split_sentences
 
 _REWORDINGS = {
     re.compile(pattern): plain
@@ -33,6 +34,8 @@ _REWORDINGS = {
         rf"\balways (?:format|lint|check|type-?check|verify|validate) (?:(?:any|all|your|new|the) )*"
         rf"(?P<kind>(?:{KINDS} )?)(?:code|changes)(?: you write)? (?:with|using|by running) "
         rf"(?P<what>{CODE})$": r"run \g<what> after \g<kind>changes",
+        rf"\balways run (?P<what>{CODES}) to (?:verify|validate|check) (?:your|any|all) "
+        r"(?:changes|work)$": r"run \g<what> after changes",
     }.items()
 }
 _TWO_DEADLINES = re.compile(
@@ -47,6 +50,7 @@ _RUN_IT = re.compile(
 )
 _RUN_THESE = re.compile(r"⟦0⟧(?: —)?(?: (?:always )?(?:run|format|lint|check|verify)(?: [a-z]+){0,4})?")
 _OF_A_KIND = re.compile(rf"(?:for )?({KINDS})(?: code| files| changes)?(?:$|:| —| \()")
+_ONE_CASE = re.compile(r"\b(?:option \w|quick(?:er)?|faster|windows|macos|linux|requires|needs)\b")
 _NEARBY = 6  # Sentences at the start of a passage that may name what a choice rules out.
 _EARLIER = 3  # Sentences that a pronoun may reach back.
 
@@ -93,6 +97,8 @@ def led_orders(passage: Passage, sentence: Sentence, lead: Lead) -> list[Order]:
     comment = sentence_of(passage.comment).words
     if HEDGE.search(comment) or SHORTCUT.search(comment) or SHORTCUT.search(sentence.words.partition("⟧")[0]):
         return []
+    if _ONE_CASE.search(" ".join([comment, *re.findall(r"\(.*?\)|^[^⟦]*:", sentence.words)])):
+        return []
     if SHORTCUT.search(sentence.words) and len(sentence.codes) == 1:
         return []
     labels = (comment, sentence.words, *(sentence_of(each).words for each in passage.leads[:1]))
@@ -136,10 +142,11 @@ def _clauses(sentence: Sentence) -> list[Sentence]:
 
 def _bans(sentence: Sentence) -> list[Order]:
     choices = list(choices_in(sentence))
-    return [*_unchosen(sentence, choices), *path_bans(sentence), *branch_bans(sentence), *choices]
+    return [*_call_bans(sentence, choices), *path_bans(sentence), *branch_bans(sentence), *choices]
 
 
-def _unchosen(sentence: Sentence, choices: Sequence[Ban]) -> Iterator[Order]:
+def _call_bans(sentence: Sentence, choices: Sequence[Ban]) -> Iterator[Order]:
     chosen = {command for choice in choices for command in choice.commands}
     yield from (ban for ban in command_bans(sentence) if chosen.isdisjoint(ban.commands))
     yield from pipe_bans(sentence)
+    yield from tool_bans(sentence)

@@ -31,6 +31,7 @@ _POINTS_AHEAD = re.compile(r"\b(?:following|below|(?:run|pass) (?:all (?:of )?)?
 # A column's name, or a warning of what follows from skipping.
 _NO_CONDITION = re.compile(
     r"^when(?::|$)|\bif (?:you skip|any\b|they\b|these\b|skipped).*|\((?:and )?do not [^()]*\)"
+    r"|\b(?:otherwise,? )?ci will (?:fail|reject)[^.:]*"
 )
 _ASIDES = (AUTOMATIC, HEDGE, SHORTCUT, _DESCRIBES, _CHANGES_SUBJECT, _SAMPLES)
 

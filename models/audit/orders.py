@@ -33,6 +33,11 @@ class PipeBan:
 
 
 @dataclass(frozen=True)
+class ToolBan:
+    tools: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class BranchNames:
     prefixes: tuple[str, ...]
     """Globs for what stands before the first slash."""
@@ -86,4 +91,4 @@ class Reading:
     before: tuple[str, ...]
 
 
-Order = Ban | PipeBan | BranchBan | BranchNames | PathBan | Duty | Update | Reading
+Order = Ban | PipeBan | ToolBan | BranchBan | BranchNames | PathBan | Duty | Update | Reading

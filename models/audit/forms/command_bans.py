@@ -19,6 +19,7 @@ _NAMING = (
     forbidding(rf"(?P<host>commit|push|{RUN} {CODE}) (?:with|using) (?:the )?{_CODES}"),
     forbidding(rf"(?:{RUN}|start|launch|skip|bypass|disable) {_WORDS}{_NAMELY}{_CODES}(?:,? etc\.?)?\)?+"),
     forbidding(rf"{RUN} {_WORDS}commands: {_CODES}"),
+    clause(rf"^(?:always )?use [a-z ]+ (?:instead of|rather than) {RUN} {_CODES}(?= directly)"),
     clause(rf"{START}{_CODES} (?:(?:must|should) (?:not|never) be (?:run|used)|{IS_BANNED})"),
 )
 _DEV_SERVERS = ("npm run dev", "pnpm dev", "yarn dev", "bun dev", "bun run dev")

@@ -64,7 +64,8 @@ _TITLES: dict[Milestone, re.Pattern[str]] = {
     ),
     "push": re.compile(rf"\bpre-push (?:{_CHECKLIST}|checks)"),
     "pull request": re.compile(
-        rf"\b(?:(?:pre-)?pr|pull request) checklist|\bpre-(?:pr|submission|submit) (?:{_CHECKLIST}|checks)"
+        r"\b(?:(?:pre-)?pr|pull request) (?:checklist|requirements)"
+        rf"|\bpre-(?:pr|submission|submit) (?:{_CHECKLIST}|checks)"
         r"|^(?:all|every|each) (?:prs?|pull requests?)(?= must (?:pass|update))"
         r"|\b(?:in|with|for) (?:every|each) (?:pr|pull request)(?=$|[,;])"
     ),

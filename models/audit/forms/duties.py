@@ -19,9 +19,10 @@ SHORTCUT = re.compile(
 )
 """It offers another way to do what the lines around it demand."""
 _ORDER = re.compile(
-    rf"(?:^|[:;,] |— |\(){MUST}(?:(?:re-?)?run|execute|use|format|lint|test|type-?check|check|verify"
+    rf"(?:^|[:;,] |— |\(){MUST}(?:(?:re-?)?run|execute|format|lint|test|type-?check|check|verify"
     r"|validate|ensure|make sure|compile|sync"
-    r"|confirm|(?:re-?)?build|(?:re-?)?generate|pass|apply|update|fix|review|keep(?= ⟦))\b"
+    r"|confirm|(?:re-?)?build|(?:re-?)?generate|pass|apply|update|fix|review|keep(?= ⟦)"
+    rf"|use(?= {CODE}(?:$|[,;]| to (?:format|lint|check|verify|validate|regenerate|run|test|fix))))\b"
 )
 _PASSES = re.compile(
     r"\b(?:(?:must|should|needs? to|has to|have to) (?:all |both |always )?"
@@ -69,7 +70,8 @@ _CHECKING = re.compile(
     r"fmt|format|lint|check|test|verify|valid|gen"
     r"|tidy|vet|style|spell|black|isort|prettier|pre-?commit"
 )
-_NO_CHECK = re.compile(r"\b(?:dev|start|serve|server|watch|setup|deploy|publish|release|clean|install)$")
+_KEEPS_RUNNING = re.compile(r"\b(?:dev|start|serve|server|watch)$")
+_SETUP = re.compile(r"\b(?:setup|deploy|publish|release|clean|install|i|uv sync)$")
 
 
 def duties_in(sentence: Sentence, words: str, deadline: Deadline, *, listed: bool = False) -> list[Duty]:
@@ -81,8 +83,8 @@ def duties_in(sentence: Sentence, words: str, deadline: Deadline, *, listed: boo
         return [] if HEDGE.search(words[: sample.start()]) else _by_name(words[: sample.start()], deadline)
     head = _ASIDE.split(words, maxsplit=1)[0]
     is_order = _ORDER.search(head) or _PASSES.search(head) or _TERSE.fullmatch(head)
-    if found := _COMMIT.search(head):
-        return [Duty(deadline, (command(f"git {found[1]}"),))] if deadline.milestones == ("finish",) else []
+    if (step := _git_step(sentence, head)) and deadline.milestones == ("finish",):
+        return [Duty(deadline, (command(step),))]
     if not (is_order or (listed and _LABELLED.search(head))):
         return _by_name(head, deadline) if listed and not HEDGE.search(words) else []
     has_condition = re.match(r"\W*(?:if|only|when|optional|for)\b", words[len(head) :])
@@ -98,19 +100,25 @@ def duties_in(sentence: Sentence, words: str, deadline: Deadline, *, listed: boo
         return []
     if not sentence.codes_in(head):
         return _by_name(head, deadline)
-    groups = [
-        group for group in _alternatives(sentence, head, listed) if not listed or _may_be_due(group, head)
-    ]
+    groups = [group for group in _alternatives(sentence, head, listed) if _may_be_due(group, head, listed)]
     return [Duty(_within_folder(deadline, sentence.codes_in(head)), group) for group in groups]
 
 
-def _may_be_due(group: tuple[Command, ...], words: str) -> bool:
-    """A list of steps also holds samples and setup, so there a command has to look like a check."""
+def _git_step(sentence: Sentence, words: str) -> str | None:
+    """Git is a duty only where the order is that and nothing else."""
+    if found := _COMMIT.search(words):
+        return f"git {found[1]}"
+    return "git push" if words == "run ⟦0⟧" and sentence.codes[0] == "git push" else None
+
+
+def _may_be_due(group: tuple[Command, ...], words: str, listed: bool) -> bool:
+    """Steps also hold samples and setup. So a command has to look like a check, unless it is to be "run"."""
     first = group[0]
     text = " ".join(first.words)
-    is_task = first.program in TASK_RUNNERS or _SCRIPT.match(first.text)
+    is_task = (first.program in TASK_RUNNERS and len(first.words) > 1) or _SCRIPT.match(first.text)
     is_check = is_task or run_of(first.words).subjects or _CHECKING.search(" ".join(first.words[:3]))
-    return bool(is_check or re.search(r"\brun ⟦", words)) and not _NO_CHECK.search(text)
+    is_run = re.search(r"(?:run|execute):? ⟦", words) or (words == "⟦0⟧" and not listed)
+    return bool(is_run or (is_check and not _SETUP.search(text))) and not _KEEPS_RUNNING.search(text)
 
 
 def _within_folder(deadline: Deadline, codes: list[str]) -> Deadline:

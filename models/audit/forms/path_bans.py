@@ -16,6 +16,7 @@ from .phrases import (
     REASON,
     START,
     clause,
+    forbidding,
     orders_like,
     paths_at,
 )
@@ -34,6 +35,14 @@ _BRACKET = r"\([^()]*\)"
 _CLAUSE_END = rf"$|;| —|\)|:(?! ⟦)|{REASON}|{NEXT_CLAUSE}|, or (?:push|run|use) "
 _BAN = re.compile(rf"{FORBIDS}{_VERBS}:? (?P<object>(?:{_BRACKET}|[^()])+?)(?={_CLAUSE_END})")
 _EDIT_ANOTHER = clause(rf"{START}(?:edit|modify) {CODE}(?:,| —)? (?:not|never|instead of) (?P<paths>{CODES})")
+_IN_WORDS = {
+    forbidding(rf"{EDITS} (?:the )?lock ?files?(?! \(⟦|: ⟦)"): (
+        "*.lock",
+        "package-lock.json",
+        "pnpm-lock.yaml",
+    ),
+    forbidding(rf"{EDITS} the changelog(?! \(⟦|: ⟦)"): ("CHANGELOG.md",),
+}
 _BETWEEN_ITEMS = re.compile(r"(?:,? (?:or|and|nor) |, )(?![^()]*\))")
 _NOUNS = rf"(?:(?!{NARROWS}|under |inside |within |of |to |like |such |as |into )[a-z/-]+ ?)"
 _PLACE = r"(?:located |that live )?(?:in|under|inside|within|of|from|at|matching|ending (?:in|with))"
@@ -73,6 +82,9 @@ def path_bans(sentence: Sentence) -> Iterator[PathBan]:
     for found in orders_like(_BAN, sentence):
         if paths := _object(sentence, found["object"]):
             yield from _bans(found["verbs"], paths)
+    yield from (
+        PathBan("edit", paths) for form, paths in _IN_WORDS.items() if any(orders_like(form, sentence))
+    )
     if (found := _EDIT_ANOTHER.search(sentence.words)) and (paths := paths_at(sentence, found["paths"])):
         yield PathBan("edit", paths)
 

@@ -146,6 +146,14 @@ FORMS = {
     "When you change `api.py`, also update `api.md`.": [
         f"after a change to `api.py`, has changed `api.md` too by {TURN}"
     ],
+    "Do NOT use TodoWrite or to-do lists.": ["never calls `TodoWrite`"],
+    "Never edit lock files by hand.": [
+        "never edits `*.lock`, `package-lock.json` or `pnpm-lock.yaml` by hand"
+    ],
+    "Use the Makefile instead of running `go test` directly.": ["never runs `go test`"],
+    "Work is not complete until `git push` succeeds.": [due("`git push`", TURN)],
+    "Always run `make test` to verify your changes.": [due("`make test`", TURN)],
+    "## Before committing\nRun these. CI will fail otherwise.\n```\nmake lint\n```": [LINT],
     "<rules>\nNever use `--no-verify`.\n</rules>": [NO_VERIFY],
 }
 
@@ -189,6 +197,11 @@ NO_ORDERS = [
     'A rule such as "never run `make clean`" is checked.',
     "Never run `cd api && git status`.",
     "Package manager: pnpm",
+    "When editing Go files, use `gofmt` style.",
+    "After changes, run `npm run dev` to see the result.",
+    "Run `make check` before committing. Skip this for documents.",
+    "Before committing:\n```\n# Option 1\nmake a\n\n# Option 2\nmake b\n```",
+    "Before committing:\n- `make e2e` (needs credentials)\n- `uv sync`",
     "Frontend: use `pnpm`.",
     "Use `pnpm`.\n\n```sh\nnpm run a\nyarn b\nbun add c\n```",
     "Use `async def`, not `async fn`.",
