@@ -23,9 +23,7 @@ _BROKEN_RULES = 3  # 1 is an error, and 2 a wrong command line.
 def audit(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(
-            metavar="[FILE]...", help="Instruction files, or a folder. By default, this repository's."
-        ),
+        typer.Argument(metavar="FILE", help="Instruction files, or a folder. By default, this repository's."),
     ] = None,
     since: Annotated[
         str | None, typer.Option(help="Judge from then, as in 7d. With all, even before a rule was written.")
