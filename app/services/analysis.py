@@ -27,6 +27,7 @@ from ...models.stats.false_discoveries import joint_calls
 from ...models.stats.rates import Shares, rate_in_words, rate_of
 from ...models.text.json_object import Json
 from ...models.text.times import format_time, parse_duration
+from ...models.text.wording import counted
 from ...projections.queries import facts
 from ...streams.backtest import Backtested, backtest
 from ..wiring import Probanda
@@ -203,10 +204,14 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
     newest = next((rule.text for rule in reversed(hypothesis.rules) if rule.written_at == turn), "")
     exposure = Exposure(hypothesis.id, newest, starts)
 
+    unrecorded: set[tuple[str, str]] = set()
+
     def side(agent: str, session: str, sample: Sample) -> str:
         # An agent reads its rules when a session starts, so a session belongs wholly to one side.
         in_force = exposure.of(agent, session, sample)
-        return "since" if (sample.started_at >= turn if in_force is None else in_force) else "before"
+        if in_force is None and (in_force := sample.started_at >= turn) and at is None:
+            unrecorded.add((agent, session))
+        return "since" if in_force else "before"
 
     def by_side(result: Backtested) -> dict[str, Shares]:
         sides = {name: Shares() for name in _SIDES}
@@ -216,6 +221,12 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
 
     shares, failing, probe = by_side(own), by_side(failures), own.judge.probe
     difference = difference_of(shares["before"], shares["since"], disjoint=True)
+    notes = _notes(app, own)
+    if unrecorded:
+        notes.append(
+            f"Whether the rule was in force is not known for {counted(len(unrecorded), 'later session')}, "
+            "for lack of a record of the instructions. Such a session counts as since."
+        )
     changes = (
         LabelMix(label, ((name, sample.group, sample.trials) for name, sample in mix.by_side(side))).change()
         for label, mix in zip(_CONFOUNDERS, mixes, strict=True)
@@ -233,5 +244,5 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
             name: rate_of(failing[name], failures.judge.probe.default_bound()).model_dump() for name in _SIDES
         },
         "warnings": [warning for warning in changes if warning],
-        "notes": _notes(app, own),
+        "notes": notes,
     }
