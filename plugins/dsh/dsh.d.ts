@@ -13,7 +13,14 @@ export interface Message {
 }
 
 export interface Session {
-  header: { id: string; cwd?: string; delegationDepth?: number; origin?: string; parentSession?: string };
+  header: {
+    id: string;
+    cwd?: string;
+    delegationDepth?: number;
+    origin?: string;
+    parentSession?: string;
+    isSeeded?: boolean;
+  };
 }
 
 export interface SessionEvent {

@@ -56,7 +56,7 @@ export async function apply(ctx, config) {
   async function wakeForNotices() {
     const agent = main;
     if (agent?.status !== "idle") return;
-    const text = await watched(agent.session).listen();
+    const text = await watched(agent.session).listen({ idle: true });
     if (text) agent.followup(messageOf(text));
   }
 

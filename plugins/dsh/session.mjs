@@ -30,6 +30,8 @@ export class Watched {
   #ended = false;
   #restUntil = 0;
   #model = "";
+  /** @type {number | undefined} Past 1, the session was resumed. */
+  #firstTurn;
 
   /**
    * @param {Session} session
@@ -40,6 +42,7 @@ export class Watched {
     this.id = derivedId(header.id);
     this.depth = Math.max(header.delegationDepth ?? 0, header.origin === "subagent" ? 1 : 0);
     this.parent = header.parentSession;
+    this.isFork = header.isSeeded === true;
     this.cwd = header.cwd;
     this.settings = settings;
     this.warn = warn;
@@ -56,6 +59,7 @@ export class Watched {
     const message = data.message ?? data;
     const id = derivedId(this.id, "message", message.id ?? data.compactionId ?? at);
     const { turn, step, usage } = data;
+    this.#firstTurn ??= turn;
     const batch = turn === undefined || step === undefined ? undefined : derivedId(this.id, turn, step);
     if (type === "tool/call" || type.endsWith("-dispatch-start")) {
       this.#begun.set(data.subCallId ?? data.callId ?? "", { at, batch });
@@ -111,9 +115,9 @@ export class Watched {
     this.#ended = true;
   }
 
-  /** Hands over what waits, before a step. Returns the text for the agent. */
-  async listen() {
-    await this.#inTurn(() => (Date.now() < this.#restUntil ? Promise.resolve() : this.#send(true)));
+  /** Hands over what waits, before a step. Returns the text for the agent, which starts a turn if it is `idle`. */
+  async listen({ idle = false } = {}) {
+    await this.#inTurn(() => (Date.now() < this.#restUntil ? Promise.resolve() : this.#send(true, idle)));
     return this.#heard.splice(0).join("\n\n");
   }
 
@@ -137,12 +141,14 @@ export class Watched {
   }
 
   /** @param {boolean} listening */
-  async #send(listening) {
+  async #send(listening, idle = false) {
     do {
       const events = this.#waiting.slice(0, EVENTS_AT_ONCE);
       const name = !listening ? "Stop" : this.#started ? "PostToolUse" : "SessionStart";
       const { id: session_id, depth, parent: parent_session, cwd } = this;
-      const payload = { hook_event_name: name, session_id, depth, parent_session, cwd, model: this.#model, events };
+      const source = (this.#firstTurn ?? 1) === 1 ? "startup" : this.isFork ? "fork" : "resume";
+      const about = { session_id, depth, parent_session, cwd, model: this.#model, source, idle };
+      const payload = { hook_event_name: name, ...about, events };
       const reply = await probanda(this.settings, ["hook", "dsh"], payload, { timeout: this.settings.timeoutMs });
       this.#waiting.splice(0, events.length);
       this.#started ||= listening;

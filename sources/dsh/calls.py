@@ -46,6 +46,13 @@ def args_of(tool: str, given: Record) -> Record:
     return args
 
 
+def counts_of(usage: Record) -> list[object]:
+    """In the order of `Tokens`."""
+    return [
+        usage.get(name) for name in ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+    ]
+
+
 def blocks_a_call(hook_result: Record) -> bool:
     """Whether one of the user's own hooks refused a call. The call's result has only that hook's words."""
     is_around_a_call = hook_result.get("point") in ("PreToolUse", "PostToolUse")

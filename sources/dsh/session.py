@@ -9,10 +9,10 @@ from ..harness import HarnessReader, Memory
 from ..outcomes import Result
 from ..reader import Rank, Record, time_in
 from ..repositories import project_at
-from ..usage import usage_of
+from ..usage import Tokens, usage_of
 from . import instructions
-from .calls import blocks_a_call, outcome_of
-from .tools import call_of, depth_of, id_of, tokens_of
+from .calls import blocks_a_call, counts_of, outcome_of
+from .tools import call_of, depth_of, id_of
 
 _NESTED_STARTS = ("tool/code-dispatch-start", "tool/ptc-dispatch-start")
 _NESTED_ENDS = ("tool/code-dispatch", "tool/ptc-dispatch")
@@ -169,7 +169,7 @@ class SessionReader(HarnessReader[_Memory]):
             self.note_reply(Message(role="assistant", **common), text, Rank.FIRST_HAND)
 
     def _usage(self, kind: str, data: Record, at: int | None) -> None:
-        tokens = tokens_of(data.get("usage"))
+        tokens = Tokens.of(*counts_of(as_record(data.get("usage"))))
         if any(tokens):
             step = self._step(data) if kind == "assistant/message" else None
             request = step or derived_id(self.memory.session, kind, self.memory.messages, at or 0)

@@ -1,14 +1,11 @@
-"""The parts of DSH's events that the reader and the plugin's hook must spell alike."""
+"""A DSH call as a ToolCall. The plugin must derive the same ids and sessions."""
 
 from typing import Any
 
 from ...models.events import ToolCall
 from ..fields import as_folder, as_record, as_text, derived_id, digest, whole_number, with_json
 from ..reader import Record
-from ..usage import Tokens
 from .calls import args_of
-
-_TOKENS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 
 
 def id_of(session: str, call_id: str) -> str:
@@ -29,7 +26,3 @@ def call_of(call_id: str, tool: str, arguments: object, common: dict[str, Any]) 
     own = {"id": id_of(common["session"], call_id), "tool": tool, "args": args_of(tool, fields)}
     cwd = as_folder(as_text(fields.get("workdir")), common.get("cwd"))
     return ToolCall.model_validate({**common, **own, "cwd": cwd, "fingerprint": digest(given)})
-
-
-def tokens_of(usage: object) -> Tokens:
-    return Tokens.of(*map(as_record(usage).get, _TOKENS))

@@ -16,6 +16,7 @@ TOLD = "This session broke the check of the rule"
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex, Dsh], ids=lambda kind: kind.name)
 def test_the_request_after_a_broken_rule_says_so_once(kind, hooks):
+    hooks.store.configure("[live]\nlingerMs = 60000")  # A new background process would answer too late.
     harness = kind(hooks.store.folder, hooks.store.environment)
     harness.probanda("install", harness.name)
     if kind is Codex:

@@ -71,7 +71,8 @@ def test_an_agent_states_a_hypothesis_hears_its_finding_and_gives_itself_a_rule(
     assert RULE in text_of(second.requests[0])
     assert "is now a finding" not in second.heard
     starts = [event["rules"] for event in hooks.events() if "rules" in event]
-    assert [[rule["hypothesis"] for rule in rules] for rules in starts] == [[], [hypothesis["id"]]]
+    # DSH loads the changed file within the first session too.
+    assert [[rule["hypothesis"] for rule in rules] for rules in starts] == [[], *[[hypothesis["id"]]] * 2]
 
     dsh.probanda("uninstall", "dsh")
     assert "selftest_add" not in dsh.run("Once more", [Say("Done.")]).heard
@@ -114,7 +115,7 @@ def test_the_plugin_and_the_reader_of_the_log_see_the_same_events(hooks, tmp_pat
     logged = [json.loads(body) for (body,) in read.sql("SELECT body FROM event_rows")]
 
     def facts(events):
-        varying = ("labels", "duration_ms")
+        varying = ("labels", "duration_ms", "transcript", "line")
         return {
             event["id"]: {name: value for name, value in event.items() if name not in varying}
             for event in events

@@ -3,7 +3,7 @@
 from ....models import limits
 from ....models.light_typing import Any
 from ....models.text.json_object import Json
-from ....sources.dsh.calls import args_of, blocks_a_call, outcome_of
+from ....sources.dsh.calls import args_of, blocks_a_call, counts_of, outcome_of
 from .calls import fingerprint_of, items, masked_call, number, record, text
 
 
@@ -28,10 +28,12 @@ def call(event: Json) -> Json:
 
 
 def usage(event: Json) -> Json:
-    from ....sources.dsh.tools import tokens_of
-
     request = text(event.get("request"))[: limits.MAX_ID_CHARS]
-    return {"type": "usage", "request": request, "tokens": tokens_of(event.get("usage"))}
+    return {
+        "type": "usage",
+        "request": request,
+        "tokens": [*map(number, counts_of(record(event.get("usage"))))],
+    }
 
 
 def rules(event: Json) -> Json:

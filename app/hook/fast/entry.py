@@ -91,9 +91,8 @@ def run(harness: str, agent: str, payload: Json, deadline: Deadline | None = Non
         lines += _experiment_status(text(payload.get("cwd")))
     patience = min(_WAIT_SECONDS.get(wants or "", 0), deadline.seconds_left - _ANSWERING_SECONDS)
     answer = mailbox.await_answer(folder, name, patience) if name and wants else None
-    if rules := rules_due(
-        folder, agent, payload, entry, takes_context=event in _STEPS, is_fresh=bool(answer)
-    ):
+    takes_context = event in _STEPS and payload.get("idle") is not True  # A rule must not start a turn.
+    if rules := rules_due(folder, agent, payload, entry, takes_context=takes_context, is_fresh=bool(answer)):
         lines.insert(0, rules)
     if asked:
         lines.append(answer or "This session's looking calls are not measured: Probanda is behind.")

@@ -38,7 +38,7 @@ def observations_in(harness: str, payload: Json, switches: Switches) -> list[Jso
     """Every one, whatever the switches say of recording it."""
     if harness == "dsh":
         seen = [_native(record(event), switches) for event in items(payload.get("events"))]
-        return [{"type": "session_start"}] * (payload.get("hook_event_name") == "SessionStart") + seen
+        return [_start(payload), *seen] if payload.get("hook_event_name") == "SessionStart" else seen
     return _own(harness, payload, switches)
 
 
@@ -62,9 +62,7 @@ def _own(harness: str, payload: Json, switches: Switches) -> list[Json]:
             return [_reply(text(payload.get("last_assistant_message")), switches)]
         case "SessionStart":
             compacted = harness == "claude-code" and payload.get("source") == "compact"
-            # The harness has not recorded yet which rules it loads.
-            start = {"type": "session_start", "forked": payload.get("source") == "fork" or None}
-            return [{"type": "compaction"}] * compacted + [start]
+            return [{"type": "compaction"}] * compacted + [_start(payload)]
         case "PostCompact":
             return [{"type": "compaction"}]
         case "SessionEnd" | "SubagentStop" as name if name == "SessionEnd" or payload.get("agent_id"):
@@ -97,6 +95,11 @@ def _reply(said: str, switches: Switches) -> Json:
 
 def _storable(said: str) -> str:
     return said.encode("utf-8", "replace").decode().replace("\0", "")
+
+
+def _start(payload: Json) -> Json:
+    """The harness has not recorded yet which rules it loads."""
+    return {"type": "session_start", "forked": payload.get("source") == "fork" or None}
 
 
 def _native(event: Json, switches: Switches) -> Json:

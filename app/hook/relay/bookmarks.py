@@ -13,6 +13,7 @@ from ....sources.pairing import keep_recent
 from ..config import LiveConfig
 from ..fast.folder import Folder, name_for
 from ..fast.spool import OBSERVATIONS
+from ..fast.switches import config_stamp
 from .transcript import events_from, reader_of
 
 _FOLDER = "bookmarks"
@@ -27,8 +28,11 @@ class _Bookmark:
     def __init__(self, entry: Json, agent: str, saved: Json) -> None:
         self.path, self.session = Path(entry["transcript_path"]), entry["session"]
         self.offset: int = saved.get("offset", 0)
-        # What a resumed session used before the hooks were there is an import's to tell, like its calls.
+        # Tokens from before the hooks were there are an import's to tell, like the calls of that time.
         self.since: int = saved.get("since", entry["at"] - MINUTE)
+        self._stamp = config_stamp()
+        if saved.get("config", self._stamp) != self._stamp:  # Recording may have been off meanwhile.
+            self.since = entry["at"]
         self._reader = reader_of(entry["harness"], agent, entry["at"], saved.get("memory"))
 
     def read(self, now: int, *, turn_is_over: bool) -> list[Event]:
@@ -44,7 +48,8 @@ class _Bookmark:
 
     def saved(self) -> bytes:
         memory = self._reader.memory.model_dump_json(exclude=_CALLS)
-        return json.dumps({"offset": self.offset, "since": self.since, "memory": memory}).encode()
+        place = {"offset": self.offset, "since": self.since, "config": self._stamp}
+        return json.dumps({**place, "memory": memory}).encode()
 
 
 class Bookmarks:
@@ -74,9 +79,8 @@ class Bookmarks:
         """Only once their events are in the outbox."""
         while self._moved:
             name, bookmark = self._moved.popitem()
-            if bookmark.offset:
-                Path(self._folder / _FOLDER).mkdir(exist_ok=True)
-                self._folder.write(name, bookmark.saved())
+            Path(self._folder / _FOLDER).mkdir(exist_ok=True)
+            self._folder.write(name, bookmark.saved())
 
     def sweep(self) -> None:
         for name in (f"{_FOLDER}/{name}" for name in self._folder.names(_FOLDER)):

@@ -78,7 +78,8 @@ class Translator:
     def _events(self, entry: Json, fields: Json, now: int) -> list[Event]:
         kind, age = fields["type"], now - entry["at"]
         if "tokens" in fields:
-            return [usage_of(fields.get("request", ""), Tokens(*fields["tokens"]), fields)]
+            tokens = Tokens.of(*fields["tokens"])
+            return [usage_of(fields.get("request", ""), tokens, fields)] if any(tokens) else []
         transcript = self._transcript(entry, now) if kind in ("message", "compaction", "tool_call") else None
         if kind == "tool_call":
             if transcript and entry["harness"] == "codex":

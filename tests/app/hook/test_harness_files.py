@@ -97,6 +97,16 @@ def test_the_switches_cover_what_comes_from_the_transcript(live, tmp_path):
     assert ([start.rules for start in live.of("session_start")], live.of("usage")) == ([None], [])
 
 
+def test_tokens_from_while_recording_was_off_are_not_made_up_for(live, tmp_path):
+    log, file = Transcript(at=a_moment_ago()), tmp_path / "s1.jsonl"
+    live("claude-code", "PostToolUse", transcript_path=str(file), tool_use_id="c", tool_name="Read")
+    (live.home / "config.toml").write_text("[live]\nenabled = true  # Again.")
+    log.reply("Done.")
+    log.records[-1]["message"]["usage"] = {"input_tokens": 5}
+    live("claude-code", "SessionEnd", transcript_path=str(log.write(file)))
+    assert [event.type for event in live.events] == ["tool_call", "session_end"]
+
+
 def test_a_fork_and_a_subagent_say_where_they_come_from(live):
     live("claude-code", "SessionStart", source="fork")
     live(

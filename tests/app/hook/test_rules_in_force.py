@@ -26,5 +26,6 @@ def test_the_effect_follows_each_sessions_record_and_otherwise_its_start(embedde
     )
     effect = embedded("effect", name)
     assert (effect["before"]["trials"], effect["since"]["trials"]) == (1 + 2 + 4, 8 + 16)
+    assert "not known for 1 later session" in effect["notes"][-1]
     by_time = embedded("effect", name, "--at", written)
     assert (by_time["before"]["trials"], by_time["since"]["trials"]) == (1 + 8, 2 + 4 + 16)
