@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from ..models.engine.judge import Judge
 from .log.base import Batch
 
-JUDGEMENTS = 25_000
-STATE_BYTES = 16 * 2**20
-_FEWEST_JUDGEMENTS = 1000  # Or one huge state would be stored again for every event.
+JUDGEMENTS = 100_000
+STATE_BYTES = 64 * 2**20
+_OVERHEAD_OF_A_STATE = 1500  # Its key, its row and its place in the cache.
+_FEWEST_JUDGEMENTS = 5000  # Or one huge state would be stored again for every event.
 _BYTES_OF_A_JUDGEMENT = 1000  # A larger record counts as several, as it may name many paths.
 
 
@@ -24,8 +25,9 @@ class Budget:
     judgements: int = field(default_factory=lambda: JUDGEMENTS)
     spent: int = 0
 
-    def after(self, state_bytes: int) -> "Budget":
+    def after(self, state_sizes: Iterable[int]) -> "Budget":
         """For the next commit. States grow slowly, so this one's tell how many of them will fit."""
+        state_bytes = sum(size + _OVERHEAD_OF_A_STATE for size in state_sizes)
         fitting = self.spent * STATE_BYTES // state_bytes if state_bytes else JUDGEMENTS
         return Budget(min(JUDGEMENTS, max(_FEWEST_JUDGEMENTS, fitting)))
 

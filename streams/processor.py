@@ -79,9 +79,7 @@ class Processor:
                 step.take(states)
 
         committed = [step.changes for step in self._advance([batch.part for batch in batches], work)]
-        self._budget = self._budget.after(
-            sum(len(body) for each in committed for body in each.states.values())
-        )
+        self._budget = self._budget.after(len(body) for each in committed for body in each.states.values())
         if on_commit:
             on_commit(committed)
         return {changes.part: changes.new.position for changes in committed}

@@ -87,8 +87,8 @@ def test_a_stored_state_takes_no_more_memory_than_its_length():
 
 def test_large_states_shrink_the_next_commit_and_small_ones_restore_it():
     full = budget.Budget(spent=budget.JUDGEMENTS)
-    assert full.after(5 * budget.STATE_BYTES).judgements == budget.JUDGEMENTS // 5
-    assert budget.Budget(5000, spent=5000).after(budget.STATE_BYTES // 100).judgements == budget.JUDGEMENTS
+    assert full.after([5 * budget.STATE_BYTES]).judgements == pytest.approx(budget.JUDGEMENTS / 5, abs=1)
+    assert budget.Budget(5000, spent=5000).after([100] * 100).judgements == budget.JUDGEMENTS
 
 
 def test_the_cache_of_states_is_bounded_in_bytes():
