@@ -13,9 +13,10 @@ bench = SimpleNamespace(**run_path(str(ROOT / "benchmarks" / "trial_calls.py")))
 
 @pytest.mark.parametrize("world", bench.IDLE[1:3], ids=["drift", "outage"])
 def test_what_misleads_a_comparison_of_periods_does_not_mislead_a_trial(world):
-    assert fmean(bench.is_called(world, seed) for seed in range(40)) <= 0.1
-    assert fmean(bench.is_called_by_effect(world, seed) for seed in range(10)) >= 0.5
+    runs = bench.Runs(world, 1000)
+    assert runs.share_called() <= 0.05
+    assert fmean(map(runs.is_called_by_effect, range(20))) >= 0.5
 
 
 def test_30_percent_against_15_is_called_in_a_median_of_60_sessions():
-    assert median_high(bench.first_call(bench.WORKING[0], seed, "lower") for seed in range(100)) <= 60
+    assert median_high(bench.Runs(bench.WORKING[0], 500).trial_calls("lower")) <= 60
