@@ -109,11 +109,12 @@ class ToolCall(BaseEvent):
     output_ok: StrictBool | None = None
     """What a check's own output says, for when `|| true` or a pipe hides its exit code."""
     comments_only: StrictBool | None = None
-    """True for an edit that changed only comments and blank lines."""
+    """True for an edit that changed only comments or formatting."""
     background: StrictBool | None = None
     """True when the command was left running, so that `ok` speaks only of its launch."""
     reported: Annotated[dict[Name, Literal["passed", "failed", "empty"]], Field(max_length=16)] | None = None
-    """What runners' summaries in the output say, by subject or `any`. `exit` is an exit status."""
+    """What runners' summaries in the output say, by subject or `any`. `exit` is an exit status.
+    `hook` is "empty" when the output of a commit or push shows a git hook."""
     task: Id | None = None
     """The background command or subagent that the call started, or whose output it fetched."""
     key: Key | None = None
