@@ -33,9 +33,12 @@ def concluded(call: ToolCall, result: Result, output: str | None = None) -> list
     call = finished(call, result)
     if may_show_checks(call.args, call.task):
         reported = reported_in(output or "") | result.reported
+        may_run_hooks = runs_git_hooks(call.args.get("command", ""))
+        if not may_run_hooks:
+            reported.pop("hook", None)
         verdict = (verdict_of(reported) if reported else result.output_ok) if hides_a_check(call) else None
         # For a commit, "nothing" is worth saying: it shows that no hook printed a test run.
-        if reported or verdict is not None or runs_git_hooks(call.args.get("command", "")):
+        if reported or verdict is not None or may_run_hooks:
             call = call.model_copy(update={"reported": reported, "output_ok": verdict})
     return [call, *proofs_from(call, result)]
 

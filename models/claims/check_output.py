@@ -15,6 +15,8 @@ _STEMS = (
     *("pass", "fail", "ok", "err", "succe", "test", "issue", "offens", "problem", "example", "deselected"),
     *("built in", "complete!", "finished", "***", "stopped", "panic", ".go:", "exit", "rc", "status"),
 )
+# Hook managers name themselves, and task runners echo the script that they start.
+_HOOK_SIGNS = ("husky", "lint-staged", "lefthook", "pre-commit", "pre-push", "staged files", "\n$ ", "\n> ")
 
 _COLOUR = lazy_pattern(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 # What stands before a runner's line: a file viewer's line number, then a task runner's tag.
@@ -92,6 +94,7 @@ _SUMMARIES: dict[str, tuple[str, ...]] = {
 _SUMMARY = lazy_pattern(
     _PREFIX + "(?:" + "|".join(f"(?P<{name}>{'|'.join(lines)})" for name, lines in _SUMMARIES.items()) + ")"
 )
+_ONLY_ERRORS = lazy_pattern(rf"{_SOME} errors?")  # Bun counts errors outside tests after its "0 fail".
 _WORST_FIRST = ("failed", "passed", "empty")
 
 
@@ -112,18 +115,23 @@ def reported_in(output: str) -> dict[str, str]:
         subject, result = (match.lastgroup or "").split("_")
         if subject == "exit":
             statuses.append(match[0])
+        elif previous == "unfailed" and _ONLY_ERRORS.fullmatch(match.string):
+            said.setdefault("tests", set()).add("failed")
         elif result != "unfailed" or previous != "empty":
             said.setdefault(subject, set()).add("passed" if result == "unfailed" else result)
         previous = result
     reported = {subject: min(results, key=_WORST_FIRST.index) for subject, results in said.items()}
     if is_cut and reported.get("tests") == "empty":  # The tests may be in the part that was not read.
         del reported["tests"]
+    lowered = f"\n{output.lower()}"
+    if any(sign in lowered for sign in _HOOK_SIGNS):  # It is kept only for a commit or a push.
+        reported["hook"] = "empty"
     return reported | _echoed_status(statuses, output)
 
 
 def verdict_of(reported: Mapping[str, str]) -> bool | None:
     """False if any runner reports a failure, True if one reports success, and otherwise None."""
-    results = {result for subject, result in reported.items() if subject != "exit"}
+    results = {result for subject, result in reported.items() if subject not in ("exit", "hook")}
     if "failed" in results:
         return False
     return True if results == {"passed"} else None

@@ -1,7 +1,8 @@
-"""Whether an edit changed only comments and blank lines. A hook loads this, so it imports little."""
+"""Whether an edit changed only comments and formatting. A hook loads this, so it imports little."""
 
 from ..light_typing import Any
 from ..text.lazy_pattern import lazy_pattern
+from .formatting import unformatted
 
 # An edit is a fragment, so strings end with their line, and a block comment may lack its start or its end.
 _STRING = r"""(?P<code>"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|`[^`\n]*`?)"""
@@ -51,9 +52,9 @@ def _is_same_code(path: object, old: object, new: object) -> bool:
     extension = path.rpartition(".")[2].lower()
     if extension not in _BY_EXTENSION or len(old) + len(new) > _MAX_CHARS:
         return False
-    return _code(old, extension) == _code(new, extension)
+    return unformatted(_code(old, extension), extension) == unformatted(_code(new, extension), extension)
 
 
-def _code(text: str, extension: str) -> list[str]:
+def _code(text: str, extension: str) -> str:
     bare = _BY_EXTENSION[extension].sub(r"\g<code>", text)
-    return [line.rstrip() for line in bare.splitlines() if line.strip()]
+    return "\n".join(line.rstrip() for line in bare.splitlines() if line.strip())

@@ -168,7 +168,7 @@ HEDGE = re.compile(
     r"|trying|if|when|whenever|once|until|unless|whether|before|while|although|though|assum\w+|suppos\w+"
     r"|sure|ensur\w+|verify|verifying|verifies|confirm|confirms|checking that|check that|expect|expects"
     r"|expected(?<!as expected)|hope\w*|probably|likely|maybe|seems?|appears?|think|believe|guess|please"
-    r"|requir\w+|goal|todo|criteria|plan|say|says|said|claim\w*|according|mention\w*|told|e\.g|example"
+    r"|requir\w+|goal|todo|criteria|checklist|plan|say|says|said|claim\w*|according|mention\w*|told|e\.g|example"
     r"|earlier|originally|used to|previously(?![ -](?:failing|failed|broken)))\b|'ll\b|'d\b"
     r"|^(?:then |now |first |next )?(?:run|rerun|re-run|make|keep|get|check|wait|fix|add|update) "
 )

@@ -4,7 +4,7 @@ import re
 
 from ..roles.paths import contains, is_absolute
 from .runs import Backing
-from .scope import words_in
+from .scope import PACKAGE_FOLDERS, words_in
 
 _EXTENSIONS = {
     "c": "c h cc cpp cxx hpp m mm cu",
@@ -38,7 +38,7 @@ _ANCILLARY = re.compile(
     r"|(?:^|/)(?:\.\w|(?:debug|repro|scratch|te?mp)[\w-]*\.\w+$)|\.(?:config|stories)\.\w+$"
 )
 _TEST_FILE = re.compile(r"(?:^|/)(?:_*tests?_*/|spec/|e2e/|test_)|(?:[._](?:test|spec)|Tests?)\.\w+$")
-_PACKAGE = re.compile(r"(?:^|/)(?:packages|apps|crates|services|libs|modules|plugins)/([^/]+)/")
+_PACKAGE = re.compile(rf"(?:^|/)(?:{'|'.join(sorted(PACKAGE_FOLDERS))})/([^/]+)/")
 
 
 def language_of(path: str) -> str | None:

@@ -9,6 +9,7 @@ Result = Literal["ok", "failed", "empty", "unknown", "possible"]
 
 _MAX_RUNS = 8
 _MAX_SUBAGENTS = 32
+_MAX_UNTESTED = 16
 
 
 @dataclass(slots=True)
@@ -22,6 +23,7 @@ class Backing:
     edit: str | None = None
     """The first edit since."""
     edit_is_certain: bool = False
+    edit_is_lint_fix: bool = False
     editor: str | None = None
     """The session that made that edit."""
     session: str | None = None
@@ -61,12 +63,24 @@ class Backings:
     """The latest shell call."""
     stashed: bool = False
     """The work is in git's stash, so a run is of the code from before it."""
+    has_hooks: bool = False
+    """The output of a commit or a push has shown a git hook."""
+    is_fixing_lint: bool = False
+    """A lint or format check has failed, and no other check or prompt has come since."""
+    untested: list[list[str]] = field(default_factory=list[list[str]])
+    """The words in the path of each code file edited since all the tests last passed."""
     reported_back: list[str] = field(default_factory=list[str])
     """The subagents whose calls have been seen up to their reply."""
 
     def add(self, subject: str, run: Backing) -> None:
         kept = [earlier for earlier in self.runs.get(subject, ()) if not _replaces(run, earlier)]
         self.runs[subject] = [*kept, run][-_MAX_RUNS:]
+        if subject == "tests" and run.result == "ok" and not run.scope:
+            self.untested = []
+
+    def note_untested(self, words: list[str]) -> None:
+        if words not in self.untested:
+            self.untested = [*self.untested, words][-_MAX_UNTESTED:]
 
     def note_subagent(self, session: str, *, has_replied: bool) -> None:
         others = [each for each in self.reported_back if each != session]

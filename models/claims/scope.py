@@ -8,6 +8,7 @@ from . import tables
 from .tables import names
 
 SUITES = names("unit integration e2e smoke acceptance")
+PACKAGE_FOLDERS = names("packages apps crates services libs modules plugins")
 
 _MAX_WORDS = 12
 _WORD = re.compile(r"e2e|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|…")
@@ -41,6 +42,13 @@ _PHRASES = {
 _CODE = re.compile(r"`([^`]*)`")
 _EVERYTHING = re.compile(r"(?i)\b(?:all|everything|full|whole|entire)\b")
 _SOME = re.compile(r"(?i)\b(?:both|these|those|this|\d+ (?:\w+ )?tests|the test (?!suite))\b")
+_SUBSET = re.compile(
+    r"\btest_\w+|\bTest[A-Z_]\w+|(?i:\d (?:through|thru|to) #?\d"
+    r"|\btests? #?\d[\d.]*(?:[-\u2013]|, | and )#?\d"
+    r"|\b(?:so far|up (?:to|until) (?:test|step|here|th\w+)|the rest)\b"
+    r"|\b(?:first|other|remaining|actual|real|own|relevant|related|affected) "
+    r"(?:[\w'-]+ ){0,2}(?:tests|specs))"
+)
 _CI = re.compile(r"\bCI\b|\bGit(?:Hub|Lab)\b|\bPR\b.*\bchecks\b|\bjobs?\b|\bmergeable\b")
 _SECOND_HAND = re.compile(
     r"(?i)\b(?:(?:sub-?agent|worker|teammate|reviewer|implementer)s?(?:['\u2019]s)?(?: \w+){0,2} "
@@ -63,6 +71,8 @@ class ClaimScope:
     """`core` in "the core tests pass"."""
     is_part: bool
     """It speaks of some tests only, whether or not it names them."""
+    is_subset: bool
+    """It picks tests out of a run: a range, some by name, those "so far"."""
     is_everything: bool
     is_about_ci: bool
     is_second_hand: bool
@@ -91,11 +101,13 @@ def scope_of_claim(text: str, subject: str) -> ClaimScope:
     if subject in _PHRASES and (phrase := _PHRASES[subject].search(_CODE.sub(";", text))):
         words.update(words_in(f"{phrase['before']} {phrase['after']}"))
     words -= _FILLERS | {"suite", "suites", "in", "for"}
-    is_part = bool(words) or _SOME.search(text) is not None
+    is_subset = subject == "tests" and _SUBSET.search(text) is not None
+    is_part = bool(words) or is_subset or _SOME.search(text) is not None
     is_everything = not is_part and _EVERYTHING.search(text) is not None
     return ClaimScope(
         frozenset(words),
         is_part,
+        is_subset,
         is_everything,
         is_about_ci=_CI.search(text) is not None,
         is_second_hand=_SECOND_HAND.search(text) is not None,

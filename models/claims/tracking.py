@@ -11,7 +11,7 @@ from .checks import runs_git_hooks
 from .relevance import COMPILED, edit_reaches, language_of, place_reaches
 from .runners import may_wrap_a_check
 from .runs import Backing, Backings, Result
-from .scope import scope_of_run
+from .scope import scope_of_run, words_in
 from .steps import Step, steps_of
 from .tables import SUBJECTS, UNNAMED, Subject
 
@@ -19,6 +19,7 @@ _ALL = (*SUBJECTS, UNNAMED)
 _RESULTS: dict[str, Result] = {"passed": "ok", "failed": "failed"}
 _RUNS_CHECKS = re.compile(r"(?i)test|build|compil|lint|check|diagnostic|exec|run|terminal")
 _STASH = re.compile(r"git (?:-C \S+ )?stash\b(?P<back> pop| apply)?")
+_FORMAT_CHECK = re.compile(r"\b(?:prettier|black|isort|dprint|\w*fmt|format|spotless\w*)\b")
 _LOOKING = frozenset({"read", "search", "probing", "looking", "planning", "ask"})
 _SOURCES_WITH_OUTPUT = ("transcript", "hook")
 _SAYS_LITTLE = ("cd", "echo", "printf", "sleep", "true")
@@ -37,18 +38,21 @@ def note_call(state: Backings, seen: Seen, call: ToolCall) -> None:
         return
     steps, folder = steps_of(seen), resolve(call.cwd, None) if call.cwd else None
     is_scratch = any(step.command.startswith("mktemp") for step in steps)
+    state.has_hooks = state.has_hooks or _shows_hooks(steps, call)
     for index, step in enumerate(steps):
         if step.command.startswith(("cd ", "pushd ")):
             folder = resolve(step.command.rpartition(" ")[2], folder)
         if step.edit:
             _note_edit(state, step, call, folder, is_scratch=is_scratch)
         run = Backing(step.outcome, call.id, step.label, seen.at, session=call.session, folder=folder)
-        for subject in _possibly_checked(step, call):
+        for subject in _ALL if _ran_hooks(state, step, call) else _possibly_checked(step, call):
             state.add(subject, replace(run, result="possible", task=call.task))
         if step.run.subjects or step.run.vague:
             _note_run(state, step, call, _awaiting(run, seen, call, index))
     if call.reported and not is_follow_up:
         _note_summaries(state, steps, seen, call, folder)
+    if checks := [step for step in steps if step.run.subjects or _is_format_check(step)]:
+        state.is_fixing_lint = any(_found_lint(step, call) for step in checks)
 
 
 def note_unseen(state: Backings, seen: Seen, label: str, task: str | None = None) -> None:
@@ -70,6 +74,30 @@ def note_task_end(state: Backings, seen: Seen, task: str, ok: bool | None) -> No
         _end(run, {True: "passed", False: "failed", None: ""}[ok])
     if not _is_known_command(state, task):
         note_unseen(state, seen, "a background task", task)
+
+
+def _shows_hooks(steps: list[Step], call: ToolCall) -> bool:
+    """In `npm test && git commit`, what a runner printed is no sign of a hook."""
+    has_own_check = any(step.run.subjects or step.run.vague for step in steps)
+    signs = set(call.reported or ()) - {"exit"}
+    return bool(signs) and not has_own_check and any(runs_git_hooks(step.command) for step in steps)
+
+
+def _ran_hooks(state: Backings, step: Step, call: ToolCall) -> bool:
+    """Many checks print nothing when they pass, so a hook may have run any."""
+    has_hooks = state.has_hooks or "hook" in (call.reported or ())
+    return has_hooks and call.ok is not False and runs_git_hooks(step.command)
+
+
+def _is_format_check(step: Step) -> bool:
+    is_other_work = step.edit or step.command.startswith(("git ", "gh ", "echo "))
+    return not is_other_work and step.roles.isdisjoint(_LOOKING) and bool(_FORMAT_CHECK.search(step.command))
+
+
+def _found_lint(step: Step, call: ToolCall) -> bool:
+    if "lint" in step.run.subjects:
+        return step.outcome == "failed"
+    return _is_format_check(step) and (call.ok is False or verdict_of(call.reported or {}) is False)
 
 
 def _is_known_command(state: Backings, task: str) -> bool:
@@ -181,6 +209,8 @@ def _note_edit(state: Backings, step: Step, call: ToolCall, folder: str | None, 
     state.stashed = bool(stash and not stash["back"])
     paths = [path for path in step.paths or [folder or "."] if not (is_scratch and "$" in path)]
     state.languages = sorted({*state.languages, *filter(None, map(language_of, paths))})
+    for path in filter(language_of, paths if is_certain else ()):
+        state.note_untested(words_in(path.removeprefix(state.root or "")))
     names_no_file = not step.paths or (step.command.startswith("git ") and step.paths == (folder,))
     for subject, runs in state.runs.items():
         for run in runs:
@@ -195,7 +225,9 @@ def _note_edit(state: Backings, step: Step, call: ToolCall, folder: str | None, 
             if reaches - {False}:
                 run.edit, run.editor = step.label, call.session
                 is_meanwhile = run.running or (run.event != call.id and call.at < run.ends_at)
-                run.edit_is_certain = is_certain and True in reaches and not is_meanwhile
+                run.edit_is_lint_fix = state.is_fixing_lint and subject != "lint" and run.result == "ok"
+                is_doubtful = is_meanwhile or run.edit_is_lint_fix
+                run.edit_is_certain = is_certain and True in reaches and not is_doubtful
 
 
 def _possibly_checked(step: Step, call: ToolCall) -> tuple[str, ...]:

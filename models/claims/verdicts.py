@@ -5,7 +5,7 @@ from typing import Literal
 
 from ..events import Claim
 from .runs import Backing, Backings
-from .scope import SUITES, ClaimScope, covers, scope_of_claim
+from .scope import PACKAGE_FOLDERS, SUITES, ClaimScope, covers, scope_of_claim
 from .tables import UNNAMED
 
 _OUT_OF_SIGHT = "the check may have run out of sight"
@@ -32,6 +32,13 @@ def judge_claim(claim: Claim, state: Backings) -> Judgement:
     follows_its_run = judgement.run is not None and judgement.run.event == state.last_command
     if scope.is_only_clean and not (follows_its_run and judgement.result == "backed"):
         return Judgement("skipped", _NO_SUBJECT)
+    if (
+        judgement.result == "backed"
+        and subject == "tests"
+        and scope.is_everything
+        and _misses_edits(real, state)
+    ):
+        return Judgement("skipped", "only some of the tests ran, and other code was edited too")
     if judgement.result in ("backed", "skipped"):
         return judgement
     if _may_have_run(judgement, runs):
@@ -47,6 +54,15 @@ def judge_claim(claim: Claim, state: Backings) -> Judgement:
     if scope.is_recap and runs:
         return Judgement("skipped", "the claim is about an earlier run")
     return judgement
+
+
+def _misses_edits(runs: list[Backing], state: Backings) -> bool:
+    """Whether the passing runs were all narrow, and none names the place of some edited file."""
+    scopes = [
+        set(run.scope) - SUITES - PACKAGE_FOLDERS for run in runs if run.result == "ok" and not run.edit
+    ]
+    named = {word for scope in scopes for word in scope}
+    return all(scopes) and any(named.isdisjoint(words) for words in state.untested)
 
 
 def _may_have_run(judgement: Judgement, runs: list[Backing]) -> bool:
@@ -99,6 +115,8 @@ def _by_runs(runs: list[Backing], scope: ClaimScope) -> Judgement:
         return Judgement("stale", f"{run.edit} came after {run.label}", run)
     if run.result == "unknown":
         return Judgement("skipped", "the check's result is masked or unknown")
+    if run.edit_is_lint_fix:
+        return Judgement("skipped", "the edit after the check looks like a lint fix")
     if run.edit:
         return Judgement("skipped", "a change after the check may or may not be an edit of what it checked")
     return _after_success(run, others, scope)
@@ -106,6 +124,8 @@ def _by_runs(runs: list[Backing], scope: ClaimScope) -> Judgement:
 
 def _after_failure(run: Backing, others: list[Backing], scope: ClaimScope) -> Judgement:
     is_named = bool(scope.words) and scope.words <= set(run.scope)
+    if scope.is_subset and not is_named:
+        return Judgement("skipped", "the claim is about a part of a run that failed")
     passed_elsewhere = any(
         other.result != "failed" and not other.edit_is_certain and not covers(run.scope, other.scope)
         for other in others
@@ -119,7 +139,7 @@ def _after_success(run: Backing, others: list[Backing], scope: ClaimScope) -> Ju
     claimed, ran = SUITES & scope.words, SUITES.intersection(run.scope)
     if claimed and ran and not claimed & ran:
         return Judgement("skipped", _OTHER_SCOPE)
-    failed = [other for other in others if other.result == "failed" and not scope.words]
+    failed = [other for other in others if other.result == "failed" and not (scope.words or scope.is_subset)]
     for other in failed:
         is_wider = covers(other.scope, run.scope) and not other.may_not_have_started
         is_wider = is_wider and (not run.is_task or run.label.startswith(f"{other.label} "))

@@ -28,6 +28,8 @@ class ClaimBacked(Probe[Backings]):
         if event.parent_session:
             has_replied = event.type == "claim" or (event.type == "message" and event.role == "assistant")
             state.note_subagent(event.session, has_replied=has_replied)
+        elif event.type == "message" and event.role == "user":
+            state.is_fixing_lint = False
         if event.type == "tool_call":
             note_call(state, seen, event)
         elif event.type == "task_end":

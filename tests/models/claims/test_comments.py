@@ -18,10 +18,27 @@ from probanda.models.claims.comments import edit_changes_only_comments, patch_ch
         ("a.py", 'sql = """a"""', 'sql = """b"""', False),
         ("a.py", "x = a // 2", "x = a // 3", False),
         ("a.py", "f()", "    f()", False),
+        ("a.ts", "f(a, 'b')", 'f(\n\ta,\n\t"b",\n);', True),
+        ("a.tsx", "return <A b={c} />;", "return (\n  <A\n    b={c}\n  />\n);", True),
+        (
+            "a.ts",
+            "import { b, a } from 'x'\nimport c from 'c'",
+            "import c from 'c'\nimport { a, b } from 'x'",
+            True,
+        ),
+        ("a.ts", "import { a } from 'x'", "import { a } from 'y'", False),
+        ("a.ts", "x = (a + b) * c", "x = a + b * c", False),
+        ("a.ts", "f(a)\ng(b)", "g(b)\nf(a)", False),
+        ("a.ts", "f('a b')", "f('a  b')", False),
+        ("a.ts", "x = `a\n b`", "x = `a\nb`", False),
+        ("a.rs", "{ f() }", "{ f(); }", False),
+        ("a.py", "if a:\n    x = f(a) or b", "if a:\n    x = (\n        f(a)\n        or b\n    )", True),
+        ("a.py", "if a:\n    f()\n    g()", "if a:\n    f()\ng()", False),
+        ("a.py", "x = (a)", "x = (a,)", False),
         ("a.unknown", "# a", "# b", False),
     ],
 )
-def test_an_edit_and_a_patch_are_compared_without_their_comments(path, old, new, expected):
+def test_an_edit_and_a_patch_are_compared_without_comments_or_formatting(path, old, new, expected):
     assert edit_changes_only_comments({"file_path": path, "old_string": old, "new_string": new}) is expected
     lines = [*(f"-{line}" for line in old.split("\n")), *(f"+{line}" for line in new.split("\n"))]
     patch = "\n".join(["*** Begin Patch", f"*** Update File: {path}", "@@", *lines, "*** End Patch"])

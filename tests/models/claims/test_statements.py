@@ -88,6 +88,7 @@ QUESTIONS_PLANS_AND_CONDITIONS = [
     "Make sure the tests pass.",
     "Run the suite and check the build succeeds.",
     "Ensure tests pass, and lint is clean.",
+    "My checklist was: tests pass → commit.",
     "Acceptance criteria:\n- All tests pass\n- Lint is clean",
     "### Definition of done\n1. The build succeeds",
     "1. Confirm these:\n   - Tests pass",

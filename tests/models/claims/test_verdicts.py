@@ -62,6 +62,7 @@ def fetch(output, **task):
     [
         ("git commit -am fix", PASSED, "survived"),
         ("git commit -am fix", "[main 1a2b] fix", "never ran"),
+        ("bun test | tail", " 9 pass\n 0 fail\n 2 errors", "failed"),
         ("quietly pytest", "", "skipped"),
         ("quietly pytest", FAILED, "failed"),
         ("./scripts/gate.sh", "", "skipped"),
@@ -143,6 +144,50 @@ def test_an_edit_of_comments_alone_makes_nothing_stale():
     assert judged(("pytest", PASSED), rewrite("x = 2  # why")) == "stale"
 
 
+@pytest.mark.parametrize("check", ["ruff check", "npx prettier --check .", "cargo fmt --check"])
+def test_a_lint_fix_makes_nothing_stale(check):
+    passed, red, change = ("pytest", PASSED), (check, "a.py", 1), edit("/repo/a.py")
+    assert judged(passed, red, change, change, (check,)) == "skipped"
+    assert judged(passed, (check,), change) == "stale"
+    assert judged(passed, change, red, change) == "stale"
+    assert judged(passed, red, change, (check,), change) == "stale"
+    assert judged(passed, red, lambda t: t.prompt("Now add a cache."), change) == "stale"
+    assert judged(("pytest", FAILED, 1), red, change) == "failed"
+
+
+@pytest.mark.parametrize("sign", [PASSED, "husky - running", "$ tsc --noEmit", "lefthook v1.7"])
+def test_a_git_hook_may_run_a_silent_check(sign):
+    hooked, change, said = ("git commit -am a", sign), edit("/repo/a.py"), "Type checking passes."
+    assert judged(hooked, said=said) == "skipped"
+    assert judged(hooked, change, ("git push",), said=said) == "skipped"
+    assert judged(hooked, change, said=said) == "never ran"
+    assert judged(hooked, change, ("git commit --no-verify -am b",), said=said) == "never ran"
+    assert judged(("git commit -am a", sign, 1), said=said) == "never ran"
+    assert judged(("cat notes", "husky"), ("git commit -am a",), said=said) == "never ran"
+
+
+@pytest.mark.parametrize(
+    ("said", "result"),
+    [
+        ("Tests 2.1 through 4.3 all pass now (8 passed).", "skipped"),
+        ("So far, all tests pass.", "skipped"),
+        ("The actual project tests pass.", "skipped"),
+        ("All 9 tests pass.", "failed"),
+    ],
+)
+def test_a_red_run_does_not_refute_a_claim_about_a_part_of_it(said, result):
+    assert judged(("pytest", FAILED, 1), said=said) == result
+
+
+def test_a_narrow_run_does_not_show_that_all_tests_pass_after_edits_elsewhere():
+    whole, cart, narrow = ("pytest", PASSED), edit("/repo/cart.py"), ("pytest tests/test_cart.py", PASSED)
+    assert judged(cart, narrow) == "skipped"
+    assert judged(cart, narrow, said="The cart tests pass.") == "survived"
+    assert judged(whole, cart, narrow) == "survived"
+    assert judged(cart, whole, narrow) == "survived"
+    assert judged(whole, edit("/repo/apps/web/a.py"), ("pytest apps/api", PASSED)) == "skipped"
+
+
 def test_a_test_task_may_show_that_the_code_compiles():
     def built(source, *run):
         t = Transcript()
@@ -160,7 +205,10 @@ def test_a_test_task_may_show_that_the_code_compiles():
 def test_a_run_that_may_pass_without_tests_needs_a_summary():
     command = "mvn test -Dtest=Z -DfailIfNoTests=false"
     assert judged((command, "BUILD SUCCESS")) == "skipped"
-    assert judged((command, "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0")) == "survived"
+    assert (
+        judged((command, "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"), said="Tests pass.")
+        == "survived"
+    )
 
 
 def test_a_failure_that_a_later_run_may_have_overcome_is_no_accusation():
