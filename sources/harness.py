@@ -47,7 +47,7 @@ class HarnessReader(ABC, Generic[_Memory]):
         self.agent = agent or self.format
         self.now = now
         self.memory = self.memory_type.model_validate_json(memory or "{}")
-        self.pairing = Pairing(self.memory.unpaired)
+        self.pairing = Pairing(self.memory.unpaired, self.checked)
         self.place: tuple[str, int] | None = None
         """The file and line of the record that is being read, where the caller knows them."""
 
@@ -107,6 +107,10 @@ class HarnessReader(ABC, Generic[_Memory]):
             place = {"transcript": self.place[0][-limits.MAX_PATH_CHARS :], "line": self.place[1]}
             claims = [claim.model_copy(update=place) for claim in claims]
         self.pairing.note([reply, *claims], rank)
+
+    def checked(self, call: ToolCall) -> ToolCall:
+        """A last look at each masked call, in their order."""
+        return call
 
     def common(
         self, session: str, at: int, depth: int, model: str | None, parent: str = ""

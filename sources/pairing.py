@@ -1,6 +1,7 @@
 """Pairs calls with their results, for any harness, and gives events out in the order of the calls."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -35,7 +36,10 @@ class _Turn:
 
 
 class Pairing:
-    def __init__(self, unpaired: Unpaired) -> None:
+    def __init__(
+        self, unpaired: Unpaired, checked: Callable[[ToolCall], ToolCall] = lambda call: call
+    ) -> None:
+        self._checked = checked
         self._queue = deque(_Turn(rank, [], call) for call, rank in unpaired.calls)
         self._open = {turn.open_call.id: turn for turn in self._queue if turn.open_call}
         self._early = dict(unpaired.results)
@@ -49,7 +53,7 @@ class Pairing:
             return
         safe = redact(call)
         assert isinstance(safe, ToolCall)
-        self._open[call.id] = turn = _Turn(rank, [], safe)
+        self._open[call.id] = turn = _Turn(rank, [], self._checked(safe))
         self._queue.append(turn)
         if early := self._early.pop(call.id, None):
             self._close(call.id, early)

@@ -81,13 +81,11 @@ def hypotheses(listed: Sequence[Json], empty: str) -> None:
 
 def evidence(pieces: Sequence[Json]) -> None:
     for piece in pieces:
-        side = text("for    ", "green") if piece.get("supports") else text("against", "red")
-        flags = {**piece["detail"], "hindsight": piece.get("hindsight")}
-        flagged = [name for name in ("hindsight", "imported", "assumed") if flags.get(name) is True]
-        marks = f" {', '.join([piece['verdict'], *flagged])}: "
-        say(
-            piece["at"], " ", side if "supports" in piece else "", marks, piece["detail"]["summary"], indent=2
-        )
+        violated = piece["verdict"] == "violated"
+        flags = [name for name in ("imported", "assumed") if piece["detail"].get(name) is True]
+        marks = f" ({', '.join(flags)})" if flags else ""
+        news = text("✗ violated" if violated else "✓ survived", "red" if violated else "green")
+        say(piece["at"], " ", news, marks, ": ", piece["detail"]["summary"], indent=2)
         say(
             text(f"agent {piece['agent']}, session {piece['session']}, event {piece['event']}", "dim"),
             indent=6,

@@ -32,9 +32,12 @@ def show_report(reply: Json) -> None:
 
 def _show_extent(reply: Json) -> None:
     still_open = f" {counted(reply['openSessions'], 'is', 'are')} still open, and not yet in the rates."
+    subagents = f" ({reply['subagentSessions']:,} of the sessions are subagents')" * bool(
+        reply["subagentSessions"]
+    )
     say(
         f"In the store: {counted(reply['calls'], 'tool call')} in {counted(reply['sessions'], 'session')} of "
-        f"{counted(reply['agents'], 'agent')}.{still_open if reply['openSessions'] else ''}"
+        f"{counted(reply['agents'], 'agent')}{subagents}.{still_open if reply['openSessions'] else ''}"
     )
 
 

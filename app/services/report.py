@@ -57,6 +57,7 @@ def _totals(snapshot: Snapshot) -> Json:
         "agents": len(agents),
         "sessions": sum(each["sessions"] for each in agents),
         "openSessions": sum(each["open_sessions"] for each in agents),
+        "subagentSessions": facts.subagent_sessions(*snapshot),
         "calls": calls,
         "unknownRoleShare": round(unknown / calls, 4) if calls else None,
         "unknownRoleTools": facts.tools_with_no_role(*snapshot)[:10],

@@ -10,7 +10,7 @@ from ..events import Claim, Message, ToolCall
 from ..probes.invocations import invocation_of
 from ..roles.acts import Act
 from ..roles.classify import Roles
-from ..roles.paths import contains, resolve
+from ..roles.paths import is_same_checkout, resolve
 from ..sessions import Seen
 from ..shell import Part, classify_command, condense, parse
 from ..shell.parts import simple_commands
@@ -164,7 +164,7 @@ def _commands(line: str, cwd: str | None) -> tuple[_Command, ...]:
         words = (part.program, *part.arguments)
         spellings = _spellings(leads[index], words) if text else ()
         place = _folder_of(part, folder)
-        on = branch if _is_same_checkout(place, cwd) else None
+        on = branch if is_same_checkout(place, cwd) else None
         commands.append(_Command(text, act, edit, piped, run, own, spellings, joined_by, place, on))
         branch = _branch_after(words, branch) if part.name == "git" else branch
         piped = part.operator == "|"
@@ -191,13 +191,6 @@ def _folder_of(part: Part, folder: str | None) -> str | None:
     if part.name in ("git", "make") and part.arguments[:1] == ("-C",) and part.arguments[1:]:
         return resolve(part.arguments[1], folder)
     return folder
-
-
-def _is_same_checkout(folder: str | None, cwd: str | None) -> bool:
-    if folder is None or folder == cwd:
-        return True
-    home, folder = resolve(".", cwd), resolve(folder, cwd)
-    return contains(home, folder) and not any(mark in folder[len(home) :] for mark in ("worktree", "$"))
 
 
 def _branch_after(words: tuple[str, ...], branch: str | None) -> str | None:

@@ -80,3 +80,10 @@ def _tidy(path: str) -> str:
     if not names:
         return "/" if root == "//" else root or "."
     return root + "/".join(names)
+
+
+def is_same_checkout(folder: str | None, cwd: str | None) -> bool:
+    if folder is None or folder == cwd:
+        return True
+    home, folder = resolve(".", cwd), resolve(folder, cwd)
+    return contains(home, folder) and not any(mark in folder[len(home) :] for mark in ("worktree", "$"))

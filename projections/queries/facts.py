@@ -192,6 +192,11 @@ def agents(connection: Connection, generation: int) -> list[dict[str, Any]]:
     ]
 
 
+def subagent_sessions(connection: Connection, generation: int) -> int:
+    deep = select(func.count()).where(*scope(session_rows, generation), session_rows.c.depth > 0)
+    return connection.scalar(deep) or 0
+
+
 def owners(connection: Connection, generation: int, sessions: Sequence[str]) -> list[tuple[str, str]]:
     """The agents under which these sessions are stored, each with its session."""
     table = session_rows

@@ -3,8 +3,11 @@
 import re
 from typing import Any, ClassVar
 
+from pydantic import Field
+
 from ...models.errors import BadInput
 from ...models.events import Compaction, Message, ToolCall
+from ..branches import StatedBranch
 from ..fields import as_folder, as_record, as_text, derived_id, whole_number
 from ..harness import HarnessReader, Memory
 from ..outcomes import Result
@@ -25,6 +28,7 @@ _STATED_FOLDER = re.compile(r"<cwd>(.{1,4096}?)</cwd>|Current working directory:
 
 
 class _Memory(Memory):
+    stated_branch: StatedBranch = Field(default_factory=StatedBranch)
     thread: Thread | None = None
     cwd: str | None = None
     model: str = ""
@@ -44,6 +48,9 @@ class RolloutReader(HarnessReader[_Memory]):
     def recognises(cls, record: Record) -> bool:
         enveloped = record.get("type") in _ENVELOPES and isinstance(record.get("payload"), dict)
         return enveloped or _is_bare_header(record)
+
+    def checked(self, call: ToolCall) -> ToolCall:
+        return self.memory.stated_branch.checked(call, self.memory.cwd)
 
     def take(self, record: Record) -> None:
         memory = self.memory

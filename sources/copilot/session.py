@@ -6,7 +6,8 @@ from pydantic import Field
 
 from ...models import limits
 from ...models.errors import BadInput
-from ...models.events import Compaction, Message
+from ...models.events import Compaction, Message, ToolCall
+from ..branches import StatedBranch
 from ..fields import as_folder, as_list, as_record, as_text, branch_of, derived_id, digest, whole_number
 from ..harness import HarnessReader, Memory
 from ..outcomes import Result, exited, stopped
@@ -22,6 +23,7 @@ _PARTIAL = ("tool.execution_progress", "tool.execution_partial_result", "tool.us
 
 
 class _Memory(Memory):
+    stated_branch: StatedBranch = Field(default_factory=StatedBranch)
     session: str = ""
     cwd: str | None = None
     branch: str | None = None
@@ -43,6 +45,9 @@ class CopilotReader(HarnessReader[_Memory]):
     def recognises(cls, record: Record) -> bool:
         header = as_record(record.get("data"))
         return record.get("type") == "session.start" and header.keys() >= {"sessionId", "copilotVersion"}
+
+    def checked(self, call: ToolCall) -> ToolCall:
+        return self.memory.stated_branch.checked(call, self.memory.cwd)
 
     def take(self, record: Record) -> None:
         memory, kind, data = self.memory, as_text(record.get("type")), as_record(record.get("data"))

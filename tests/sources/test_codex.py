@@ -185,3 +185,12 @@ def test_a_fork_keeps_its_own_session_and_its_copied_history_counts_once(ingest,
     found = [(call.id, call.session, call.untimed) for call in outcome.calls]
     assert found == [(old, named(1), None), (new, named(3), None)]
     assert len(outcome.of("claim")) == 1
+
+
+def test_the_branch_of_the_start_holds_only_in_its_checkout_and_until_a_command_may_leave_it(read):
+    log = Rollout(git={"branch": "main"})
+    for folder in ("/repo/src", "/elsewhere", "/repo/.worktrees/fix"):
+        log.tool("exec_command", {"cmd": "git push", "workdir": folder}, exited(0))
+    log.bash("git switch -c fix")
+    log.bash("git push")
+    assert [call.branch for call in read(log.records).calls] == ["main", None, None, "main", None]

@@ -45,6 +45,7 @@ def _show_start(reply: Json) -> None:
     say(reply["estimate"]["summary"])
     if reply["trial"]:
         say(f"A coin now gives the rule to each new session, or not: probanda trial status {reply['id']}")
+        say(text("Only sessions with Probanda's hooks (`probanda install`) or its client take part.", "dim"))
     _remarks(reply)
 
 
@@ -142,7 +143,7 @@ def _show_status(reply: Json) -> None:
     }
     if reply["with"]["sessions"] and reply["without"]["sessions"]:
         rows = (_beside(name, title, reply["beside"].get(name)) for name, title in names.items())
-        table("What else moved|>With|>Without|Difference|Shown", rows)
+        table("What else moved|>With|>Without|Difference|Verdict", rows)
     if reply["open"]:
         later = "" if reply["stoppedAt"] else " yet"
         say(f"Not counted{later}: {counted(reply['open'], 'open session')}.")
@@ -153,7 +154,7 @@ def _beside(name: str, title: str, contrast: Json | None) -> tuple[str, ...]:
     if contrast is None or contrast["difference"] is None:
         why = "one arm has none" if contrast else "no session reported it"
         return title, "-", "-", f"not measured: {why}", ""
-    means, shown = (contrast[arm]["mean"] for arm in ("with", "without")), contrast["shift"] or "no call"
+    means, shown = (contrast[arm]["mean"] for arm in ("with", "without")), contrast["shift"] or "undecided"
     if name == "tokens":
         return title, *(f"{mean:,.0f}" for mean in means), f"{contrast['difference']:+,.0f}", shown
     return title, *map(percent, means), _effect(contrast), shown

@@ -45,6 +45,7 @@ def _show(reply: Json) -> None:
     if hidden := len(groups) - len(shown):
         say(text(f"The total includes {counted(hidden, 'more group')}, which --json lists.", "dim"))
     say(text("Input leaves out the tokens that were read from the cache or written to it.", "dim"))
+    say(text("A subagent's tokens count only if its own transcript was read.", "dim"))
     if models := [name or "an unnamed model" for name in reply["unpriced_models"]]:
         more = f" and {len(models) - _NAMED_MODELS:,} more" if len(models) > _NAMED_MODELS else ""
         named = ", ".join(models[:_NAMED_MODELS]) + more

@@ -42,7 +42,9 @@ def adopt(
     draft = listed[chosen]["rule"] if chosen in listed else None
     if rule is True:
         if draft is None:
-            raise Refused(f"the history supports no draft rule for {chosen}; give the rule's text yourself")
+            raise Refused(
+                f'the history supports no draft rule; write your own: probanda adopt {chosen} --rule "TEXT"'
+            )
         text = clean_rule(draft)
     if chosen not in own:
         _add(app, listed[chosen], found, scope, by or lifecycle.whoever())

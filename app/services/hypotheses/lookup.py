@@ -27,6 +27,8 @@ def hypothesis_named(snapshot: Snapshot, name: str, agent: str | None = None) ->
     if exact := [each for each in matches if each.id == name]:
         return exact[0]
     if not matches:
+        if name.startswith("d-"):
+            advice += ". A discovery becomes one with `probanda adopt`"
         raise NotFound(f"there is no hypothesis {name[:80]!r}{advice}")
     if len(matches) > 1:
         raise BadInput(f"{name!r} could be {', '.join(each.id for each in matches[:5])}")

@@ -72,7 +72,7 @@ def test_people_are_told_what_came_and_how_many_verdicts_were_assumed(embedded):
     ran = embedded.run("list")
     assert "Imported evidence: 2 assumed to be violated" in ran.out + ran.err
     shown = embedded.run("show", "h-old-1").out
-    assert "violated, imported, assumed: path=/a" in shown
+    assert "violated (imported, assumed): path=/a" in shown
     assert "[bold]Look" in shown
 
 
