@@ -84,6 +84,8 @@ class ClaudeCode(Harness):
         quiet = "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC DISABLE_AUTOUPDATER DISABLE_TELEMETRY"
         environment = dict.fromkeys((*quiet.split(), "DISABLE_ERROR_REPORTING"), "1")
         environment |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy"}
+        # A script calls a tool sooner than a model would.
+        environment |= dict.fromkeys(("CLAUDE_CODE_MCP_STARTUP_WAIT_MS", "MCP_TIMEOUT"), "60000")
         options = "--allowedTools", self.allowed, "--output-format", "json"
         return [self.program, "-p", prompt, *options, *arguments], environment
 
