@@ -1,8 +1,8 @@
-"""How much one commit takes on. Its time and memory grow with records times the judges that see each."""
+"""How much one commit takes on. Its time and memory grow with the judges, times records and sessions."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 
 from ..models.engine.judge import Judge
 from .log.base import Batch
@@ -10,7 +10,7 @@ from .log.base import Batch
 JUDGEMENTS = 100_000
 STATE_BYTES = 64 * 2**20
 _OVERHEAD_OF_A_STATE = 1500  # Its key, its row and its place in the cache.
-_FEWEST_JUDGEMENTS = 5000  # Or one huge state would be stored again for every event.
+_FIRST_STATES = 5000  # Until a commit has shown how large they are.
 _BYTES_OF_A_JUDGEMENT = 1000  # A larger record counts as several, as it may name many paths.
 
 
@@ -22,22 +22,35 @@ def judges_per_event(judges: Iterable[Judge]) -> int:
 
 @dataclass
 class Budget:
-    judgements: int = field(default_factory=lambda: JUDGEMENTS)
-    spent: int = 0
+    states: int = _FIRST_STATES
+    """How many the commit may touch."""
+    judged: int = 0
+    touched: int = 0
 
-    def after(self, state_sizes: Iterable[int]) -> "Budget":
+    def after(self, state_sizes: Collection[int]) -> "Budget":
         """For the next commit. States grow slowly, so this one's tell how many of them will fit."""
-        state_bytes = sum(size + _OVERHEAD_OF_A_STATE for size in state_sizes)
-        fitting = self.spent * STATE_BYTES // state_bytes if state_bytes else JUDGEMENTS
-        return Budget(min(JUDGEMENTS, max(_FEWEST_JUDGEMENTS, fitting)))
+        if not state_sizes:
+            return Budget(self.states)
+        return Budget(max(1, STATE_BYTES // (sum(state_sizes) // len(state_sizes) + _OVERHEAD_OF_A_STATE)))
+
+    def fit_sessions(self, sessions: Sequence[Hashable], judges: int) -> int:
+        """How many events, each given by its session, it has room for the states of."""
+        known = set[Hashable]()
+        for count, session in enumerate(sessions):
+            if session not in known:
+                if self.touched >= self.states:
+                    return count
+                known.add(session)
+                self.touched += 2 * judges  # The probe's state, and the rate's.
+        return len(sessions)
 
     def fit(self, sizes: Iterable[int], judges: int) -> int:
         """How many records of these sizes it has room for. A new budget takes one at any cost."""
         count = 0
         for size in sizes:
-            if self.spent >= self.judgements:
+            if self.judged >= JUDGEMENTS:
                 break
-            self.spent += judges * (1 + size // _BYTES_OF_A_JUDGEMENT)
+            self.judged += judges * (1 + size // _BYTES_OF_A_JUDGEMENT)
             count += 1
         return count
 

@@ -70,7 +70,7 @@ class Processor:
     ) -> dict[int, int]:
         def work(connection: Connection, steps: list[Step]) -> None:
             pairs, generation = list(zip(steps, batches, strict=True)), self._judges.generation
-            budget = self._budget = Budget(self._budget.judgements)
+            budget = Budget(self._budget.states)
             ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of, budget)]
             known = history.signatures(connection, generation, ids)
             wanted = {batch.part: step.admit(known) for step, batch in pairs}
@@ -79,14 +79,15 @@ class Processor:
                 step.take(states)
 
         committed = [step.changes for step in self._advance([batch.part for batch in batches], work)]
-        self._budget = self._budget.after(len(body) for each in committed for body in each.states.values())
         if on_commit:
             on_commit(committed)
         return {changes.part: changes.new.position for changes in committed}
 
     def catch_up(self, part: int) -> float | None:
         """Reads one page of history. Returns how far that has come, from 0 to 1, or None if it is done."""
-        [step] = self._advance([part], lambda _, steps: steps[0].catch_up(self._cache))
+        [step] = self._advance(
+            [part], lambda _, steps: steps[0].catch_up(self._cache, Budget(self._budget.states))
+        )
         return step.changes.stamp / step.changes.old.position if step.waiting() else None
 
     def decide(self, batch: Batch) -> bool:
@@ -115,6 +116,9 @@ class Processor:
             return steps
 
         steps = self._commit(attempt)
+        self._budget = self._budget.after(
+            [len(body) for step in steps for body in step.changes.states.values()]
+        )
         for part, step in zip(parts, steps, strict=True):
             self._cache.store(self._judges.generation, part, step.changes.stamp, step.changes.states)
             self._last[part] = step.changes.stored, step.cursors

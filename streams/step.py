@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from ..models.engine.admission import EventKey, Logged, Signature, drop_repeats, read_records
+from ..models.engine.admission import EventKey, Logged, SetAside, Signature, drop_repeats, read_records
 from ..models.engine.cursors import Cursor, earliest_affected
 from ..models.engine.judge import Judge, parent_sessions
 from ..models.engine.observer import observe, observer_keys
@@ -72,9 +72,14 @@ class Step:
         """Returns the ids to look up for `admit`. A batch that starts past the checkpoint is left alone."""
         old, changes = self._old, self.changes
         if batch.start <= old.position < batch.stop:
-            head = budget.head(batch, old.position, judges_per_event(self._live))
-            self._readable = read_records(head.records, old.part, partition_of, changes.set_aside)
-            changes.new = changes.new._replace(position=head.stop)
+            width, set_aside = judges_per_event(self._live), list[SetAside]()
+            head = budget.head(batch, old.position, width)
+            readable = read_records(head.records, old.part, partition_of, set_aside)
+            count = budget.fit_sessions([logged.session for logged in readable], width)
+            stop = readable[count].offset if count < len(readable) else head.stop
+            self._readable = readable[:count]
+            changes.set_aside += [record for record in set_aside if record.offset < stop]
+            changes.new = changes.new._replace(position=stop)
         return [logged.key for logged in self._readable]
 
     def admit(self, stored: Mapping[EventKey, Signature]) -> list[StateKey]:
@@ -102,7 +107,7 @@ class Step:
             for key, cursor in closed:
                 self._move(key, cursor.woken(earliest, changes.stamp))
 
-    def catch_up(self, cache: StateCache) -> None:
+    def catch_up(self, cache: StateCache, budget: Budget) -> None:
         """Revisions nearest the end go first, so a long catch-up never holds up a short one."""
         if not (waiting := self.waiting()):
             return
@@ -112,10 +117,11 @@ class Step:
         width = judges_per_event(judges)
         stop = min(start + min(CATCH_UP_PAGE, 1 + JUDGEMENTS // width), old.position)
         page = history.page(self._connection, number, old.part, start, stop, agents_of(judges))
-        if (count := Budget().fit((len(row.body) for row in page), width)) < len(page):
-            page, stop = page[:count], page[count].position
+        placed = history.as_seen(page[: budget.fit((len(row.body) for row in page), width)], roles)
+        if (count := budget.fit_sessions([seen.session for seen in placed], width)) < len(page):
+            stop = page[count].position
         self.changes.stamp = stop
-        own = _by_agent(segments_of(history.as_seen(page, roles)), lambda segment: segment.session[0])
+        own = _by_agent(segments_of(placed[:count]), lambda segment: segment.session[0])
         keys = [key for judge in judges for key in judge.keys(_sessions_in(own[judge.agent]))]
         self._run(judges, own, cache.load(self._connection, number, {old.part: keys}))
         for judge in judges:

@@ -85,10 +85,24 @@ def test_a_stored_state_takes_no_more_memory_than_its_length():
     assert held < 2 * sum(map(sys.getsizeof, changed.values()))
 
 
-def test_large_states_shrink_the_next_commit_and_small_ones_restore_it():
-    full = budget.Budget(spent=budget.JUDGEMENTS)
-    assert full.after([5 * budget.STATE_BYTES]).judgements == pytest.approx(budget.JUDGEMENTS / 5, abs=1)
-    assert budget.Budget(5000, spent=5000).after([100] * 100).judgements == budget.JUDGEMENTS
+@pytest.mark.parametrize("added_first", [True, False])
+def test_a_commit_touches_only_as_many_states_as_fit(embedded, monkeypatch, added_first):
+    monkeypatch.setattr(budget.Budget.__init__, "__defaults__", (30, 0, 0))
+    monkeypatch.setattr(budget, "STATE_BYTES", 50_000)
+    terms = {"statement": "s", "prediction": "p", "since": "all"}
+    proposals = [{**terms, "probe": {"kind": "read-repeat", "windowMs": 9000 + n}} for n in range(10)]
+    reads = [call("read", second, session=f"s{n}", file_path="/a") for second in (0, 1) for n in range(20)]
+    steps = [
+        lambda: embedded("add", "--file", embedded.write(proposals)),
+        lambda: embedded.ingest([*reads[:10], b"{bad", *reads[10:]]),
+    ]
+    with mock.patch.object(processor, "commit", wraps=processor.commit) as commit:
+        for step in steps if added_first else reversed(steps):
+            step()
+    commits = [changes for each in commit.call_args_list for changes in each.args[2]]
+    assert 0 < max(sum(bool(key.revision) for key in changes.states) for changes in commits) <= 40
+    assert {each["support"] for each in embedded("list")} == {20}
+    assert len(embedded("rejected")) == 1
 
 
 def test_the_cache_of_states_is_bounded_in_bytes():
