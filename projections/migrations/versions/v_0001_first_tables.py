@@ -1,9 +1,14 @@
 """The first tables."""
 
+from typing import TYPE_CHECKING
+
 from alembic import op
 from sqlalchemy import Column, Double, PrimaryKeyConstraint, text
 
-from probanda.projections.db.columns import numbers, texts
+if TYPE_CHECKING:
+    from ...db.columns import numbers, texts
+else:  # Alembic loads this file by its path, outside the package.
+    from probanda.projections.db.columns import numbers, texts
 
 revision = "0001"
 down_revision = None

@@ -1,9 +1,14 @@
 """The tokens of requests to models."""
 
+from typing import TYPE_CHECKING
+
 from alembic import op
 from sqlalchemy import PrimaryKeyConstraint
 
-from probanda.projections.db.columns import numbers, texts
+if TYPE_CHECKING:
+    from ...db.columns import numbers, texts
+else:  # Alembic loads this file by its path, outside the package.
+    from probanda.projections.db.columns import numbers, texts
 
 revision = "0003"
 down_revision = "0002"

@@ -1,9 +1,14 @@
 """What it takes to notice a lost log and write it again, to tell a rebuild from a result, and findings."""
 
+from typing import TYPE_CHECKING
+
 from alembic import op
 from sqlalchemy import BigInteger, Column, PrimaryKeyConstraint
 
-from probanda.projections.db.columns import numbers, texts
+if TYPE_CHECKING:
+    from ...db.columns import numbers, texts
+else:  # Alembic loads this file by its path, outside the package.
+    from probanda.projections.db.columns import numbers, texts
 
 revision = "0004"
 down_revision = "0003"
