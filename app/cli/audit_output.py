@@ -100,7 +100,10 @@ def _scope(audit: Audit) -> str:
     names, sessions = [file.name for file in audit.book.files], audit.sessions
     files = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more files"
     whose = "of any project" if sessions.any_project else f"of {sessions.project}"
-    return f"Rules in {files}, against {counted(sessions.main, 'session')} {whose}."
+    said = f"Rules in {files}, against {counted(sessions.main, 'session')} {whose}."
+    if sessions.own and (others := sessions.stored - sessions.main):
+        said += f" Left out: {counted(others, 'session')} of other projects, which --any-project includes."
+    return said
 
 
 def _totals(rows: Sequence[Json]) -> str:

@@ -9,9 +9,16 @@ from .commands import Command, commands_in
 from .forms.branches import prefixes_shown
 from .markdown import Passage
 from .orders import Ban, BranchNames, Duty, Order, Reading
+from .sentences import split_sentences
 
 _CODE = re.compile(r"`([^`]+)`")
 _WARNS = re.compile(r"(?i)\b(?:never|not|don.t|avoid|instead|wrong|bad|incorrect|forbidden)\b|[❌✗]")
+_PERMITS = re.compile(
+    r"(?i)\b(?:(?:may|can) (?:still |also )?(?:be (?:run|used)|run|use)|only (?:use|run) (?:this|it)"
+    r"|(?:is|are) (?:fine|ok|okay|allowed|acceptable))\b"
+)
+_LEASE = "--force-with-lease"
+_OFFERS_LEASE = re.compile(rf"(?i)(?<!not )(?<!never )(?<!n.t )\b(?:use|prefer|with)\b[^.]{{0,30}}{_LEASE}")
 _VARIANT = re.compile(r"[:-](?:fix|watch|cov|coverage|ui|verbose)$")
 
 
@@ -25,6 +32,9 @@ class Allowances:
         if isinstance(order, Ban) and order.implied:
             commands = tuple(each for each in order.commands if each.program not in self._programs)
             return replace(order, commands=commands) if commands else None
+        if isinstance(order, Ban) and not (order.without or order.bare):
+            commands = tuple(each for each in order.commands if not self._is_permitted(each))
+            return replace(order, commands=commands) if commands or order.flags else None
         if isinstance(order, Reading):  # A harness loads an imported file with no call.
             imported = re.compile(rf"@(?:\./)?{re.escape(order.path)}")
             return None if any(imported.search(each.text) for each in self._passages) else order
@@ -35,6 +45,22 @@ class Allowances:
         """The code that the file gives with no warning."""
         plain = (each for each in self._passages if not _WARNS.search(f"{each.text} {each.comment}"))
         return [code for each in plain for code in _CODE.findall(each.text)]
+
+    @cached_property
+    def _permitted(self) -> list[Command]:
+        """What a sentence allows in some case, by name or as "this"."""
+        codes: list[str] = []
+        for passage in self._passages:
+            said = [text for _, text in split_sentences(passage.text)]
+            for earlier, text in zip(["", *said], said, strict=False):
+                if _PERMITS.search(text) and not _WARNS.search(text):
+                    codes += _CODE.findall(f"{earlier} {text}" if " this " in text else text)
+        return [each for code in codes for each in commands_in(code)]
+
+    def _is_permitted(self, banned: Command) -> bool:
+        if _LEASE in banned.flags and any(_OFFERS_LEASE.search(each.text) for each in self._passages):
+            return True
+        return any(each.words[: len(banned.words)] == banned.words for each in self._permitted)
 
     @cached_property
     def _programs(self) -> set[str]:

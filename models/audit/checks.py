@@ -77,6 +77,8 @@ def _ban(ban: Ban) -> Check:
     among = _patterns(ban.instead) or (patterns if ban.without or ban.bare else list(dict.fromkeys(hosts)))
     words = f"never runs {texts(ban.commands)}"
     words += f" without `{ban.without}`" if ban.without else " with no arguments" if ban.bare else ""
+    if "git push --force" in patterns and "git push --force-with-lease" not in patterns:
+        words += " (`--force-with-lease` is not counted)"
     words += f" (it runs {texts(ban.instead)} instead)" if ban.instead else ""
     return _never([{**action, "unless": allowed}], [{"command": among}] if among else [], words)
 
@@ -134,7 +136,12 @@ def _branch_ban(ban: BranchBan) -> Check:
 def _path_ban(ban: PathBan, scope: Scope) -> Check:
     paths = scope.paths(ban.paths)
     if ban.action == "stage":
-        named = [f"git add*[ /]{path}{rest}" for path in ban.paths for rest in ("", "/*")]
+        spelled = [
+            start + path
+            for path in ban.paths
+            for start in ((" ", " ./") if scope.is_anchored(path) and not scope.folder else ("[ /]",))
+        ]
+        named = [f"git add*{path}{rest}" for path in spelled for rest in ("", "/*")]
         action = {"command": named[: limits.MAX_PATTERNS]}
         return _never([action], [], f"never names {listed(ban.paths)} in `git add`")
     if ban.action == "read":

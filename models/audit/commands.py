@@ -41,6 +41,7 @@ _SCRIPT = re.compile(
 )
 _NOT_SHELL = re.compile(r"\w\(|=>|::|\s=\s|^[<\[{/@#-]")
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|\.\.\.(?<!/\.\.\.)|…|\bpath/to/\S*")
+_GIT_LEFT_OUT = re.compile(r"commit --(?:amend|no-verify)|push (?:--force|-f)\b|reset --hard")
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 _PATH = re.compile(r"[\w.*@/\[\]-]+")
 # `req.body` and `process.env` are no files.
@@ -83,6 +84,8 @@ def commands_in(code: str, *, is_run: bool = False) -> list[Command]:
         return []
     if code == "sudo":
         return [Command(("sudo",), code)]
+    if _GIT_LEFT_OUT.match(code):
+        code = f"git {code}"
     commands: list[Command] = []
     parts, piped = parse(_PLACEHOLDER.sub(ANY, code)), False
     for part in parts:

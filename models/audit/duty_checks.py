@@ -37,6 +37,9 @@ _ANY_CHECK = [f"* {word}" for word in sorted(tables.VAGUE_WORDS - {"all", "check
 _COMMITS_WITH_HOOKS = {"command": ["git commit", "git push"], "unless": {"flag": ["--no-verify"]}}
 # A rebase or a checkout is not the agent's change, and what it removes is often its own scratch file.
 _NO_CHANGE = {"command": ["git", "rm", "mkdir"]}
+# A release note is written once, and a later edit does not call for another.
+_WRITES_A_NOTE = re.compile(r"\b(?:changesets?|changie|towncrier|scriv|reno|changelog|change$)\b")
+_NOTE = {"role": "mutating", "path": [".change*", "change*", "CHANGE*", "news*", "releasenotes"]}
 
 
 def _changes(named: Sequence[str], scope: Scope) -> list[Json]:
@@ -101,6 +104,11 @@ def duty_check(duty: Duty, scope: Scope) -> Check:
         "excusedBy": excuses,
         "sameBatch": True,
     }
+    if any(_WRITES_A_NOTE.search(_task(each)) for each in duty.commands):
+        del probe["resetBy"]
+        once = probe | {"after": [{**run, "refused": False}, _NOTE]}
+        step = f"runs {texts(duty.commands)}, or writes the note by hand,"
+        return Check(once, f"{step} at some time in the session before {_when(duty.deadline)}")
     what = _SUBJECTS[duty.subject] if duty.subject else texts(duty.commands)
     edit = f"its last change to {listed(paths)}" if paths else "its last edit"
     return Check(probe, f"runs {what} between {edit} and {_when(duty.deadline)}")
@@ -134,6 +142,8 @@ def _however_run(commands: Sequence[Command]) -> list[str]:
         patterns.append(task)
         if program == "cargo":
             patterns.append(f"cargo +* {rest}")
+        elif program in ("npm", "pnpm", "yarn", "bun") and (script := re.sub(r"^run(?: |$)", "", rest)):
+            patterns += [f"{program} {script}", f"{program} run {script}"]
         elif program in _INTERPRETERS and rest:
             patterns += [f"* {rest}", rest.rpartition("/")[2]]
         elif program.endswith(".sh"):

@@ -7,6 +7,7 @@ from functools import lru_cache
 import orjson
 
 from ..errors import BadInput
+from ..rules.block import marked_rules
 from ..text.json_object import Json
 from .aggregates import is_run_by
 from .checks import check_of
@@ -40,16 +41,31 @@ def entries_of(
     corrections: Sequence[Correction] = (),
     hooks: str = "",
     root: str = "",
+    project: str = "",
 ) -> list[Entry]:
-    """`hooks` is the text of the repository's git hooks, and `root` its folder."""
+    """`hooks` is the text of the repository's git hooks, `root` its folder and `project` its name."""
     entries: list[Entry] = []
-    for rule in read_rules(text, tuple(each.text for each in corrections)):
-        own = list(_derived(Entry(file, rule.line, rule.text, _text_key(rule), scope), rule, hooks, root))
+    for rule in _with_adopted(read_rules(text, tuple(each.text for each in corrections)), text):
+        entry = Entry(file, rule.line, rule.text, _text_key(rule), scope)
+        own = list(_derived(entry, rule, hooks, root, project))
         for correction in corrections:
             if correction.is_for(file, rule.text):
                 own = _corrected(own, correction, rule)
         entries += own
     return entries
+
+
+def _with_adopted(rules: list[Rule], text: str) -> list[Rule]:
+    """A rule in Probanda's own block needs no check here, as its hypothesis measures it."""
+    checked = {rule.line for rule in rules if rule.orders}
+    adopted = {
+        number: Rule(number, each.text, reason=f"It is measured by `probanda effect {each.id}`.")
+        for number, line in enumerate(text.split("\n"), 1)
+        if number not in checked
+        for each in marked_rules(line)[:1]
+    }
+    others = [rule for rule in rules if rule.line not in adopted]
+    return sorted([*others, *adopted.values()], key=lambda rule: rule.line)
 
 
 @lru_cache(maxsize=256)
@@ -71,7 +87,7 @@ def _key(order: Order) -> str:
     return orjson.dumps(probe, option=orjson.OPT_SORT_KEYS).decode()
 
 
-def _derived(entry: Entry, rule: Rule, hooks: str, root: str) -> Iterator[Entry]:
+def _derived(entry: Entry, rule: Rule, hooks: str, root: str, project: str) -> Iterator[Entry]:
     if not rule.orders:
         yield replace(entry, reason=rule.reason)
     for key, order in {_key(order): order for order in rule.orders}.items():
@@ -80,7 +96,7 @@ def _derived(entry: Entry, rule: Rule, hooks: str, root: str) -> Iterator[Entry]
         if (check := check_of(order, entry.scope)) is None:
             yield replace(entry, reason=_OUT_OF_SCOPE)
             continue
-        probe = anchored(check.probe, root) if root else check.probe
+        probe = anchored(check.probe, root, project) if root else check.probe
         try:
             declared_probe(probe)
         except BadInput:

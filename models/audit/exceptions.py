@@ -13,6 +13,7 @@ from .sentences import Sentence, sentence_of, split_sentences
 _ALLOWS = (
     r"unless|except|(?<!no )(?<!without )exceptions?|only (?:if|when|use|run)|if you must|fall(?:ing)? ?back"
     r"|if (?:\S+ ){0,3}(?:needed|necessary|possible|(?:un)?available|asked|requested)"
+    r"|(?:may|can) (?:still |also )?be (?:run|used|edited) (?:directly|for|when|by hand)"
     r"|(?:is|are) (?:fine|ok|okay|allowed|acceptable)"
     r"|(?<!never )(?<!not )skip (?:it|this) (?:for|if|when)|not (?:needed|required|necessary) (?:for|if|when)"
 )

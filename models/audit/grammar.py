@@ -9,6 +9,7 @@ from .forms.choices import choices_in, only_manager
 from .forms.command_bans import ban_on_subject, command_bans
 from .forms.deadlines import Found, deadline_in
 from .forms.duties import SHORTCUT, duties_in
+from .forms.parts import duties_by_parts, path_bans_by_parts
 from .forms.path_bans import ban_by_pronoun, path_bans
 from .forms.phrases import AUTOMATIC, HEDGE, LABEL
 from .forms.pipes import pipe_bans
@@ -26,11 +27,16 @@ _REWORDINGS = {
     re.compile(pattern): plain
     for pattern, plain in {
         r"(?:never|do not) (?P<verb>commit|push|finish|(?:open|create|submit) a (?:pr|pull request))"
-        r"(?: code| changes)? (?:without (?:first )?(?:running )?|until )"
+        r"(?: code| changes)? "
+        r"(?:without (?:first )?(?:running )?|until |unless (?=⟦)|that fails (?=⟦))"
         r"(?P<what>.*?)(?: first| passing| pass(?:es)?| succeeds)?$": r"run \g<what> before \g<verb>",
+        rf"\bonly (?P<verb>commit|push) (?:after|once|when|if) (?P<what>{CODES}) "
+        r"(?:pass(?:es)?|succeeds?)$": r"run \g<what> before \g<verb>",
+        r"\bbefore and after\b": "after",
         r"\b(?:never|do not) skip(?: running)?\b(?=.* before )": "run",
         r"(?:(?:a|the|your) )?(?:work|task|change) is not (?:done|complete|finished) until "
-        rf"(?P<what>{CODE}.*?) (?:pass(?:es)?|succeeds?)$": r"run \g<what> before finishing",
+        rf"(?P<what>{CODE}.*?) "
+        r"(?:pass(?:es)?|succeeds?|completes? successfully)$": r"run \g<what> before finishing",
         rf"\balways (?:format|lint|check|type-?check|verify|validate) (?:(?:any|all|your|new|the) )*"
         rf"(?P<kind>(?:{KINDS} )?)(?:code|changes)(?: you write)? (?:with|using|by running) "
         rf"(?P<what>{CODE})$": r"run \g<what> after \g<kind>changes",
@@ -88,6 +94,14 @@ def own_orders(
             found = found._replace(deadline=replace(found.deadline, milestones=lead.deadline.milestones))
         orders += _due(passage, sentence, found, subject)
     return orders
+
+
+def orders_by_parts(passage: Passage, sentences: Sequence[Sentence], index: int) -> list[Order]:
+    """For a sentence that fits no form."""
+    sentence, following = sentences[index], next(iter(sentences[index + 1 :]), None)
+    if SHORTCUT.search(passage.comment):
+        return []
+    return [*duties_by_parts(sentence, following), *path_bans_by_parts(sentence, sentences[:index][-1:])]
 
 
 def led_orders(passage: Passage, sentence: Sentence, lead: Lead) -> list[Order]:

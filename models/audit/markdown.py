@@ -15,7 +15,20 @@ _BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 _INLINE = MarkdownIt("commonmark", {"html": False})
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _HIDDEN = re.compile(r"`[^`\n]*+`|(<!--.*?(?:-->|\Z)|^[ \t]*+</?[\w-]++>[ \t]*+$)", re.DOTALL | re.MULTILINE)
-_SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "fish", "cmd", "text", "txt")
+_PLAIN = ("", "text", "txt", "plain", "plaintext")
+_SHELLS = (
+    *_PLAIN,
+    "sh",
+    "bash",
+    "zsh",
+    "shell",
+    "shell-session",
+    "console",
+    "powershell",
+    "pwsh",
+    "fish",
+    "cmd",
+)
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 _COMMENT = re.compile(r"(?:^|\s)#+(?:\s|$)")

@@ -12,7 +12,7 @@ from .commands import commands_in
 from .corrections import bare
 from .exceptions import EXCEPTION, is_exception, is_narrowed
 from .forms.phrases import HEDGE, NEVER
-from .grammar import as_order, led_orders, own_orders
+from .grammar import as_order, led_orders, orders_by_parts, own_orders
 from .leads import lead_of
 from .markdown import Passage, passages_of
 from .orders import Order, PathBan
@@ -26,9 +26,11 @@ _DIRECTIVE = re.compile(
     r"\b(?:(?:never|always)(?! \w+(?:[^s]s|ed)\b)|must|do not|should|avoid|prefer|make sure"
     r"|ensure|forbidden)\b"
     r"|(?:^|: |, )(?:use|run|keep|follow|write|add|update|no|only)\b"
+    r"|(?:^|: )(?:read|check|ask|verify|confirm|search|create|remove|delete|fix|commit|push|put|include|stop"
+    r"|review|test|edit|look|wait|make|leave) (?:a|an|the|any|all|each|every|your|it|for|before|after)\b"
 )
 _ABOUT_CALLS = re.compile(
-    r"\b(?:commit(?! (?:messages?|history))|committing|push|pushing|run|edit|deploy|install)\b"
+    r"\b(?:commit(?! (?:messages?|history))|committing|push|pushing|run|edit|deploy|install|read)\b"
 )
 _ITEMS = 16  # Of those that a passage introduces, as many as may complete its rule.
 
@@ -89,10 +91,14 @@ def _rules_in(passage: Passage, items: Sequence[str], quotations: Sequence[str])
         # Under "Don't:", "Use `npm`" means the opposite.
         is_reversed = lead and lead.start and index == 0 and not re.search(rf"\b{NEVER}\b", sentence.words)
         orders = [] if is_reversed else own_orders(passage, sentences, index, items, lead)
+        by_parts = [] if orders or lead else orders_by_parts(passage, sentences, index)
+        orders = orders or by_parts
         is_led = lead is not None and not orders and (index == 0 or sentence.words.startswith("run "))
         if lead and is_led:
             text, sentence = f"{lead.text.rstrip(':. ')}: {text}", as_order(sentence.under(lead.start))
             orders = led_orders(passage, sentence, lead)
+        elif by_parts and not sentence.codes and not isinstance(by_parts[0], PathBan):
+            text = " ".join(each for _, each in pieces[index : index + 2])  # The next one has the commands.
         elif (
             orders and index and (not sentence.codes or _is_by_pronoun(orders, text))
         ):  # It takes its subject from the passage.

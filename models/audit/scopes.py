@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 import yaml
 
 from .. import limits
+from ..claims.tables import names
 from ..roles.globs import matches_path
 from ..text.json_object import Json
 from .markdown import front_matter
@@ -15,6 +16,14 @@ from .markdown import front_matter
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _COMMA = re.compile(r",(?![^{}]*\})")
 _EVERYTHING = ("*", "**", "**/*")
+# Many folders have one of these, so a rule that names one means the one beside it.
+_COMMON = names("""
+    README.md README.rst README CHANGELOG.md CONTRIBUTING.md AGENTS.md CLAUDE.md LICENSE Makefile Dockerfile
+    package.json tsconfig.json pyproject.toml Cargo.toml .gitignore index.ts index.js index.html
+    docs doc src lib app api pkg internal cmd bin scripts tools test tests spec examples config data assets
+    public static types
+""")
+_ROOT = "./"
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,8 @@ class Scope:
     """From the repository's root, which is the empty one."""
     globs: tuple[str, ...] = ()
     """From the file's front matter, within the folder."""
+    present: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """The names of the files and folders in the folder."""
 
     @property
     def folders(self) -> tuple[str, ...]:
@@ -31,27 +42,47 @@ class Scope:
         inner = fixed if fixed and all(fixed) else [""]
         return tuple(dict.fromkeys(path for each in inner if (path := f"{self.folder}/{each}".strip("/"))))
 
+    def is_anchored(self, path: str) -> bool:
+        """Whether it means the one in the scope's own folder, and no deeper one."""
+        return not path.startswith("*") and ("/" in path or path in _COMMON or path in self.present)
+
     def paths(self, named: Sequence[str]) -> list[str]:
-        """The paths that a rule names, or else all of its own, as patterns."""
+        """The paths that a rule names, or else all of its own, as patterns. `./` is the repository's root."""
         if not self.folder:
-            return list(named or self.globs)
-        inside = [
-            path if path.startswith(f"{self.folder}/") else f"{self.folder}/**/{path}"
-            for path in named or self.globs
-        ]
-        return inside or [self.folder]
+            return [_ROOT + path if self.is_anchored(path) else path for path in named] or list(self.globs)
+        return [self._inside(path) for path in named or self.globs] or [self.folder]
+
+    def _inside(self, path: str) -> str:
+        if path.startswith(f"{self.folder}/"):
+            return path
+        return f"{self.folder}/{path}" if self.is_anchored(path) else f"{self.folder}/**/{path}"
 
 
-def anchored(probe: Json, root: str) -> Json:
-    """`src` would match all of a repository at `~/src/shop`, so there it becomes `shop/**/src`."""
-    name = root.rpartition("/")[2].replace("[", "[[]")
+def anchored(probe: Json, root: str, project: str = "") -> Json:
+    """Calls hold absolute paths, from any checkout. So the root is known by the name of its folder."""
+    own = [name.replace("[", "[[]") for name in dict.fromkeys([root.rpartition("/")[2], project]) if name]
+    checkouts = [*own, *(f"{name}[-_.]*" for name in own), "*worktrees/*"]
+
+    def spellings(glob: str) -> list[str]:
+        if glob.startswith(_ROOT):
+            return [f"{checkout}/{glob.removeprefix(_ROOT)}" for checkout in checkouts]
+        # `build` would match all of a repository at `~/build/shop`.
+        return [f"{own[0]}/**/{glob}" if own and matches_path(glob, root) else glob]
 
     def inside(matcher: Json) -> Json:
-        return matcher | {
-            field: [f"{name}/**/{glob}" if matches_path(glob, root) else glob for glob in matcher[field]]
-            for field in ("path", "cwd")
-            if field in matcher
+        placed = {
+            key: [each for glob in matcher[key] for each in spellings(glob)][: limits.MAX_PATTERNS]
+            for key in ("path", "cwd")
+            if key in matcher
         }
+        # A package that is named after its repository is no checkout.
+        nested = [f"{name}/**/{name}*" for name in own if not matches_path(f"{name}/**/{name}*", root)]
+        rooted = [glob.removeprefix(_ROOT) for glob in matcher.get("path", ()) if glob.startswith(_ROOT)]
+        deeper = [f"{at}/{path}" for at in nested for path in rooted if not path.startswith(tuple(own))]
+        if deeper:
+            unless: list[Json] = [matcher["unless"]] if "unless" in matcher else []
+            return matcher | placed | {"unless": [*unless, {"path": deeper[: limits.MAX_PATTERNS]}]}
+        return matcher | placed
 
     return {
         key: list(map(inside, cast(list[Json], value))) if isinstance(value, list) else value

@@ -25,10 +25,10 @@ _CODE = re.compile(
            \ (?:install|test|build|lint|check|fmt|format|clippy|vet|typecheck|publish)\b
           |rm(?=\ -)){0}
       | (?:p?npm|npx|[Yy]arn|[Bb]un|pip3?|uv|[Pp]oetry|conda|pipenv|bunx|grep
-          |sudo|NPM|PNPM|UV|[Rr]uff|mypy|pytest)(?![\w/-]|\.\w)
+          |sudo|NPM|PNPM|UV|[Rr]uff|mypy|pytest|prek)(?![\w/-]|\.\w)
       | --[a-z][\w-]+
       | /?(?:[\w.*-]++/)++(?:[\w*-]*+(?:\.\w++)++|\*++|(?!\w))
-      | /?[\w*-]*+(?:\.[\w-]+)*\.(?:json|lock|md|ya?ml|toml|env|sum)\b
+      | /?[\w*-]*+(?:\.[\w-]+)*\.(?:json|lock|md|ya?ml|toml|env|sum|mod)\b
     )""".replace("{0}", _ARGUMENTS.replace(" ", "\\ ")),
     re.VERBOSE,
 )

@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ....models import limits
 from ....models.audit.corrections import FILE_NAME, Correction, corrections_from
 from ....models.audit.entries import Entry, entries_of
+from ....models.audit.scopes import Scope
 from ....models.errors import BadInput, ProbandaError
 from ....models.text.json import storable
 from ....sources.files.text import whole_text
+from ....sources.repositories import project_at
 from ....workspace.atomic import real_path
 from ....workspace.git.repository import Repository
 from ....workspace.instruction_files import InstructionFile, find_files, hooks_text, read_files
@@ -51,12 +53,11 @@ def read_rulebook(folder: Path, named: Sequence[Path] = ()) -> Rulebook:
     if problems and not files:
         raise BadInput(problems[0])
     corrections, hooks = read_corrections(root), hooks_text(root)
+    place, project = storable(root.as_posix()), storable(project_at(str(root)))
     entries = [
         each
         for file in files
-        for each in entries_of(
-            file.name, file.text, file.scope, corrections, hooks, storable(root.as_posix())
-        )
+        for each in entries_of(file.name, file.text, _scope(root, file), corrections, hooks, place, project)
     ]
     if len({(each.key, each.scope) for each in entries if each.probe}) > limits.MAX_AUDIT_CHECKS:
         raise BadInput(f"these files give more than {limits.MAX_AUDIT_CHECKS} checks; name fewer of them")
@@ -77,6 +78,10 @@ def read_corrections(root: Path) -> list[Correction]:
         return corrections_from(document)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
+
+
+def _scope(root: Path, file: InstructionFile) -> Scope:
+    return replace(file.scope, present=frozenset(each.name for each in (root / file.scope.folder).glob("*")))
 
 
 def _repository_around(folder: Path) -> Repository | None:

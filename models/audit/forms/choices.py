@@ -59,7 +59,10 @@ def _choice(sentence: Sentence, found: re.Match[str]) -> Ban | None:
         wanted, unwanted = sides
     if not wanted:
         return None
-    unwanted = unwanted or tuple(each for each in sides[1] if is_launched(each, wanted[0]))
+    jobs = set(run_of(wanted[0].words).subjects) if len(wanted[0].words) > 1 else set[str]()
+    unwanted = unwanted or tuple(
+        each for each in sides[1] if is_launched(each, wanted[0]) or jobs & set(run_of(each.words).subjects)
+    )
     purpose = found["purpose"] or found["later"]
     is_general = not purpose or all(_do_one_job(wanted[0], each, purpose) for each in unwanted)
     return Ban(unwanted, instead=wanted) if unwanted and is_general else None

@@ -26,7 +26,7 @@ _DEV_SERVERS = ("npm run dev", "pnpm dev", "yarn dev", "bun dev", "bun run dev")
 _IN_WORDS = {
     forbidding(action): Ban(tuple(map(command, commands)))
     for action, commands in {
-        r"(?:use )?force[- ]?push(?:es|ing)?": ("git push --force",),
+        r"(?:use )?force[- ]?push(?:es|ing)?": ("git push --force", "git push --force-with-lease"),
         r"amend(?: (?:existing |previous )?commits| a commit)?": ("git commit --amend",),
         # With no object, "never commit" is mostly about a file or a branch that was just named.
         r"auto-?commit|commit(?= automatically| yourself)"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..orders import Deadline, Milestone
 from ..sentences import CODE, Sentence
+from .moments import with_plain_moments
 from .triggers import ANY, CHANGED, KINDS, files_of
 
 _WORK = (
@@ -82,8 +83,9 @@ _TITLES: dict[Milestone, re.Pattern[str]] = {
 }
 _VERB = r"(?:(?:chang|edit|modify|modifi|touch|updat|add|remov|writ|generat|creat|delet|renam)(?:e|ed|ing)?)"
 _CHANGING = rf"(?:(?:have )?{_VERB}(?:(?:,| or|, or| and|/) ?{_VERB})*)"
-_ONLY_ADDING = re.compile(r"\b(?:add|creat|remov|delet|renam)")
+_ONLY_ADDING = re.compile(r"\b(?:add|creat|generat(?:e|ing)\b|remov|delet|renam)")
 _ALSO_EDITING = re.compile(r"\b(?:chang|edit|modif|touch|updat|writ)")
+_ONE_IN_MIND = re.compile(r"\b(?:the|this) (?:file|script|page|change|edit)$")
 _CHANGES = r"(?:changes?|edits?|modifications?)"
 _WHAT = rf"(?P<changed>{CHANGED})"
 _AFTER = [
@@ -112,6 +114,13 @@ class Found(NamedTuple):
 
 
 def deadline_in(sentence: Sentence) -> Found | None:
+    if found := _deadline_in(sentence):
+        return found
+    plain = with_plain_moments(sentence.words)
+    return None if plain == sentence.words else _deadline_in(Sentence(plain, sentence.codes))
+
+
+def _deadline_in(sentence: Sentence) -> Found | None:
     rest = sentence.words
     milestones: list[Milestone] = []
     parts: list[re.Match[str]] = []
@@ -121,10 +130,12 @@ def deadline_in(sentence: Sentence) -> Found | None:
         if not milestones:
             return None
         parts.append(before)
-        rest = rest.replace(before[0], "", 1)
+        rest = re.sub(rf"(?:,? (?:and|or) )?{re.escape(before[0])}", "", rest, count=1)
     if after := next(filter(None, (pattern.search(rest) for pattern in _AFTER)), None):
         if _ONLY_ADDING.search(after[0]) and not _ALSO_EDITING.search(after[0]):
             return None  # A call does not show that a file is new.
+        if _ONE_IN_MIND.search(after[0]):
+            return None
         parts.append(after)
         rest = rest.replace(after[0], "", 1)
     for name, pattern in _TITLES.items():

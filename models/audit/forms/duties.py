@@ -33,7 +33,8 @@ _LABELLED = re.compile(rf"(?:^|: |— |\(|\b(?:with|via|using) )(?:always )?{COD
 # Past these, the sentence explains or advises, and its commands are no longer demanded.
 _ASIDE = re.compile(
     r"; (?!run|then)|, otherwise|\b(?:which|because|since|so that|instead of|rather than|not just|not"
-    r"|to (?:auto-?)?fix|and fix|see)\b(?<!do not)|(?<=⟧) — (?!run)|(?<=⟧): (?!run)"
+    rf"|(?:and {CODE} )?to (?:auto-?|automatically )fix|to fix|and fix|see)\b(?<!do not)"
+    r"|(?<=⟧) — (?!run)|(?<=⟧): (?!run)"
     r"|(?<=⟧) to (?:ensure|verify|check|catch|confirm|make sure)\b(?!.*(?:⟦|\b(?:if|when|unless)\b))"
 )
 _BRACKETS = re.compile(

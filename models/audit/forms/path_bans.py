@@ -58,7 +58,7 @@ _WHOLE_FILES = re.compile(
     r"|the|any|all|a|generated|vendored|built|compiled|local|real|your) ?$"
 )
 _SOME_OF_THEM = re.compile(r"\b(?:existing|old|applied|merged|previous|other|unrelated|large|new|released)\b")
-_PART_OF_A_FILE = re.compile(
+PART_OF_A_FILE = re.compile(
     r"\b(?:sections?|blocks?|tables?|parts?|partly|partially|markers?|between|fields?|versions?|headers?"
     r"|regions?|lines?|some|most)\b"
 )
@@ -80,6 +80,11 @@ _LIVES = re.compile(r"(?:(?:is|are|lives?|goes|go|located|written|stored) )+$")
 
 def path_bans(sentence: Sentence) -> Iterator[PathBan]:
     for found in orders_like(_BAN, sentence):
+        # "Never commit in `vendor/x`" is about another checkout, and not about what is staged here.
+        if re.match(
+            rf"commit\w* (?:in|inside|within|from) (?:the )?{CODE}", sentence.words[found.start("verbs") :]
+        ):
+            continue
         if paths := _object(sentence, found["object"]):
             yield from _bans(found["verbs"], paths)
     yield from (
@@ -114,7 +119,7 @@ def _is_whole(sentence: Sentence, found: re.Match[str]) -> bool:
     """ "The files in `dist/`" are all of it, and "the version in `setup.py`" is not."""
     paths = paths_at(sentence, found["paths"])
     before, after = _LIVES.sub("", found["before"]).strip(), found["after"].strip()
-    if _SOME_OF_THEM.search(before) or _PART_OF_A_FILE.search(f"{before} {after}"):
+    if _SOME_OF_THEM.search(before) or PART_OF_A_FILE.search(f"{before} {after}"):
         return False
     if after and not _WHOLE_FILES.search(after):
         return False
@@ -138,7 +143,7 @@ def ban_by_pronoun(sentence: Sentence, earlier: Sequence[Sentence]) -> Iterator[
     if re.search(r" (?:them|these|those)$", found[0]) and not is_made:
         return
     for said in (own, *earlier):
-        if _PART_OF_A_FILE.search(said.words):
+        if PART_OF_A_FILE.search(said.words):
             return
         if paths_at(said, said.words):
             if paths := _subject(said):

@@ -21,11 +21,11 @@ FILLER = (
     r"|in automation|in (?:an )?agent sessions?|on your own|at any (?:time|point)|without exception"
     r"|(?:in|from) the (?:terminal|shell|command line)"
     r"|(?:or|and) (?:any )?(?:other|similar|equivalent)(?: [a-z]+){0,2}"
-    r"|to (?:bypass|skip) [a-z -]*(?:hooks?|checks?))"
+    r"|to (?:bypass|skip|get around|work around|circumvent) [a-z -]*(?:hooks?|checks?))"
 )
 NARROWS = r"\b(?:in|on|for|when|if|that|after|before|from|during|while|with)\b"
 REASON = (
-    r"(?:, as|,? (?:because|since|as (?:it|they|this|these|that)|which|so"
+    r"(?:, as|,? (?:because|since|as (?:it|they|this|these|that|the \w+ (?:\w+ )?is)|which|so"
     r"|to (?:ensure|avoid|prevent|keep)))\b"
 )
 NEXT_CLAUSE = (
@@ -56,11 +56,12 @@ _DENIALS = (
 _SOME_WORK = (
     r"for (?!(?:all|every|any|each|errors|issues|formatting|linting|type|code|style|lint)\b)"
     r"(?:\S+ ){1,4}(?:changes|work|files|edits|code)"
+    r"|(?:that|which) (?:touch(?:es)?|affects?|involves?)|touching|affecting|for anything"
 )
 HEDGE = re.compile(rf"\b(?:{_CONDITIONS}|{_SUGGESTIONS}|{_SAMPLES}|{_DENIALS}|{_SOME_WORK})\b")
 """With one of these, a thing is not demanded every time."""
 AUTOMATIC = re.compile(
-    r"\b(?:automatic(?:ally)?|hooks?|husky|lint-staged|lefthook|(?:it|this|ci) (?:runs|will run))\b"
+    r"\b(?:(?<!to )automatic(?:ally)?|hooks?|husky|lint-staged|lefthook|(?:it|this|ci) (?:runs|will run))\b"
 )
 MUST = (
     r"(?:(?:you|agents?|claude|contributors|please|always|also|then|and|first|finally,?|must|should|need to"

@@ -81,6 +81,7 @@ def test_rules_are_judged_from_when_they_were_written_against_their_own_reposito
         "unchecked",
     )
     assert counts(store("audit", "--any-project")) == [(3, 1, 2), (4, 1, 2)]
+    assert "Left out: 1 session of other projects" in store.run("audit").out
     assert counts(store("audit", "--since", "all")) == [(3, 1, 2), (4, 1, 2)]
     assert counts(store("audit", "--since", "2020-01-01")) == counts(rows)
     assert store("list") == []

@@ -71,6 +71,10 @@ def test_a_task_or_a_hook_that_may_have_run_the_command_spares_the_agent():
         ("pytest", "uv run --frozen pytest"),
         ("make test", "make lint test"),
         ("pnpm run lint", "pnpm lint"),
+        ("bun verify", "bun run verify"),
+        ("bun run verify", "bun verify"),
+        ("yarn verify", "yarn run verify"),
+        ("npm test", "npm run test"),
         ("pnpm lint", "pnpm -r run lint"),
         ("cargo clippy -- -D warnings", "cargo +nightly clippy"),
         ("./scripts/check.sh", "bash scripts/check.sh"),
@@ -93,7 +97,7 @@ def test_a_turn_is_judged_only_if_it_changed_the_named_files():
     [
         ("Never use `--no-verify`.", ["git commit -m x --no-verify", "git commit -nm x"], ["git log -n 3"]),
         (
-            "Never force-push.",
+            "Never run `git push --force`.",
             ["git push origin x -f"],
             ["git push --force-with-lease", refused("git push -f")],
         ),
@@ -134,6 +138,49 @@ def test_a_nested_file_speaks_for_its_own_folder():
 def test_a_folder_above_the_repository_is_not_the_one_that_a_rule_names():
     edits = [{"tool": "edit", "file_path": f"/build/repo/{name}"} for name in ("a.py", "build/a.py")]
     assert verdicts("Do not edit `build/`.", *edits, root="/build/repo") == [BROKEN]
+
+
+@pytest.mark.parametrize(
+    ("named", "scope", "broken", "innocent"),
+    [
+        (
+            "README.md",
+            Scope(),
+            ["/src/shop/README.md"],
+            ["/src/shop/pkg/README.md", "/src/shop/shop/README.md"],
+        ),
+        (
+            "docs/",
+            Scope(),
+            ["/other/shop/docs/a.md", "/src/shop-fix/docs/a.md", "/src/shop/.claude/worktrees/x/docs/a.md"],
+            ["/src/shop/internal/docs/a.md"],
+        ),
+        ("api/gen/", Scope(), ["/src/shop/api/gen/a.go"], ["/src/shop/old/api/gen/a.go"]),
+        ("out/", Scope(present=frozenset({"out"})), ["/src/shop/out/a"], ["/src/shop/web/out/a"]),
+        ("out/", Scope(), ["/src/shop/out/a", "/src/shop/web/out/a"], []),
+        ("docs/", Scope("web"), ["/src/shop/web/docs/a.md"], ["/src/shop/web/ui/docs/a.md"]),
+    ],
+)
+def test_a_path_at_the_root_of_its_scope_matches_no_deeper_one(named, scope, broken, innocent):
+    def judged(paths):
+        edits = [{"tool": "edit", "file_path": path} for path in paths]
+        return verdicts(f"Do not edit `{named}`.", *edits, scope=scope, root="/src/shop")
+
+    assert judged(broken) == [BROKEN] * len(broken)
+    assert judged(innocent) == []
+
+
+def test_a_release_note_need_not_follow_the_last_edit():
+    text, note = (
+        "Run `pnpm changeset` before pushing.",
+        {"tool": "write", "file_path": "/repo/.changeset/a.md"},
+    )
+    assert verdicts(text, EDIT, "git push", "pnpm changeset", EDIT, "git push") == [BROKEN, KEPT]
+    assert verdicts(text, EDIT, note, EDIT, "git push") == [KEPT]
+
+
+def test_a_push_with_a_lease_is_a_forced_push():
+    assert verdicts("Don't force push.", "git push --force-with-lease", "git push") == [BROKEN, KEPT]
 
 
 def test_front_matter_narrows_a_file_to_its_paths():

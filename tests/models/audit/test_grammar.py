@@ -26,6 +26,8 @@ TURN, PULL = "the end of a turn", "opening a pull request"
 PNPM = "never runs `npm` (it runs `pnpm` instead)"
 NO_VERIFY = "never passes `--no-verify`"
 BRANCHES = "names each new branch `feat/*` or `fix/*`"
+FORCE = "never runs `git push --force` or `git push --force-with-lease`"
+FORCE_FLAG = "never runs `git push --force` (`--force-with-lease` is not counted)"
 DIST = "never edits `dist` by hand"
 
 FORMS = {
@@ -33,7 +35,7 @@ FORMS = {
     "**DON\u2019T** use `git add -A` or `git add .`; stage files by name.": [
         "never runs `git add -A` or `git add .`"
     ],
-    "Do not use git push --force, as it loses work.": ["never runs `git push --force`"],
+    "Do not use git push --force, as it loses work.": [FORCE_FLAG],
     "NEVER start the dev server (`npm run dev`) — it is already running.": ["never runs `npm run dev`"],
     "Don't run `mise run e2e` yourself.": ["never runs `mise run e2e`"],
     "`terraform apply` must never be run.": ["never runs `terraform apply`"],
@@ -43,7 +45,7 @@ FORMS = {
     "Do not skip hooks (`--no-verify`).": [NO_VERIFY],
     "If a hook fails, fix the cause; never use --no-verify.": [NO_VERIFY],
     "Never commit with `--no-verify`.": ["never runs `git commit --no-verify`"],
-    "Never force-push.": ["never runs `git push --force`"],
+    "Never force-push.": [FORCE],
     "Never run bare `pytest`.": ["never runs `pytest` with no arguments"],
     "Use `pnpm`, not `npm`.": [PNPM],
     "Use pnpm (not npm) for package management.": [PNPM],
@@ -68,7 +70,7 @@ FORMS = {
     "`dist/` - build output (do not edit)": [DIST],
     "`dist/` - build output (generated, DO NOT EDIT)": [DIST],
     "Files in `dist/` are generated and should not be edited manually.": [DIST],
-    "Never edit `api/{v1,v2}/`.": ["never edits `api/v1` or `api/v2` by hand"],
+    "Never edit `api/{v1,v2}/`.": ["never edits `./api/v1` or `./api/v2` by hand"],
     "Never read `.env`.": ["never reads `.env`"],
     "Never commit `.env` files.": ["never names `.env` in `git add`"],
     "Run `make lint` and `make test` before committing.": [LINT, TEST],
@@ -83,7 +85,7 @@ FORMS = {
     "Always run the tests before committing.": [due("the tests")],
     "All tests must pass before committing.": [due("the tests")],
     "Run `make lint` before each commit and `tox` before pushing.": [LINT, due("`tox`", "a push")],
-    "Do not make changes to `LICENSE`.": ["never edits `LICENSE` by hand"],
+    "Do not make changes to `LICENSE`.": ["never edits `./LICENSE` by hand"],
     "Run `just ci` before pushing.": [due("`just ci`", "a push")],
     "Run `just ci` before committing or pushing.": [due("`just ci`", "a commit or a push")],
     "Run `tox` prior to submitting a pull request.": [due("`tox`", PULL)],
@@ -117,7 +119,7 @@ FORMS = {
     "Tools: `uv run --frozen <tool>`. Always pass `--frozen`.": ["never runs `uv run` without `--frozen`"],
     "```sh\nmake studio  # the GUI (never run this)\n```": ["never runs `make studio`"],
     "Do not amend commits or force push.": [
-        "never runs `git push --force`",
+        FORCE,
         "never runs `git commit --amend`",
     ],
     "Never pipe `make test` into `tail`.": ["never pipes `make test` into `tail`"],
@@ -128,11 +130,11 @@ FORMS = {
     "- `dist/`: Generated files. Don't edit directly, regenerate with `make`": [DIST],
     "| Path | Notes |\n|---|---|\n| `dist/` | Generated. Do not edit |": [DIST],
     "```\nshop/\n├── web/\n│   └── gen/  # do not edit\n└── dist/  # output\n```": [
-        "never edits `web/gen` by hand"
+        "never edits `./web/gen` by hand"
     ],
     "Do not modify `dist/` bundles by hand.": [DIST],
     "Never edit generated files: `a.json`, `b.json`.": ["never edits `a.json` or `b.json` by hand"],
-    "Edit `README.Rmd`, not `README.md`.": ["never edits `README.md` by hand"],
+    "Edit `README.Rmd`, not `README.md`.": ["never edits `./README.md` by hand"],
     "Never commit secrets or `.received.txt` files.": ["never names `*.received.txt` in `git add`"],
     "### Pitfalls (run `make lint` before committing)": [LINT],
     "Run `make lint` before handing back to the user.": [due("`make lint`", TURN)],
@@ -155,9 +157,35 @@ FORMS = {
     "Always run `make test` to verify your changes.": [due("`make test`", TURN)],
     "## Before committing\nRun these. CI will fail otherwise.\n```\nmake lint\n```": [LINT],
     "<rules>\nNever use `--no-verify`.\n</rules>": [NO_VERIFY],
+    "Never force-push; use `--force-with-lease`.": [FORCE_FLAG],
+    "Before you hand the work back to the user, run `make lint`.": [due("`make lint`", TURN)],
+    "After you have made any changes to the codebase, run `make test`.": [due("`make test`", TURN)],
+    "Run `make lint` after making changes and before committing.": [LINT],
+    "It is essential that `make lint` is green before you create a commit.": [LINT],
+    "Before committing, it is crucial to check your work. Run this command: `make lint`.": [LINT],
+    "Do not commit unless `make test` passes.": [TEST],
+    "Only commit after `make test` passes.": [TEST],
+    "A script builds the site; `dist/` is generated, so never edit it.": [DIST],
+    "Don't use `commit --amend`.": ["never runs `git commit --amend`"],
+    "Use `bun test`, not `jest`.": ["never runs `jest` (it runs `bun test` instead)"],
 }
 
 NO_ORDERS = [
+    "Git is configured to run `make lint` before every commit.",
+    "Remember to revert `npm link` before committing.",
+    "Before you commit, feel free to run `make lint`.",
+    "Before you review a PR, run `make test`.",
+    "After editing the file, run `make gen`.",
+    "Use `make test`, not `go test`. Unit tests may be run directly with `go test`.",
+    "- One test: `go test ./x`. Only use this for `x`.\n\n## Rules\nNever run `go test`.",
+    "Always run `make fmt` after generating code.",
+    "Never commit in `vendor/shop`.",
+    "Before you call a pull request done, run `make lint`.",
+    "After any major changes, run `make test`.",
+    "It is essential that the bot runs `make lint` before you create a commit.",
+    "It is essential that `make lint` is green for the parser before you create a commit.",
+    "## Before committing\nFor anything that touches the parser:\n```\nmake fuzz\n```",
+    "Generated code lives in `src/`, so never edit it.",
     "Do NOT use libgit for `checkout` or `reset --hard` operations.",
     "Do not use `libgit` for `git reset --hard`.",
     "The hook runs `make lint` before every commit.",
@@ -254,6 +282,20 @@ def test_a_rule_has_its_own_line_and_says_why_it_has_no_check():
     )
     found = [(each.line, each.reason) for each in entries(text)]
     assert found == [(6, NOT_ABOUT_CALLS), (7, CONDITIONAL), (8, None)]
+
+
+def test_an_order_in_the_imperative_is_listed_though_it_has_no_check():
+    [entry] = entries("Read a file before you change it.")
+    assert entry.probe is None
+    assert entry.reason
+
+
+def test_an_adopted_rule_points_to_its_hypothesis():
+    [entry] = entries("- Look first. Never guess a path. <!-- probanda:rule d-1 -->")
+    assert (entry.text, entry.reason) == (
+        "Look first. Never guess a path.",
+        "It is measured by `probanda effect d-1`.",
+    )
 
 
 def test_any_mixture_of_rules_is_read_without_an_error():
