@@ -23,7 +23,7 @@ def unformatted(code: str, extension: str) -> tuple[list[list[str]], list[str]]:
 
 
 def _tokens(code: str, extension: str) -> list[str]:
-    tokens: list[str] = _TOKEN.findall(f"\n{code}\n")
+    tokens: list[str] = [*_TOKEN.findall(f"\n{code}"), "\n"]  # An open string would swallow that last one.
     wrapping = _wrapping_parentheses(tokens)
     kept: list[str] = []
     depth = 0

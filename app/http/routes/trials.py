@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Path
 from pydantic import Field
 
 from ....models.events import Id, Labels, Name
@@ -17,6 +17,7 @@ from ..intake import publish
 from ..openapi import takes
 
 router = APIRouter(prefix="/v1/trials")
+TrialId = Annotated[Text, Path(alias="id", description="A trial's id, or a hypothesis's for its latest.")]
 
 
 class TrialRequest(Parameters):
@@ -80,15 +81,15 @@ def assign_session(
     return reply
 
 
-@router.get("/{name}")
-def show_trial(caller: Reader, name: Text) -> Json:
+@router.get("/{id}")
+def show_trial(caller: Reader, name: TrialId) -> Json:
     """By its own id, or a hypothesis's latest."""
     return status.status(caller.app, name, caller.agent)
 
 
-@router.post("/{name}/stop", openapi_extra=takes(TrialEnding, required=False))
+@router.post("/{id}/stop", openapi_extra=takes(TrialEnding, required=False))
 def stop_trial(
-    caller: Reviewer, name: Text, given: Annotated[TrialEnding, Depends(json_body(TrialEnding))]
+    caller: Reviewer, name: TrialId, given: Annotated[TrialEnding, Depends(json_body(TrialEnding))]
 ) -> Json:
     """An adopted rule is logged, and `rules sync` writes it."""
     if caller.agent is not None:

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from probanda.app.hook.fast.calls import claude_code_call
 from probanda.models.claims.comments import edit_changes_only_comments, patch_changes_only_comments
@@ -60,3 +62,18 @@ def test_other_input_is_no_edit_of_comments(given):
 def test_a_hook_logs_it_too():
     given = {"file_path": "a.py", "old_string": "# a", "new_string": "# b"}
     assert claude_code_call({"tool_name": "Edit", "tool_input": given}, failed=False)["comments_only"]
+
+
+FRAGMENTS = st.lists(
+    st.sampled_from([*"`'\"(){}[],;#\n\\ a=>", '"""', "/*", "*/", "//", "import ", "return"])
+).map("".join)
+
+
+@given(st.sampled_from(["a.py", "a.ts", "a.go"]), FRAGMENTS, FRAGMENTS)
+@example("a.ts", "a `b", "c")
+def test_any_fragment_is_read_and_is_the_same_as_itself(path, old, new):
+    def same(one, other):
+        return edit_changes_only_comments({"file_path": path, "old_string": one, "new_string": other})
+
+    assert same(old, old)
+    assert same(old, new) == same(new, old)
