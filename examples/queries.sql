@@ -69,7 +69,7 @@ ORDER BY 1;
 
 -- 10. What is the 95% interval of each rate? This is the dashboard's method (docs/statistics.md).
 WITH RECURSIVE levels (level) AS (SELECT 1 UNION ALL SELECT level + 1 FROM levels WHERE level < 1000),
-stakes (stake) AS (VALUES (0.05), (0.1), (0.2), (0.4), (0.6), (0.8)),
+stakes (stake) AS (VALUES (0.05), (0.15), (0.35), (0.6), (0.9), (0.99), (0.999)),
 shares AS (  -- In thousandths.
     SELECT s.hypothesis, (2000 * s.hits + s.trials) / (2 * s.trials) AS share, count(*) AS sessions
     FROM session_rates s
