@@ -13,7 +13,6 @@ from ...models.events import Compaction, Message, TaskEnd, ToolCall
 from ..fields import as_record, as_text, blocks_in, branch_of, derived_id, digest, texts_in
 from ..harness import HarnessReader, Memory
 from ..instructions import Instructions
-from ..outcomes import Result
 from ..pairing import keep_recent
 from ..reader import Found, Rank, Record, time_in
 from ..repositories import project_at
@@ -36,8 +35,6 @@ class _Memory(Memory):
     """From a recent record of a subagent with no `agentId` to that subagent's first record."""
     sessions: list[str] = Field(default_factory=list[str])
     request: LatestRequest = LatestRequest()
-    plan: tuple[str, Result] | None = None
-    """A plan that seems refused. Accepting it with a cleared context is logged in the same words."""
 
 
 class TranscriptReader(HarnessReader[_Memory]):
@@ -104,21 +101,11 @@ class TranscriptReader(HarnessReader[_Memory]):
             common = self._common(record, at)
             self.note_rules(_id_of(record, common), common)
 
-    def _settle_plan(self, *, accepted: bool) -> None:
-        if self.memory.plan and self.pairing.is_open(self.memory.plan[0]):
-            call_id, result = self.memory.plan
-            # Clearing the context ends the call before it has run.
-            outcome = result.model_copy(update={"error": "interrupted"}) if accepted else result
-            self.pairing.result(call_id, outcome, "")
-        self.memory.plan = None
-
     def _assistant(self, record: Record, at: int | None, rank: Rank) -> None:
         message = as_record(record.get("message"))
         blocks = blocks_in(message.get("content"))
         model = as_text(message.get("model"))
         common = self._common(record, at, "" if model == _NO_MODEL else model)
-        if self.memory.plan and not common["depth"] and model != _NO_MODEL:
-            self._settle_plan(accepted=False)
         # A progress record has only some of a subagent's requests. Its own file has them all.
         if rank == Rank.FIRST_HAND or "forkedFrom" in record:
             self.memory.request.see(record, common, rank, self.pairing)
@@ -150,9 +137,7 @@ class TranscriptReader(HarnessReader[_Memory]):
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if not results and is_prompt(record, blocks):
             common = self._common(record, at)
-            is_cleared = follows_a_cleared_context(blocks)
-            self._settle_plan(accepted=is_cleared)
-            if is_cleared and common["session"] in self.memory.models:
+            if follows_a_cleared_context(blocks) and common["session"] in self.memory.models:
                 cleared = Compaction(id=derived_id(_id_of(record, common), "cleared"), **common)
                 self.pairing.note([cleared], rank)
             prompt = Message(id=_id_of(record, common), role="user", **common)
@@ -170,11 +155,11 @@ class TranscriptReader(HarnessReader[_Memory]):
             output = output_of(block.get("content"))
             result = result_of(output, flagged=block.get("is_error") is True, details=details, at=at)
             call_id = derived_id(as_text(block.get("tool_use_id")))
-            if result.error == "refused" and self.pairing.tool_of(call_id) == "ExitPlanMode":
-                self._settle_plan(accepted=False)
-                self.memory.plan = call_id, result
-            else:
-                self.pairing.result(call_id, result, output)
+            is_plan = self.pairing.tool_of(call_id) == "ExitPlanMode"
+            if is_plan and result.error == "refused" and "the user said" not in output:
+                # Accepting a plan with a cleared context is logged in the same words.
+                result = result.model_copy(update={"error": "interrupted"})
+            self.pairing.result(call_id, result, output)
 
     def _notification(self, content: object, record: Record, at: int | None, rank: Rank) -> None:
         text = output_of(content)

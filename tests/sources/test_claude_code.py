@@ -205,14 +205,14 @@ def test_no_secret_or_content_reaches_an_event_or_a_bookmark(ingest, log):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "outcome"),
-    [("Implement the following plan:\n# Cart", (None, "interrupted")), ("Start again.", (None, "refused"))],
+    ("words", "error"), [("", "interrupted"), (" To tell you how to proceed, the user said: no", "refused")]
 )
-def test_only_the_next_prompt_tells_a_refused_plan_from_one_that_cleared_the_context(read, prompt, outcome):
+def test_a_plan_counts_as_refused_only_with_the_users_words(read, words, error):
     log = Transcript()
     log.tool(
-        "ExitPlanMode", {"plan": "x"}, "The user doesn't want to proceed with this tool use.", error=True
+        "ExitPlanMode",
+        {"plan": "x"},
+        f"The user doesn't want to proceed with this tool use.{words}",
+        error=True,
     )
-    log.prompt("[Request interrupted by user for tool use]")
-    log.prompt(prompt)
-    assert [(call.ok, call.error) for call in read(log).calls] == [outcome]
+    assert [(call.ok, call.error) for call in read(log).calls] == [(None, error)]

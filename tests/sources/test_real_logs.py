@@ -76,7 +76,8 @@ def test_codex_patches_long_commands_scripts_and_refusals(tmp_path):
         ("exec_command", False),
     ]
     assert "a.txt" in outcome.calls[0].args["command"]
-    assert [event.type for event in outcome.events if event.type != "tool_call"] == [
+    assert [event.type for event in outcome.events if event.type not in ("tool_call", "usage")] == [
+        "session_start",
         "message",
         "message",
         "claim",
