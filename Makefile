@@ -1,6 +1,6 @@
 BIN := .venv/bin
 SERVICES = python=$$(sh scripts/python.sh) && "$$python" -m scripts.local_services
-WORKERS ?= 3
+WORKERS ?= 2
 
 # Taken as typed and passed through the environment, so that spaces, quotes and $ in a path survive.
 override LOGS := $(value LOGS)

@@ -64,8 +64,14 @@ def hooks(embedded):
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--long", action="store_true", help="run the long round of the fault suite, and of trials"
+        "--long", action="store_true", help="run the long round of the fault suite, and tests marked long"
     )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
 
 
 @pytest.fixture(scope="session", autouse=True)

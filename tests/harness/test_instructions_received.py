@@ -57,7 +57,9 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("folder", [".", "sub"], ids=["root", "subfolder"])
+@pytest.mark.parametrize(
+    "folder", [pytest.param(".", marks=pytest.mark.long), "sub"], ids=["root", "subfolder"]
+)
 @pytest.mark.parametrize(("kind", "case"), CASES, ids=[f"{kind.name}, {case}" for kind, case in CASES])
 def test_an_import_and_the_warning_agree_with_what_the_model_received(
     kind, case, folder, tmp_path, monkeypatch

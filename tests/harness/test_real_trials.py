@@ -13,15 +13,7 @@ from support.trials import RULE, logged_arms
 
 pytestmark = pytest.mark.harness
 
-KINDS = [Codex, ClaudeCode, Dsh]
 MOST_SESSIONS = 40
-
-
-def pytest_generate_tests(metafunc):
-    """A whole trial takes a dozen sessions, so without --long only the cheapest harness runs one."""
-    if "kind" in metafunc.fixturenames:
-        is_cut = "ends_the_trial" in metafunc.function.__name__ and not metafunc.config.getoption("--long")
-        metafunc.parametrize("kind", KINDS[:1] if is_cut else KINDS, ids=lambda kind: kind.name)
 
 
 def on_trial(kind, hooks):
@@ -65,6 +57,9 @@ def counted(status):
     return status["with"]["sessions"] + status["without"]["sessions"]
 
 
+@pytest.mark.parametrize(
+    "kind", [Codex, pytest.param(ClaudeCode, marks=pytest.mark.long), Dsh], ids=lambda kind: kind.name
+)
 def test_the_rule_is_in_the_request_exactly_when_the_log_says_so(kind, hooks):
     harness, name = on_trial(kind, hooks)
     assert a_session_of_each_arm(harness, hooks).keys() == {"with", "without"}
@@ -90,6 +85,7 @@ def test_claude_code_has_the_rule_again_after_a_compaction_and_on_resuming(hooks
     assert logged_arms(hooks.store) == before
 
 
+@pytest.mark.long
 def test_codex_has_the_rule_again_after_a_compaction_within_a_turn(hooks):
     codex, _ = on_trial(Codex, hooks)
     arm = None
@@ -105,6 +101,8 @@ def test_codex_has_the_rule_again_after_a_compaction_within_a_turn(hooks):
         assert text_of(model.requests[-1]).count(RULE) == (arm == "with")
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("kind", [Codex, ClaudeCode, Dsh], ids=lambda kind: kind.name)
 def test_a_model_that_obeys_ends_the_trial_in_helps_and_a_replay_agrees(kind, hooks):
     harness, name = on_trial(kind, hooks)
     for _ in range(MOST_SESSIONS):
