@@ -45,11 +45,12 @@ def mcp(
 ) -> None:
     """Serve the agent's tools over MCP, on standard input and output."""
     from ...agent_tools.arguments import definitions
-    from ...agent_tools.wiring import Tools
 
     load_probes()
     if list_tools:
         return emit(True, {"tools": definitions()}, print)
+    from ...agent_tools.wiring import Tools  # The DSH plugin lists the tools at every start, and needs none.
+
     settings = Settings.from_environment()
     settings = replace(settings, agent=storable(agent)) if agent else settings
     tools = Tools(settings, workspace.absolute(), allow_commands, writes_rules=not read_only)
