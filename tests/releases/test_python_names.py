@@ -1,5 +1,6 @@
 """The Python names that a release promised can still be imported, and called as they were."""
 
+import enum
 import pkgutil
 
 import pytest
@@ -12,7 +13,10 @@ from support.signatures import signatures_of, still_accepts
 def test_each_promised_name_takes_the_arguments_that_it_took(release):
     broken = []
     for name, members in release.expected("python").items():
-        today = signatures_of(pkgutil.resolve_name(name))
+        thing = pkgutil.resolve_name(name)
+        today = signatures_of(thing)
+        if isinstance(thing, enum.EnumType):  # Its constructor is Python's, and differs between versions.
+            today[""] = members[""]
         broken += [
             f"{name} {member}: was {old}, is {today.get(member)}"
             for member, old in members.items()
