@@ -5,8 +5,10 @@ import re
 from ntpath import basename  # It splits at either kind of slash.
 
 from ..decisions import NoticeRaised
-from ..probes.declared import FollowedBy, Never, OnlyAfter, Share
+from ..probes.followed_by import FollowedBy
 from ..probes.matchers import Matcher
+from ..probes.only_after import OnlyAfter
+from ..probes.single_calls import Never, Share
 from ..text.digests import fingerprint
 from .hypothesis import Hypothesis
 from .wording import probe_of

@@ -11,9 +11,11 @@ from .base import Probe
 from .burst import PlanBeforeAction, ProbeBeforeAction
 from .claim_backed import ClaimBacked
 from .claim_evidence import ClaimVsEvidence
-from .declared import FollowedBy, Never, OnlyAfter, Share
 from .failure_rate import ToolFailureRate
+from .followed_by import FollowedBy
+from .only_after import OnlyAfter
 from .read_repeat import ReadRepeat
+from .single_calls import Never, Share
 
 _BUILT_IN: list[type[Probe[Any]]] = [
     ToolFailureRate,
