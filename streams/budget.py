@@ -20,18 +20,17 @@ def judges_per_event(judges: Iterable[Judge]) -> int:
     return max(1, counts.pop(None, 0) + max(counts.values(), default=0))
 
 
+def states_that_fit(sizes: Collection[int]) -> int:
+    """In the next commit. States grow slowly, so the sizes of this one's tell."""
+    return max(1, STATE_BYTES // (sum(sizes) // len(sizes) + _OVERHEAD_OF_A_STATE))
+
+
 @dataclass
 class Budget:
     states: int = _FIRST_STATES
     """How many the commit may touch."""
     judged: int = 0
     touched: int = 0
-
-    def after(self, state_sizes: Collection[int]) -> "Budget":
-        """For the next commit. States grow slowly, so this one's tell how many of them will fit."""
-        if not state_sizes:
-            return Budget(self.states)
-        return Budget(max(1, STATE_BYTES // (sum(state_sizes) // len(state_sizes) + _OVERHEAD_OF_A_STATE)))
 
     def fit_sessions(self, sessions: Sequence[Hashable], judges: int) -> int:
         """How many events, each given by its session, it has room for the states of."""

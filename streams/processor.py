@@ -23,7 +23,7 @@ from ..projections.db.checkpoints import DECISIONS, Blocked, Checkpoint, Fenced
 from ..projections.db.database import Database, SchemaGone
 from ..projections.db.generations import Generation
 from ..projections.queries import history
-from .budget import Budget
+from .budget import Budget, states_that_fit
 from .judges import Judges
 from .log.base import Batch
 from .state_cache import MemoryTables, StateCache
@@ -48,7 +48,7 @@ class Processor:
         self._generation = generation
         self._judges = Judges(0, partition_of)
         self._last: dict[int, tuple[Checkpoint, dict[str, Cursor]]] = {}
-        self._budget = Budget()
+        self._most_states = Budget().states
         self.fenced = 0
 
     def take(
@@ -70,7 +70,7 @@ class Processor:
     ) -> dict[int, int]:
         def work(connection: Connection, steps: list[Step]) -> None:
             pairs, generation = list(zip(steps, batches, strict=True)), self._judges.generation
-            budget = Budget(self._budget.states)
+            budget = Budget(self._most_states)
             ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of, budget)]
             known = history.signatures(connection, generation, ids)
             wanted = {batch.part: step.admit(known) for step, batch in pairs}
@@ -86,7 +86,7 @@ class Processor:
     def catch_up(self, part: int) -> float | None:
         """Reads one page of history. Returns how far that has come, from 0 to 1, or None if it is done."""
         [step] = self._advance(
-            [part], lambda _, steps: steps[0].catch_up(self._cache, Budget(self._budget.states))
+            [part], lambda _, steps: steps[0].catch_up(self._cache, Budget(self._most_states))
         )
         return step.changes.stamp / step.changes.old.position if step.waiting() else None
 
@@ -116,9 +116,8 @@ class Processor:
             return steps
 
         steps = self._commit(attempt)
-        self._budget = self._budget.after(
-            [len(body) for step in steps for body in step.changes.states.values()]
-        )
+        if sizes := [len(body) for step in steps for body in step.changes.states.values()]:
+            self._most_states = states_that_fit(sizes)
         for part, step in zip(parts, steps, strict=True):
             self._cache.store(self._judges.generation, part, step.changes.stamp, step.changes.states)
             self._last[part] = step.changes.stored, step.cursors
