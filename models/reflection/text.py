@@ -6,7 +6,7 @@ from datetime import date
 
 from ..hypotheses.standing import Standing
 from ..stats.rates import percent
-from ..text.wording import counted
+from ..text.wording import counted, some_of
 from .figures import Figures
 
 _MOST_TOOLS = 8
@@ -33,8 +33,7 @@ def _predicted(figures: Figures) -> str:
 def _new(tools: Sequence[str]) -> str:
     if not tools:
         return "No tool was used for the first time."
-    more = f" and {len(tools) - _MOST_TOOLS:,} more" if len(tools) > _MOST_TOOLS else ""
-    return f"Used for the first time: {', '.join(map(_quoted, tools[:_MOST_TOOLS]))}{more}."
+    return f"Used for the first time: {some_of([*map(_quoted, tools)], _MOST_TOOLS)}."
 
 
 def _answers(figures: Figures, new_tools: Sequence[str], rules: int) -> dict[str, str]:

@@ -6,7 +6,7 @@ import typer
 
 from ....models.text.json import storable
 from ....models.text.json_object import Json
-from ....models.text.wording import counted
+from ....models.text.wording import counted, some_of
 from ...services import usage as service
 from .. import options as o
 from ..output import emit, opened, say, table, text
@@ -47,8 +47,7 @@ def _show(reply: Json) -> None:
     say(text("Input leaves out the tokens that were read from the cache or written to it.", "dim"))
     say(text("A subagent's tokens count only if its own transcript was read.", "dim"))
     if models := [name or "an unnamed model" for name in reply["unpriced_models"]]:
-        more = f" and {len(models) - _NAMED_MODELS:,} more" if len(models) > _NAMED_MODELS else ""
-        named = ", ".join(models[:_NAMED_MODELS]) + more
+        named = some_of(models, _NAMED_MODELS)
         say(f"No price for {counted(reply['unpriced_tokens'], 'token')}, of {named}.")
         say("To see their cost, add your prices to config.toml, in dollars for a million tokens:")
         say(text('  [prices]\n  "MODEL" = {input = N, output = N, cacheRead = N, cacheWrite = N}', "dim"))
