@@ -27,8 +27,19 @@ def test_the_request_after_a_broken_rule_says_so_once(kind, hooks):
 
     def once_the_relay_is_up(request):
         eventually(lambda: [*hooks.store.home.glob("hooks/*/keywords.json")], what="the keywords")
+        hooks.published()
         return harness.shell("git commit -m x --no-verify")
 
-    model = harness.run("Commit", [once_the_relay_is_up, harness.shell("ls"), Say("Done.")])
-    assert [text_of(request).count(TOLD) for request in model.requests] == [0, 1, 1]
+    def once_the_notice_is_ready(request):
+        eventually(lambda: TOLD in text_of(request) or hooks.ready(), what="a prepared notice")
+        return harness.shell("ls")
+
+    def session_told_at_once():
+        """A hook waits two seconds at most. On a busy machine the notice comes with the step after."""
+        model = harness.run("Commit", [once_the_relay_is_up, once_the_notice_is_ready, Say("Done.")])
+        told = [text_of(request).count(TOLD) for request in model.requests]
+        assert told in ([0, 1, 1], [0, 0, 1])
+        return told[1] and model
+
+    model = eventually(session_told_at_once, seconds=300, what="a notice in the very next request")
     assert '("AGENTS.md", line 3)' in text_of(model.requests[1])

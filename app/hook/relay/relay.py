@@ -26,6 +26,7 @@ from .trial_offers import OfferRefresher
 _BATCH_BYTES = 500_000  # Under the 1 MB that a proxy allows by default.
 _ENTRIES_AT_ONCE = 500
 _ANSWERED_WITHIN_MS = 5000
+_AWAITS_ITS_CALL_MS = 1500
 _KEYWORDS_SECONDS = 10
 
 
@@ -66,6 +67,8 @@ class Relay:
                     seen = self._translator.events(name, entry, now)
                 except NotYetWritten:
                     held.add(entry["session"])
+                    if entry["wants"] == "notices" and now - entry["at"] < _AWAITS_ITS_CALL_MS:
+                        self._wanted.pop(name, None)  # Its notice would follow from this very call.
                     continue
                 events += *self._bookmarks.events(entry, now), *seen
             except OSError:

@@ -6,14 +6,15 @@ import time
 import pytest
 
 from probanda.app.hook.config import LiveConfig
-from probanda.app.hook.fast import entry
+from probanda.app.hook.fast import entry, mailbox
 from probanda.app.hook.fast.folder import Folder
+from probanda.app.hook.relay import relay as relaying
 from probanda.app.hook.relay import translator
 from probanda.app.hook.relay.relay import Relay
 from probanda.models.rules.block import Rule, edit_rules
 from support.dsh_logs import DshLog, text
 from support.importing import Importer
-from support.rollouts import Rollout
+from support.rollouts import Rollout, exited
 from support.transcripts import Transcript
 
 RULES = edit_rules("PRIVATE notes\n", [Rule("h-1", "Look first.")])
@@ -119,6 +120,27 @@ def test_a_fork_and_a_subagent_say_where_they_come_from(live):
     )
     start, call = live.events
     assert (start.id, start.forked, call.parent_session, call.result_chars) == ("s1:forked", True, "s1", 2)
+
+
+def test_a_hook_that_expects_a_notice_is_not_answered_before_codex_logs_its_call(live, tmp_path, monkeypatch):
+    monkeypatch.setattr(translator, "PATIENCE_MS", 600_000)
+    monkeypatch.setattr(relaying, "_AWAITS_ITS_CALL_MS", 600_000)
+    monkeypatch.setattr(relaying, "_ANSWERED_WITHIN_MS", 600_000)
+    log, file, folder = Rollout("s1", at=a_moment_ago()), tmp_path / "rollout.jsonl", Folder.of("codex")
+    folder.make()
+    mailbox.keep_keywords(folder, [["push"]])
+    push = log.call("exec_command", {"cmd": "git push"})
+    log.write(file)
+    fields = {"tool_use_id": push, "tool_name": "Bash", "tool_input": {"command": "git push"}}
+    live.hook("codex", "PostToolUse", transcript_path=str(file), **fields)
+
+    relay = Relay(folder, "codex", live.config, live)
+    relay.gather()
+    assert not relay.is_awaited
+    log.result(push, exited(0))
+    log.write(file)
+    relay.gather()
+    assert relay.is_awaited
 
 
 def test_a_scripts_calls_have_the_readers_ids_where_codex_logs_no_items(live, tmp_path):

@@ -28,6 +28,9 @@ def test_an_agent_states_a_hypothesis_hears_the_finding_and_confirms_it(store, m
         review, confirm = f"/v1/hypotheses/{name}/review", {"action": "confirm", "rule": "Read once."}
         assert server.post(review, json=confirm).status_code == 409
         server.json("POST", "/v1/events", content=reads(3))
+        # A timer ends the session, which changes the rate, so two reads agree only after that.
+        shown = f"/v1/hypotheses/{name}"
+        eventually(lambda: server.json("GET", shown)["rate"]["sessions"], what="the idle session's end")
         assert server.json("GET", "/v1/findings?evidence=true") == store("findings", "--evidence") != []
         assert (
             server.json("GET", "/v1/readout", params={"agent": AGENT, "session": "s"})["evidence_calls"] == 3
@@ -44,8 +47,7 @@ def test_an_agent_states_a_hypothesis_hears_the_finding_and_confirms_it(store, m
 
         assert server.get(f"/v1/hypotheses/{name}/effect").status_code == 409
         server.json("POST", f"/v1/hypotheses/{name}/rule-written", json={"text": "Read once."})
-        effect = f"/v1/hypotheses/{name}/effect"
-        eventually(lambda: server.json("GET", effect)["before"]["hits"] == 2, what="the idle session's end")
+        assert server.json("GET", f"{shown}/effect")["before"]["hits"] == 2
     store("replay", "--verify")
 
 
