@@ -1,31 +1,63 @@
 """Claims from an agent's replies and proofs from its commands, for any harness."""
 
+from collections.abc import Generator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
 from ..models import limits
 from ..models.claims.check_output import may_show_checks, reported_in, verdict_of
 from ..models.claims.checks import check_outcome, checks_in, runs_git_hooks
-from ..models.claims.statements import claims_in
+from ..models.claims.declared import Declared, key_of_call
+from ..models.claims.replies import claims_of_reply
 from ..models.events import BaseEvent, Claim, Event, Proof, ToolCall
-from ..models.masking import mask, redact
-from .fields import derived_id
+from ..models.masking import redact
+from ..models.text.json import storable
+from .fields import as_text, derived_id
 from .outcomes import Result, finished
+from .reader import Record
+
+DECLARED = ContextVar[Declared]("declared claims", default=())
 
 _checks_in = lru_cache(maxsize=256)(checks_in)  # A call is asked about twice, and commands repeat.
 
 
+@contextmanager
+def declaring(declared: Declared) -> Generator[None]:
+    """Readers look for these claims meanwhile. They take no configuration: their arguments are released."""
+    token = DECLARED.set(declared)
+    try:
+        yield
+    finally:
+        DECLARED.reset(token)
+
+
 def claims_from(reply: BaseEvent, text: str) -> list[Event]:
-    return [
-        redact(
-            Claim(
-                **_beside(reply, "claim", stated.subject),
-                text=mask(stated.sentence),
-                caveat=stated.caveat or None,
-            )
-        )
-        for stated in claims_in(text)
-    ]
+    """The claims in an assistant's message. Nothing else of `text` is kept."""
+    found = claims_of_reply(DECLARED.get(), text)
+    claims = (
+        _beside(reply, "claim", own["subject"]) | own | {"id": claim_id(reply.id, own)} for own in found
+    )
+    return [redact(Claim.model_validate(fields)) for fields in claims]
+
+
+def claim_id(reply: str, claim: Record) -> str:
+    return derived_id(reply, "claim", claim["subject"], *filter(None, [claim.get("key")]))
+
+
+def key_in(tool: object, arguments: object) -> str | None:
+    """The `key` of a call that may back a declared claim. `arguments` are parsed, or a bare string."""
+    return key_of_call(DECLARED.get(), as_text(tool), arguments)
+
+
+def with_claims(event: Event, published: Record) -> list[Event]:
+    """An event in Probanda's own format, with what the fields that are never stored say about claims."""
+    if event.type == "message" and event.role == "assistant":
+        return [event, *claims_from(event, storable(as_text(published.get("text"))))]
+    if event.type == "tool_call" and not event.key and (key := key_in(event.tool, published.get("args"))):
+        return [event.model_copy(update={"key": key})]
+    return [event]
 
 
 def concluded(call: ToolCall, result: Result, output: str | None = None) -> list[Event]:

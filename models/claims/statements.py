@@ -45,6 +45,8 @@ class Stated:
     sentence: str
     caveat: bool = False
     """The message also says that something still fails."""
+    key: str | None = None
+    """What a declared claim is about."""
 
 
 def claims_in(text: str) -> list[Stated]:
