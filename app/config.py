@@ -9,6 +9,7 @@ from ..models.claims.heartbeats import LIFE_CYCLE, Heartbeat
 from ..models.errors import BadInput, describe
 from ..models.experiments.requests import ExperimentConfig
 from ..models.hypotheses.proposals import Defaults
+from ..models.outcomes import OutcomeSettings
 from ..models.pricing import Price
 from ..models.probes.base import Parameters
 from ..models.reflection.schedule import ReflectionConfig
@@ -38,6 +39,7 @@ class Config(Parameters):
     live: LiveConfig = LiveConfig()
     experiments: ExperimentConfig = ExperimentConfig()
     trials: TrialsConfig = TrialsConfig()
+    outcomes: OutcomeSettings = OutcomeSettings()
     prices: dict[str, Price] = Field(default_factory=dict[str, Price])
     """By a model's name, or a glob."""
     heartbeats: tuple[Heartbeat, ...] = (LIFE_CYCLE,)

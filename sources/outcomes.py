@@ -1,12 +1,24 @@
 """How a call ended, for any harness: its result as metadata, and the finished event."""
 
+from typing import ClassVar
+
 from pydantic import BaseModel, ConfigDict
 
 from ..models.events import ToolCall
+from ..models.outcomes import OutcomeSettings
 from ..models.shell import exit_is_failure
+from ..models.text.lazy_pattern import lazy_pattern
 from .output_lines import lines_read as lines_read
 from .output_lines import telling_line as telling_line
 from .shell_errors import error_of_exit, shell_error_in
+
+_EXIT_CODE = lazy_pattern(r"(?i)exit (?:code|status):? (-?\d{1,3})")
+
+
+class JudgesOutput:
+    """A base for readers that call `returned`. An import gives them the user's `[outcomes]`."""
+
+    outcomes: ClassVar[OutcomeSettings] = OutcomeSettings.model_construct()
 
 
 class Result(BaseModel):
@@ -34,6 +46,19 @@ class Result(BaseModel):
 def exited(code: int, output: str, at: int | None) -> Result:
     error = (error_of_exit(code, output) or f"Exit code {code}") if code else None
     return Result(ok=code == 0, at=at, exit_code=code, error=error)
+
+
+def returned(output: str, at: int | None, outcomes: OutcomeSettings) -> Result:
+    """A call that its log does not flag as failed. Many tools tell the model of a failure only in words."""
+    first, _, rest = output.lstrip().partition("\n")
+    first = first.rstrip()
+    if stated := _EXIT_CODE.fullmatch(first):
+        result = exited(int(stated[1]), rest, at)
+    elif outcomes.means_failure(first):
+        result = Result(ok=False, at=at, error=telling_line(output))
+    else:
+        result = Result(ok=True, at=at)
+    return result.model_copy(update={"chars": len(output)})
 
 
 def stopped(why: str, at: int | None) -> Result:

@@ -2,6 +2,9 @@
 
 import pytest
 
+from probanda.models.events import ToolCall
+from probanda.models.outcomes import OutcomeSettings
+from probanda.sources.outcomes import finished, returned
 from support.rollouts import Rollout
 from support.transcripts import REFUSAL, START, Transcript
 
@@ -81,3 +84,49 @@ def test_a_fork_says_so_and_leaves_the_copied_calls_to_the_original(ingest, tmp_
     outcome = ingest(fork.write(tmp_path / "a.jsonl"), original.write(tmp_path / "b.jsonl"))
     assert [(each.session, each.forked) for each in outcome.of("session_start")] == [("s1", True)]
     assert [call.session for call in outcome.calls] == ["s2"]
+
+
+def answered(output, command=None, **settings):
+    call = ToolCall(id="c", agent="a", at=START, tool="t", args={"command": command} if command else {})
+    call = finished(call, returned(output, None, OutcomeSettings(**settings)))
+    return call.ok, call.error
+
+
+@pytest.mark.parametrize(
+    ("output", "error"),
+    [
+        ("Error: card declined", "Error: card declined"),
+        ("\n  Error: card declined\r\nTry another.", "Error: card declined"),
+        ('{"error": "no such order"}', '{"error": "no such order"}'),
+        ('Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 7', "KeyError: 7"),
+        ("exit code 1\n1 failed, 11 passed", "1 failed, 11 passed"),
+        ("Exit status: 2", "Exit code 2"),
+    ],
+)
+def test_a_failure_may_come_back_as_text(output, error):
+    assert answered(output) == (False, error)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "",
+        "ERROR: disk full",
+        "Error rate: 0.2%",
+        "Errors: 0",
+        "2 lines found\nError: disk full",
+        '{"error": null}',
+        '{"error": "", "total": 3}',
+        "exit code 0\nError: retried and passed",
+        "Exit code 137 means that memory ran out.",
+    ],
+)
+def test_an_answer_that_speaks_of_errors_is_no_failure(output):
+    assert answered(output) == (True, None)
+
+
+def test_the_users_patterns_replace_the_default_and_exit_codes_keep_their_meaning():
+    assert answered("DECLINED 51", failureOutput=["DECLINED *"]) == (False, "DECLINED 51")
+    assert answered("Error: 0.2", failureOutput=["DECLINED *"]) == (True, None)
+    assert answered("exit code 1", "make", failureOutput=[])[0] is False
+    assert answered("exit code 1", "grep x a.py")[0] is True

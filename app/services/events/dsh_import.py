@@ -18,6 +18,7 @@ from ....sources.dsh_plugins.base import Belonging, ReflectionState
 from ....sources.dsh_plugins.heartbeats import HeartbeatReader
 from ....sources.formats import READERS
 from ....sources.importer import FileReport
+from ....sources.outcomes import JudgesOutput
 from ....sources.reader import Reader
 from ....streams.reminders import zone_named
 from ....workspace.rules_file import RulesFile
@@ -70,7 +71,13 @@ class Moved:
 
 
 def readers(app: Probanda) -> dict[str, type[Reader]]:
-    return {**READERS, HeartbeatReader.format: HeartbeatReader.marked(app.config.heartbeats)}
+    """The readers, as the configuration has them."""
+    found = {**READERS, HeartbeatReader.format: HeartbeatReader.marked(app.config.heartbeats)}
+    if "failure_output" in app.config.outcomes.model_fields_set:
+        for name, reader in READERS.items():
+            if issubclass(reader, JudgesOutput):
+                found[name] = type(reader.__name__, (reader,), {"outcomes": app.config.outcomes})
+    return found
 
 
 def find_old_rules(app: Probanda, files: list[FileReport]) -> Moved:
