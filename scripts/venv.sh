@@ -17,7 +17,8 @@ if [ ! -x "$venv/bin/python" ]; then
 fi
 "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$venv/bin/python" -m ensurepip >&2
 
-if [ "$flavour" = dev ]; then target='.[dev]'; else target=.; fi
+# Compiling the development tools takes longer than installing them, and most of their modules are never imported.
+if [ "$flavour" = dev ]; then set -- --no-compile -e '.[dev]'; else set -- -e .; fi
 echo "Installing Probanda and its dependencies into $venv (a minute or two the first time)..." >&2
-"$venv/bin/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt -e "$target" >&2
+"$venv/bin/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt "$@" >&2
 echo "$wanted" >"$venv/.installed-$flavour"

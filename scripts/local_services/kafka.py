@@ -17,6 +17,7 @@ JAVA_OPTIONS = (
     "-Xms128m",
     "-Xmx768m",
     "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",  # A short-lived broker spends more on optimising itself than it gains.
     "-Djava.net.preferIPv4Stack=true",
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
