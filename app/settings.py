@@ -79,6 +79,7 @@ def _kafka(values: Mapping[str, str]) -> KafkaSettings:
         partitions=_number(values, "PARTITIONS", 1, 10_000) or KafkaSettings.partitions,
         replication=_number(values, "REPLICATION", 1, 100),
         create_topics=_choice(values, "KAFKA_CREATE_TOPICS", ("TRUE", "FALSE")) == "TRUE",
+        publish_notices=_choice(values, "KAFKA_PUBLISH_NOTICES", ("TRUE", "FALSE")) == "TRUE",
         session_timeout_ms=_number(values, "KAFKA_SESSION_TIMEOUT_MS", 1000, 300_000)
         or KafkaSettings.session_timeout_ms,
         security_protocol=protocol,

@@ -93,6 +93,7 @@ class NoticeRaised(BaseDecision):
     agent: Name | None = None  # None: for reviewers only.
     hypothesis: Name | None = None
     text: str
+    session: Id | None = None  # None: it is about no one session.
 
 
 class NoticeDelivered(BaseDecision):

@@ -1,9 +1,11 @@
 """The notices that were raised, and when each was delivered."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import (
     Connection,
+    Index,
     select,
     update,
 )
@@ -14,8 +16,20 @@ from .db.columns import numbers, texts
 from .tables import projection
 
 notice_rows = projection(
-    "notice_rows", "id", *texts("id kind agent? hypothesis? text"), *numbers("position at delivered_at?")
+    "notice_rows",
+    "id",
+    *texts("id kind agent? hypothesis? text"),
+    *numbers("position at delivered_at?"),
+    *texts("session?"),
 )
+Index("notice_rows_in_log_order", *notice_rows.c["position", "generation"])
+
+
+class Mark(NamedTuple):
+    """A place among the notices. It is no offset, as offsets change when a lost log is written again."""
+
+    id: str
+    at: int
 
 
 def fold(
@@ -23,7 +37,7 @@ def fold(
 ) -> None:
     if isinstance(decision, NoticeRaised):
         about = decision.kind, decision.agent, decision.hypothesis, decision.text
-        row = (generation, decision.id, *about, position, decision.at, None)
+        row = (generation, decision.id, *about, position, decision.at, None, decision.session)
         bulk.upsert(connection, notice_rows, [row], "keep")
     else:
         table = notice_rows
@@ -38,6 +52,17 @@ def fold(
 def raised(connection: Connection, generation: int, notice_ids: Sequence[str]) -> set[str]:
     keys = [(notice_id,) for notice_id in notice_ids]
     return {row[0] for row in bulk.lookup(connection, notice_rows, generation, keys, "t.id")}
+
+
+def after(connection: Connection, generation: int, mark: Mark | None, most: int) -> list[NoticeRaised]:
+    """In the order of the log. If the log has lost the marked notice, its time stands in for it."""
+    table = notice_rows
+    query = select(table).where(table.c.generation == generation)
+    if mark is not None:
+        marked = connection.execute(query.where(table.c.id == mark.id, table.c.at == mark.at)).first()
+        query = query.where(table.c.position > marked.position if marked else table.c.at >= mark.at)
+    rows = connection.execute(query.order_by(table.c.position).limit(most))
+    return [NoticeRaised.model_validate(row, from_attributes=True) for row in rows]
 
 
 def as_decisions(connection: Connection, generation: int) -> Iterator[NoticeRaised | NoticeDelivered]:

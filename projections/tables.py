@@ -52,6 +52,10 @@ states = projection(
 bookmarks = Table("bookmarks", metadata, *texts("host path body"), PrimaryKeyConstraint("host", "path"))
 workers = Table("workers", metadata, *texts("id partitions"), *numbers("seen_at"), PrimaryKeyConstraint("id"))
 
+outbox = Table(
+    "outbox", metadata, *texts("topic notice? problem?"), *numbers("at?"), PrimaryKeyConstraint("topic")
+)
+
 # Not a projection, and not in the log: a replay leaves it alone.
 tokens = Table(
     "tokens",

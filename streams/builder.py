@@ -3,19 +3,23 @@
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..models.decisions import RolesSet, decode_decision
 from ..models.errors import BadInput
 from ..models.roles.classify import RoleSettings
-from ..projections.db import checkpoints, generations
+from ..projections.db import checkpoints, generations, heartbeats
 from ..projections.db.checkpoints import DECISIONS, Checkpoint
-from ..projections.db.database import Database
+from ..projections.db.database import Database, SchemaGone
 from ..projections.db.generations import Generation
 from ..projections.queries.logged import LogName
 from .log.base import MOVE_TO_A_NEW_LOG, Log, LogDamaged, LogLost
 from .log.identity import Identity
 from .processor import Processor
 from .runtime.threads import LANES, side_by_side
+
+if TYPE_CHECKING:  # Embedded mode does not pay for importing aiokafka.
+    from .log.notice_topic import NoticeTopic
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much is done and how much there is."""
@@ -35,6 +39,13 @@ class Backend:
     decisions: Log
     close: Callable[[], None]
     has_workers: bool = False
+    notices: "NoticeTopic | None" = None
+
+    def running_workers(self) -> int:
+        if not self.has_workers:
+            return 0
+        with self.database.read() as connection:
+            return len(heartbeats.alive(connection))
 
     @property
     def logs(self) -> dict[LogName, Log]:
@@ -95,9 +106,9 @@ class Builder:
         with self._backend.database.read() as connection:
             generation = self._generation or generations.live(connection)
             number = generation.number
-            return Position(
-                generation, checkpoints.read_all(connection, number), checkpoints.behind(connection, number)
-            )
+            if not (points := checkpoints.read_all(connection, number)) and self._generation:
+                raise SchemaGone("the projections that were being built are gone; run `probanda replay`")
+            return Position(generation, points, checkpoints.behind(connection, number))
 
     def check(self) -> dict[int, int]:
         """The events log's ends. Raises LogDamaged if it no longer fits the projections."""
@@ -146,6 +157,7 @@ class Builder:
                 return
 
     def drain(self, ends: Mapping[int, int], progress: Progress = no_progress) -> None:
+        """Reads these partitions up to their ends, and catches up on them."""
         total = self.position().lag(ends)
         while left := (position := self.position()).lag(ends):
             spans = iter([(part, position.points[part].position, end) for part, end in ends.items()])
@@ -157,7 +169,7 @@ class Builder:
                 for taken in taking:
                     left -= taken
                     progress("Processing events", total - left, total)
-        parts = sorted(self.position().to_catch_up)
+        parts = sorted(self.position().to_catch_up.intersection(ends))
         for done, part in enumerate(parts):
             while (share := self._processor.catch_up(part)) is not None:
                 progress("Reading history", int(1000 * (done + share)), 1000 * len(parts))

@@ -2,7 +2,6 @@
 
 import secrets
 import threading
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ..models.decisions import Decision, RolesSet, decode_decision, encode_decision
@@ -10,16 +9,15 @@ from ..models.events import Event, Unreadable, encode_event
 from ..models.limits import MAX_EVENT_BYTES
 from ..models.roles.classify import RoleSettings
 from ..projections import hypothesis_store
-from ..projections.db import checkpoints, generations, heartbeats
+from ..projections.db import checkpoints, generations
 from ..projections.db.schema import migrate
 from ..projections.decisions import refusals
 from ..projections.queries import standings
 from . import upkeep
 from .builder import Backend, Builder, Progress, no_progress
 from .log.base import Entry, Place, ends_of
-
-_STALL_SECONDS = 20
-_POLL_SECONDS = 0.05
+from .outbox import Outbox
+from .waiting import wait_for_workers
 
 
 class Pipeline:
@@ -30,6 +28,7 @@ class Pipeline:
         self.database = backend.database
         self.clock = clock
         self.builder = Builder(backend)
+        self.outbox = Outbox(backend.database, backend.notices)
         self._working = threading.RLock()
         self._logs_checked = False
 
@@ -106,7 +105,8 @@ class Pipeline:
         """
         self.fold_decisions()
         all_ends = self.builder.check()
-        if not self._left_to_workers(all_ends if ends is None else ends, revisions, progress):
+        wanted = all_ends if ends is None else ends
+        if not wait_for_workers(self.backend, self.builder, wanted, revisions, progress):
             self._work(all_ends, progress)
         self.raise_notices()
 
@@ -125,31 +125,6 @@ class Pipeline:
                 pass
             if idle:
                 self.settle(progress=progress)
-
-    def _left_to_workers(
-        self, ends: Mapping[int, int], revisions: Collection[str], progress: Progress
-    ) -> bool:
-        if not self.backend.has_workers:
-            return False
-        total, commits, deadline = 0, -1, 0.0
-        while True:
-            with self.database.read() as connection:
-                if not heartbeats.alive(connection):
-                    return False
-                position = self.builder.position()
-                waiting = standings.unsettled(connection, position.generation.number).intersection(revisions)
-            left = position.lag(ends) + len(waiting)
-            if not left:
-                return True
-            total = max(total, left)
-            progress("Waiting for the workers", total - left, total)
-            wanted = {part for part, end in ends.items() if position.points[part].position < end}
-            wanted |= position.to_catch_up if waiting else set()
-            if commits != (commits := sum(position.points[part].version for part in wanted)):
-                deadline = time.monotonic() + _STALL_SECONDS
-            elif time.monotonic() > deadline:
-                return False
-            time.sleep(_POLL_SECONDS)
 
     def store_findings(self) -> None:
         """Brings the `hypotheses` view up to the committed totals."""
@@ -172,6 +147,9 @@ class Pipeline:
             due = upkeep.due_notices(connection, self.clock())
         if due:
             self.decide(due)
+        if self.backend.notices and not self.backend.running_workers():
+            with self.database.exclusive("outbox"):
+                self.outbox.publish()
 
     def end_idle_sessions(self, parts: Collection[int] | None = None) -> dict[int, int]:
         """Logs an end for each session that has been idle long enough. Returns the ends to settle."""

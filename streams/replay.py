@@ -1,14 +1,19 @@
 """Rebuilds every projection from the log, beside the live ones.
 
-It only reads the log and writes a new generation: no file, no command and no notice.
+It only reads the log and writes a new generation: no file, no command and no notice. Running workers
+build their own partitions of it (`replay_share.py`). The command folds the decisions, and switches.
 """
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import Connection
 
 from ..models.errors import Refused
 from ..models.roles.classify import RoleSettings
+from ..models.text.wording import counted
 from ..projections import hypothesis_store
 from ..projections.db import checkpoints, generations
 from ..projections.db.checkpoints import DECISIONS, Blocked
@@ -16,9 +21,11 @@ from ..projections.db.fingerprint import Mismatch, fingerprint, mismatches
 from ..projections.db.generations import Generation
 from ..projections.queries import standings
 from .builder import Backend, Builder, Progress, no_progress
+from .waiting import wait_for_workers
 
 # The switch holds up the workers while it reads this many records, at most.
 _SHORT_TAIL = 5000
+_WORTH_WORKERS = 5000
 _ROUNDS = 10
 _UPGRADING = "Recomputing the results with this release's rules"
 
@@ -39,13 +46,12 @@ def rebuild(
         builder = Builder(backend, generation)
         for _ in range(_ROUNDS):
             builder.fold_decisions()
-            builder.drain(builder.check(), progress)
+            _build(backend, builder, builder.check(), progress)
             if builder.position().lag(backend.events.ends()) <= _SHORT_TAIL:
                 break
         with backend.database.write() as connection:
             generations.tell_planner(connection)
-        while not _switch(backend, generation):
-            pass
+        _past_paused_workers(backend, partial(_switch, backend, generation))
         points = builder.position().points
     return Replayed(sum(point.position for point in points.values() if point.part != DECISIONS), [], [])
 
@@ -65,27 +71,31 @@ def upgrade(backend: Backend, progress: Progress) -> bool:
     return generation.replay_is_due
 
 
-def _switch(backend: Backend, generation: Generation) -> bool:
+def _build(backend: Backend, builder: Builder, ends: Mapping[int, int], progress: Progress) -> None:
+    """The workers read up to `ends` if there are any. What they leave, this process does."""
+    position = builder.position()
+    if position.lag(ends) > _WORTH_WORKERS and (workers := backend.running_workers()):
+        number = position.generation.number
+        _past_paused_workers(backend, lambda connection: checkpoints.set_goals(connection, number, ends))
+        doing = f"Replaying on {counted(workers, 'worker')}"
+        wait_for_workers(backend, builder, ends, None, lambda _, done, total: progress(doing, done, total))
+    builder.drain(ends, progress)
+
+
+def _switch(backend: Backend, generation: Generation, connection: Connection) -> None:
     """In one transaction: stop the old generation, read as far as it did, and make the new one live."""
     ends = backend.ends()
-    try:
-        with backend.database.write() as connection:
-            reached = checkpoints.seize_all(connection, generations.live(connection).number)
-            if any(position > ends.get(part, 0) for part, position in reached.items()):
-                ends = backend.ends()
-            # A log that was cut short has less than the old generation read.
-            goals = {part: min(position, ends.get(part, 0)) for part, position in reached.items()}
-            builder = Builder(backend, generation)  # A new one, as this transaction may be rolled back.
-            builder.fold_decisions(goals.pop(DECISIONS, 0))
-            builder.drain({part: goal for part, goal in goals.items() if goal})
-            found = standings.findings_beyond_count(connection, generation.number)
-            hypothesis_store.store_findings(connection, generation.number, found)
-            generations.make_live(connection, generation)
-    except Blocked as blocked:
-        with backend.database.write() as connection:
-            checkpoints.evict_silent_holder(connection, blocked)
-        return False
-    return True
+    reached = checkpoints.seize_all(connection, generations.live(connection).number)
+    if any(position > ends.get(part, 0) for part, position in reached.items()):
+        ends = backend.ends()
+    # A log that was cut short has less than the old generation read.
+    goals = {part: min(reached.get(part, 0), end) for part, end in ends.items()}
+    builder = Builder(backend, generation)  # A new one, as this transaction may be rolled back.
+    builder.fold_decisions(goals.pop(DECISIONS))
+    builder.drain(goals)
+    found = standings.findings_beyond_count(connection, generation.number)
+    hypothesis_store.store_findings(connection, generation.number, found)
+    generations.make_live(connection, generation)
 
 
 def verify(backend: Backend, roles: RoleSettings, progress: Progress = no_progress) -> Replayed:
@@ -100,7 +110,7 @@ def verify(backend: Backend, roles: RoleSettings, progress: Progress = no_progre
         builder = Builder(backend, generation)
         builder.check()
         builder.fold_decisions(goals.pop(DECISIONS))
-        builder.drain(goals, progress)
+        _build(backend, builder, goals, progress)
         with backend.database.read() as connection:
             found = mismatches(expected, fingerprint(connection, generation.number))
     return Replayed(
@@ -122,14 +132,25 @@ def _new_generation(
         if not accept_loss or "events" not in live.lost_logs():  # A new topic may have any count.
             live.check_partitions()
         goals = dict.fromkeys(range(backend.events.partitions), 0)  # Nobody reads it before it is whole.
-        _drop_retired(backend)  # What an interrupted replay left.
+        _past_paused_workers(backend, _drop_retired)  # What an interrupted replay left.
         with database.write() as connection:
             generation = generations.create(connection, goals, roles, is_live=False)
         yield generation
-        _drop_retired(backend)
+        _past_paused_workers(backend, _drop_retired)
 
 
-def _drop_retired(backend: Backend) -> None:
-    with backend.database.write() as connection:
-        for number in generations.retired(connection):
-            generations.drop(connection, number)
+def _drop_retired(connection: Connection) -> None:
+    for number in generations.retired(connection):
+        checkpoints.seize_all(connection, number)  # A worker may still be building it.
+        generations.drop(connection, number)
+
+
+def _past_paused_workers(backend: Backend, write: Callable[[Connection], None]) -> None:
+    """Runs a transaction again until no paused worker holds a checkpoint that it needs."""
+    while True:
+        try:
+            with backend.database.write() as connection:
+                return write(connection)
+        except Blocked as blocked:
+            with backend.database.write() as connection:
+                checkpoints.evict_silent_holder(connection, blocked)

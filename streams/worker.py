@@ -21,6 +21,7 @@ from .log.kafka_settings import KafkaSettings
 from .log.kafka_topics import create_missing
 from .pipeline import Pipeline
 from .processor import Processor
+from .replay_share import ReplayShare
 from .runtime.faust_patches import assigned_partitions, commit_offsets, crash_reason
 from .runtime.health import Monitor
 from .runtime.housekeeping import Housekeeping
@@ -78,6 +79,8 @@ class Worker:
             *(lane.serve(self._commit) for lane in self._lanes),
             self._catch_up(),
             self._keep_house(),
+            self._publish_notices(),
+            self._replay_share(),
             self._write_behind(),
             self._evict(),
             self._watch(),
@@ -189,6 +192,18 @@ class Worker:
                 "housekeeping", lambda: asyncio.to_thread(self._housekeeping.round, self._owned)
             )
             await asyncio.sleep(1)
+
+    async def _publish_notices(self) -> None:
+        while True:
+            if 0 in self._owned:
+                await self._patiently("outbox", lambda: asyncio.to_thread(self._pipeline.outbox.publish))
+            await asyncio.sleep(1)
+
+    async def _replay_share(self) -> None:
+        share = ReplayShare(self._pipeline.backend, lambda: self._owned)
+        while True:
+            await asyncio.to_thread(share.work)
+            await asyncio.sleep(0.5)
 
     async def _write_behind(self) -> None:
         while True:

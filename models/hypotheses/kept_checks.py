@@ -45,6 +45,7 @@ def broken_notice(hypothesis: Hypothesis, agent: str, session: str, happened: st
         at=now,
         kind=BROKEN,
         agent=agent,
+        session=session,
         hypothesis=hypothesis.id,
         text=f"This session broke the check of the rule {rule}. What happened: {_quoted(happened)}.",
     )

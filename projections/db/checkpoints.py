@@ -1,10 +1,10 @@
 """Each partition's place in the log. Moving it is what makes a commit count."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select, text
+from sqlalchemy import Connection, bindparam, delete, select, text, update
 
 from ...models.engine.cursors import Cursor
 from .. import tables
@@ -61,8 +61,17 @@ def read_all(connection: Connection, generation: int) -> dict[int, Checkpoint]:
 
 
 def unmet_goals(connection: Connection, generation: int) -> dict[int, int]:
-    """While a lost database is being rebuilt: how far the log reached when that began."""
+    """How far a replay, or the rebuild of a lost database, has yet to read each partition."""
     return {row.part: row.goal for row in connection.execute(_UNMET_GOALS, {"number": generation})}
+
+
+def set_goals(connection: Connection, generation: int, goals: Mapping[int, int]) -> None:
+    if not is_sqlite(connection):
+        connection.exec_driver_sql("SET LOCAL lock_timeout = '3s'")
+    for part, goal in sorted(goals.items()):
+        own = _table.c.generation == generation, _table.c.part == part
+        with _or_blocked(generation, [part]):
+            connection.execute(update(_table).where(*own).values(goal=goal))
 
 
 def swap(connection: Connection, generation: int, moved: Sequence[Checkpoint]) -> None:

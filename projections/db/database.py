@@ -73,6 +73,11 @@ class Database(ABC):
     def exclusive(self, purpose: str, *, wait: bool = True) -> AbstractContextManager[bool]:
         """A lock across processes, which ends with its holder. Yields whether it was taken."""
 
+    def is_held(self, purpose: str) -> bool:
+        """Whether another holds that lock."""
+        with self.exclusive(purpose, wait=False) as taken:
+            return not taken
+
     @abstractmethod
     def _begin(self, connection: Connection, writing: bool) -> None: ...
 

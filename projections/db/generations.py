@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sqlalchemy import Connection, case, delete, select, update
+from sqlalchemy import Connection, Executable, case, delete, select, update
 
 from ...models.roles.classify import Roles, RoleSettings
 from .. import tables
@@ -35,11 +35,24 @@ def _roles(settings: str) -> Roles:
 
 
 def find_live(connection: Connection) -> Generation | None:
-    row = connection.execute(_LIVE).first()
+    return _find(connection, _LIVE)
+
+
+def being_built(connection: Connection) -> Generation | None:
+    """By a replay, which may have been interrupted. One that a replay has replaced has no checkpoints."""
+    return _find(connection, _BEING_BUILT)
+
+
+def _find(connection: Connection, query: Executable) -> Generation | None:
+    row = connection.execute(query).first()
     return None if row is None else Generation(row.generation, row.partitions, _roles(row.roles), row.rules)
 
 
 _LIVE = select(tables.generations).where(tables.generations.c.live == 1)
+_BEING_BUILT = select(tables.generations).where(
+    tables.generations.c.live == 0,
+    tables.generations.c.generation.in_(select(tables.checkpoints.c.generation)),
+)
 
 
 def live(connection: Connection) -> Generation:

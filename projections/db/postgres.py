@@ -7,7 +7,7 @@ from typing import Any
 
 import psycopg
 from psycopg import sql
-from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from ...models.errors import BadInput, ProbandaError, Unavailable
@@ -20,11 +20,15 @@ _CONNECTING = {
     "keepalives_interval": "5",
     "keepalives_count": "4",
 }
+_HELD = text("""
+    SELECT 1 FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+    WHERE locktype = 'advisory' AND granted AND datname = current_database()
+        AND classid = 0 AND CAST(objid AS bigint) = :key""")
 
 
-def _url(text: str) -> URL:
+def _url(given: str) -> URL:
     try:
-        url = make_url(text)
+        url = make_url(given)
     except (ArgumentError, ValueError):
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
@@ -55,7 +59,7 @@ class PostgresDatabase(Database):
 
     @contextmanager
     def exclusive(self, purpose: str, *, wait: bool = True) -> Generator[bool]:
-        key = zlib.crc32(f"probanda/{self.schema}/{purpose}".encode())
+        key = self._lock_key(purpose)
         with self.explained(), self.engine.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
             connection.detach()  # Closing it, not pooling it, releases the lock.
@@ -66,6 +70,14 @@ class PostgresDatabase(Database):
             finally:
                 with suppress(DBAPIError):
                     connection.execute(select(func.pg_advisory_unlock_all()))
+
+    def is_held(self, purpose: str) -> bool:
+        """Without trying the lock, which could make another's try fail."""
+        with self.read() as connection:
+            return connection.scalar(_HELD, {"key": self._lock_key(purpose)}) is not None
+
+    def _lock_key(self, purpose: str) -> int:
+        return zlib.crc32(f"probanda/{self.schema}/{purpose}".encode())
 
     def _explain(self, error: BaseException) -> ProbandaError | None:
         if not isinstance(error, psycopg.Error):

@@ -42,8 +42,9 @@ class Replicas(NamedTuple):
 
 
 class KafkaClient:
-    def __init__(self, settings: KafkaSettings) -> None:
+    def __init__(self, settings: KafkaSettings, compression: str | None = "lz4") -> None:
         self.settings = settings
+        self._compression = compression
         self._starting = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._clients: dict[str, Any] = {}
@@ -151,7 +152,7 @@ class KafkaClient:
 
         async def send() -> list[int]:
             options = {
-                "compression_type": "lz4",
+                "compression_type": self._compression,
                 "max_batch_size": 256_000,
                 "max_request_size": MAX_MESSAGE_BYTES,
             }

@@ -18,6 +18,7 @@ class KafkaSettings:
     """Used only when the topic is created."""
     replication: int | None = None  # None: up to three, as the cluster allows.
     create_topics: bool = True
+    publish_notices: bool = True
     session_timeout_ms: int = 6000
     """The least that a broker allows by default."""
     security_protocol: str = "PLAINTEXT"

@@ -169,6 +169,7 @@ def a_user_who_may_only_read_and_write_uses_topics_that_others_made(fleet):
     added = [fleet.add("read-repeat") for _ in range(3)]
     assert fleet.ingest([call("read", file_path="/a") for _ in range(2)])["accepted"] == 2
     assert [fleet("show", each)["support"] for each in added] == [1, 1, 1]
+    eventually(lambda: f"no topic {fleet.namespace}.notices" in problems(fleet))
     assert f"Cannot tell whether the topic {fleet.topic} expires" in problems(fleet)
 
     fleet.environment["PROBANDA_REPLICATION"] = "2"

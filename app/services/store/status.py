@@ -42,6 +42,7 @@ def status(app: Probanda) -> Json:
     problems += map(_about_clock, clocks[:_CLOCKS_NAMED])
     if backend.has_workers and not workers:
         problems.append("No worker is running, so published events wait in Kafka. Start one: probanda worker")
+    problems += app.pipeline.outbox.problems()
     if rebuilding:
         problems.append(REBUILDING)
     if position.generation.replay_is_due:
