@@ -3,12 +3,14 @@
 import os
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field, PlainValidator, ValidationError
 
+from ..models.claims.declared import Declared
 from ..models.claims.heartbeats import LIFE_CYCLE, Heartbeat
 from ..models.errors import BadInput, describe
 from ..models.experiments.requests import ExperimentConfig
 from ..models.hypotheses.proposals import Defaults
+from ..models.hypotheses.starters import checked_claims
 from ..models.outcomes import OutcomeSettings
 from ..models.pricing import Price
 from ..models.probes.base import Parameters
@@ -42,6 +44,7 @@ class Config(Parameters):
     outcomes: OutcomeSettings = OutcomeSettings()
     prices: dict[str, Price] = Field(default_factory=dict[str, Price])
     """By a model's name, or a glob."""
+    claims: Annotated[Declared, PlainValidator(checked_claims)] = ()
     heartbeats: tuple[Heartbeat, ...] = (LIFE_CYCLE,)
     roles: RoleSettings | None = None
     """None: whatever the log says."""

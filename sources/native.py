@@ -8,6 +8,7 @@ from ..models.engine.admission import admit
 from ..models.errors import BadInput
 from ..models.events import Event
 from ..models.masking import redact
+from .claiming import with_claims
 from .fields import as_text
 from .reader import Found, Rank, Record
 
@@ -34,7 +35,8 @@ class NativeReader:
     def read(self, record: Record) -> Iterable[Found]:
         if record.get("agent") is None and self._agent is None:
             raise BadInput("agent: missing; add it, or name one for the whole file with --agent")
-        return ((redact(admit(record, self._now, self._agent)), Rank.FIRST_HAND),)
+        event = redact(admit(record, self._now, self._agent))
+        return [(each, Rank.FIRST_HAND) for each in with_claims(event, record)]
 
     def pause(self, idle_since: int | None) -> Iterable[Found]:
         return ()

@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
-from platformdirs import user_data_path
-
 from ...models.errors import ProbandaError
 from ...models.text.digests import fingerprint
 from ...models.trials.coin import offers_in
+from ..hook.fast.folder import home, setting
 from ..hook.fast.offers import Offers
 from ..remote import Server
+from .declarations import Claims, declared_by
 from .encoding import Fields
 from .harmless import harmless
 from .sender import Sender
@@ -26,10 +26,6 @@ Result = TypeVar("Result")
 DEFAULT_URL = "http://127.0.0.1:8470"
 _REQUEST_SECONDS = 10
 _NO_READOUT = "This session's looking calls are not measured: Probanda did not answer."
-
-
-def _setting(name: str) -> str | None:
-    return os.environ.get(f"PROBANDA_{name}", "").strip() or None
 
 
 class _Connected(Session):
@@ -44,19 +40,19 @@ class _Connected(Session):
         timeout: float = 3,
         spool_folder: str | os.PathLike[str] | None = None,
         spool_bytes: int = 64 * 1024 * 1024,
+        claims: Claims | None = None,
     ) -> None:
         """`timeout` is the longest that any method waits for the server, in seconds."""
-        agent = agent or _setting("AGENT") or "python"
-        url = (url or _setting("URL") or DEFAULT_URL).rstrip("/")
-        home = Path(os.path.expanduser(_setting("HOME") or user_data_path("probanda")))  # noqa: PTH111 (it never raises)
+        agent = agent or setting("AGENT") or "python"
+        url = (url or setting("URL") or DEFAULT_URL).rstrip("/")
         # Events must reach the server that they were meant for, with a token that may publish them.
         key = fingerprint(ascii((url, agent)), 12)
-        self.spool_folder = Path(spool_folder or home / "client-spool").absolute() / key
+        self.spool_folder = Path(spool_folder or Path(home(), "client-spool")).absolute() / key
         self._offers = Offers(str(self.spool_folder.parent), f"{key}.trials")
         self._timeout = timeout
-        self._server = Server(url, token or _setting("TOKEN"), max(timeout, _REQUEST_SECONDS))
+        self._server = Server(url, token or setting("TOKEN") or None, max(timeout, _REQUEST_SECONDS))
         self._sender = Sender(self._server, Spool(self.spool_folder, spool_bytes), timeout)
-        super().__init__(self._sender.put, agent, session, 0, labels or {})
+        super().__init__(self._sender.put, agent, session, 0, labels or {}, declared_by(claims))
 
     @property
     def dropped(self) -> int:

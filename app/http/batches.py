@@ -12,6 +12,8 @@ from ...models.errors import BadInput
 from ...models.events import Event, Unreadable
 from ...models.text.digests import fingerprint
 from ...models.text.json import parse_values, storable
+from ...sources.claiming import with_claims
+from ...sources.fields import as_record
 from ...sources.files.logfile import NO_AGENT
 from .bodies import as_utf8
 from .errors import TooLarge
@@ -32,7 +34,7 @@ def events_in(body: bytes, agent: str | None, now: int) -> list[Event]:
     events: list[Event] = []
     for place, value in items:
         try:
-            events.append(_event(value, agent, now))
+            events += with_claims(_event(value, agent, now), as_record(value))
         except BadInput as error:
             events.append(
                 Unreadable(

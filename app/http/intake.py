@@ -9,6 +9,7 @@ from ...models.limits import MAX_PUBLISHERS
 from ...models.masking import redact
 from ...models.text.json_object import Json
 from ...projections.queries import history
+from ...sources.claiming import declaring
 from ..services.events.publish import Publication, Receipt
 from .access import Caller
 from .errors import Busy
@@ -22,7 +23,8 @@ def turn_to_publish(service: Service) -> Generator[None]:
         raise Busy(f"the server is working on {MAX_PUBLISHERS} batches already; send this one again")
     service.publishers += 1
     try:
-        yield
+        with declaring(service.app.config.claims):
+            yield
     finally:
         service.publishers -= 1
 

@@ -26,6 +26,7 @@ from . import analysis
 from .audit.results import broken_rules
 from .discovery.listing import discover
 from .events.ingest import ingest, stored_notes
+from .hypotheses.applying import apply_declared_claims
 from .hypotheses.descriptions import listing
 from .hypotheses.lifecycle import add_starters
 from .hypotheses.lookup import standings_of
@@ -38,6 +39,7 @@ def report(app: Probanda, paths: Sequence[Path], agent: str | None = None, works
         if path != STANDARD_INPUT and not os.path.lexists(path):
             raise BadInput(f"{path}: no such file or folder")
     add_starters(app)  # First, so that the events are judged as they come and not read a second time.
+    apply_declared_claims(app)
     imported = ingest(app, paths, agent)
     reply: Json = {"ingest": imported, "notes": stored_notes(app) or imported["notes"]}
     with app.reading() as snapshot:

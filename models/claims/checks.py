@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from ..events import ToolCall
 from ..shell import Part, parse
 from .runners import Run, run_of
 from .tables import Subject
+
+if TYPE_CHECKING:  # The small client has no pydantic.
+    from ..events import ToolCall
 
 # These print a verdict per package, so a selection of their lines cannot show success.
 _REPORTS_IN_PIECES = frozenset({"go", "cargo", "dotnet", "mvn", "gradle", "make"})
@@ -70,7 +72,7 @@ def checks_among(parts: Sequence[Part], runs: Sequence[Run]) -> tuple[Check, ...
     )
 
 
-def check_outcome(call: ToolCall, check: Check) -> bool | None:
+def check_outcome(call: "ToolCall", check: Check) -> bool | None:
     """Whether the check succeeded. None when neither the exit code nor the output settles it."""
     reported = call.reported or {}
     own = reported.get(check.subject)

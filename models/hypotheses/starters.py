@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from ..claims.declared import Declared, DeclaredClaim, declared_from
+from ..errors import BadInput
+from ..probes.registry import build_probe
 from .proposals import Proposal
 
 
@@ -52,3 +55,34 @@ STARTERS = {
         kind="claim-backed",
     ),
 }
+
+
+def starter_for(claim: DeclaredClaim) -> Proposal:
+    starter = _starter(
+        f'When I say "{claim.phrases[0]}", I have done it',
+        "Under 5% of such claims lack a successful call before them",
+        0.05,
+        kind="only-after",
+        **_backing_of(claim),
+    )
+    return starter.model_copy(update={"id": f"{claim.subject}-claims"})
+
+
+def _backing_of(claim: DeclaredClaim) -> dict[str, Any]:
+    return {
+        "action": {"claim": claim.subject},
+        "after": [{"outcome": "ok", **matcher} for matcher in claim.backed_by],
+        "excusedBy": [{**matcher, "outcome": "unknown", "ran": True} for matcher in claim.backed_by],
+        "same": "key" if claim.key_pattern else None,
+    }
+
+
+def checked_claims(tables: object) -> Declared:
+    """The `[[claims]]` tables, with their matchers checked too. Raises ValueError."""
+    declared = declared_from(tables)
+    for number, claim in enumerate(declared, 1):
+        try:
+            build_probe("only-after", {"action": {}, "after": list(claim.backed_by)})
+        except BadInput as error:
+            raise ValueError(f"table {number}: {str(error).replace('after.', 'backedBy.', 1)}") from None
+    return declared

@@ -1,8 +1,9 @@
 """What the declared probes share. A whole declaration is its probe's parameters, so it is logged."""
 
 from ..claims.steps import Step
-from ..events import ToolCall
+from ..events import Claim, ToolCall
 from ..sessions import Seen
+from ..text.json_object import Json
 from .wording import code
 
 SAME_IN_WORDS = {None: "", "path": " of the same file", "key": " with the same key"}
@@ -10,6 +11,16 @@ SAME_IN_WORDS = {None: "", "path": " of the same file", "key": " with the same k
 
 def named(step: Step) -> str:
     return code(step.label) if step.kind == "call" else step.label
+
+
+def said_in(seen: Seen) -> str | None:
+    return f'"{seen.event.text}"' if isinstance(seen.event, Claim) and seen.event.text else None
+
+
+def place_of(seen: Seen) -> Json:
+    """Where a claim stands in its transcript."""
+    is_claim = isinstance(seen.event, Claim)
+    return seen.event.model_dump(include={"transcript", "line"}, exclude_none=True) if is_claim else {}
 
 
 def batch_of(seen: Seen) -> str | None:

@@ -10,6 +10,7 @@ from ...models.claims.comments import edit_changes_only_comments
 from ...models.claims.statements import tells_of_a_pass
 from ...models.errors import BadInput, describe
 from ...models.events import Compaction, Message, TaskEnd, ToolCall
+from ..claiming import key_in
 from ..fields import as_record, as_text, blocks_in, branch_of, derived_id, digest, texts_in
 from ..harness import HarnessReader, Memory
 from ..instructions import Instructions
@@ -202,6 +203,7 @@ def _call(block: Record, common: dict[str, Any]) -> ToolCall:
     given = block.get("input")
     own = {"id": block.get("id"), "tool": block.get("name"), "args": args_of(as_record(given))}
     own["comments_only"] = edit_changes_only_comments(given) or None
+    own["key"] = key_in(own["tool"], given)
     return ToolCall.model_validate({**common, **own, "fingerprint": digest(given)})
 
 

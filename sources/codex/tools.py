@@ -6,6 +6,7 @@ from typing import Any
 
 from ...models.claims.comments import patch_changes_only_comments
 from ...models.events import ToolCall
+from ..claiming import key_in
 from ..fields import as_folder, as_list, as_record, as_text, digest, whole_number, with_json
 from ..outcomes import Result, exited, stopped, telling_line
 from ..reader import Record
@@ -50,6 +51,7 @@ def call_of(item: Record, common: dict[str, Any]) -> ToolCall:
     folder = as_text(fields.get("workdir") or fields.get("working_directory"))
     own = {"id": item.get("call_id") or item.get("id"), "tool": tool, "args": args_of(tool, given)}
     own["comments_only"] = (tool == "apply_patch" and patch_changes_only_comments(_patch_in(given))) or None
+    own["key"] = key_in(tool, given)
     cwd = as_folder(folder, common.get("cwd"))
     return ToolCall.model_validate({**common, **own, "cwd": cwd, "fingerprint": digest(given)})
 

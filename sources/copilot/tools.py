@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ...models.events import ToolCall
+from ..claiming import key_in
 from ..codex.tools import args_of as patch_args_of
 from ..fields import as_list, as_record, as_text, digest, whole_number, with_json
 from ..outcomes import Result, exited, stopped, telling_line
@@ -28,7 +29,7 @@ _STOPPED_BY_CODE = {"rejected": "refused", "denied": "blocked", "aborted": "inte
 def call_of(start: Record, common: dict[str, Any]) -> ToolCall:
     tool, given = as_text(start.get("toolName")), with_json(start.get("arguments"))
     own = {"tool": tool, "args": _args_of(tool, given), "fingerprint": digest(given)}
-    return ToolCall.model_validate({**common, **own})
+    return ToolCall.model_validate({**common, **own, "key": key_in(tool, given)})
 
 
 def _args_of(tool: str, given: object) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...models.events import ToolCall
+from ..claiming import key_in
 from ..fields import as_folder, as_record, as_text, derived_id, digest, whole_number, with_json
 from ..reader import Record
 from .calls import args_of
@@ -23,6 +24,7 @@ def call_of(call_id: str, tool: str, arguments: object, common: dict[str, Any]) 
     """`arguments` is an object, or JSON text. `common` has the session and its `cwd`."""
     given = with_json(arguments)
     fields = as_record(given)
-    own = {"id": id_of(common["session"], call_id), "tool": tool, "args": args_of(tool, fields)}
+    own: Record = {"id": id_of(common["session"], call_id), "tool": tool, "args": args_of(tool, fields)}
+    own["key"] = key_in(tool, given)
     cwd = as_folder(as_text(fields.get("workdir")), common.get("cwd"))
     return ToolCall.model_validate({**common, **own, "cwd": cwd, "fingerprint": digest(given)})

@@ -7,6 +7,8 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from ...models.claims.declared import Declared
+from ..claiming import DECLARED, declaring
 from ..reader import Found
 from .bookmark import Bookmark, stamp_of
 from .find import Candidate
@@ -39,7 +41,8 @@ def read_ahead(
     from .processes import in_processes  # Small imports do not pay for loading it.
 
     batches = list(_batches(files, sizes, bookmarks))
-    with closing(in_processes(partial(_read, agent=agent, now=now), batches, count)) as replies:
+    read = partial(_read, agent=agent, now=now, declared=DECLARED.get())
+    with closing(in_processes(read, batches, count)) as replies:
         results = (
             result
             for batch, reply in zip(batches, replies, strict=True)
@@ -76,13 +79,14 @@ def _batches(
         yield batch
 
 
-def _read(batch: _Batch, agent: str | None, now: int) -> list[ReadAhead | None]:
+def _read(batch: _Batch, agent: str | None, now: int, declared: Declared) -> list[ReadAhead | None]:
     results: list[ReadAhead | None] = []
     room = MAX_BATCH_EVENTS
     for file, saved in batch:
         log = LogFile(file, saved, agent, now)
         try:
-            found = list(islice(log.read(), room))
+            with declaring(declared):
+                found = list(islice(log.read(), room))
         except OSError:
             results.append(None)
             continue

@@ -22,9 +22,10 @@ def home() -> str:
     """The same folder as `Settings.home`."""
     if given := setting("HOME"):
         return os.path.abspath(os.path.expanduser(given))
-    if not os.environ.get("XDG_DATA_HOME") and sys.platform in ("linux", "darwin"):
+    chosen = os.environ.get("XDG_DATA_HOME", "").strip()
+    if sys.platform in ("linux", "darwin"):  # There, the small client installs no platformdirs.
         data = "~/.local/share" if sys.platform == "linux" else "~/Library/Application Support"
-        return os.path.expanduser(f"{data}/probanda")
+        return os.path.expanduser(os.path.join(chosen if os.path.isabs(chosen) else data, "probanda"))
     from platformdirs import user_data_dir
 
     return user_data_dir("probanda")

@@ -49,9 +49,10 @@ def is_wanted(observation: Json, switches: Switches) -> bool:
 def _own(harness: str, payload: Json, switches: Switches) -> list[Json]:
     match payload.get("hook_event_name"):
         case "PostToolUse" if harness == "codex":
-            return [codex_call(payload)]
+            return [_keyed(codex_call(payload), payload.get("tool_input"), switches)]
         case "PostToolUse" | "PostToolUseFailure" as name:
-            return [claude_code_call(payload, failed=name != "PostToolUse")]
+            call = claude_code_call(payload, failed=name != "PostToolUse")
+            return [_keyed(call, payload.get("tool_input"), switches)]
         case "UserPromptSubmit" if not payload.get("agent_id") and _is_typed(harness, payload.get("prompt")):
             return [{"type": "message", "role": "user"}]
         case "UserPromptSubmit" if ended := task_end_in(
@@ -83,14 +84,21 @@ def _is_typed(harness: str, prompt: object) -> bool:
 def _reply(said: str, switches: Switches) -> Json:
     claims: list[Json] = []
     if said and switches.on("record_claims"):
-        from ....models.events import Message
-        from ....sources.claiming import claims_from
+        from ....models.claims.replies import claims_of_reply
+        from ....models.shell.secrets import excerpt
 
-        stated = claims_from(Message(id="-", agent="-", at=0, role="assistant"), _storable(said))
-        claims = [
-            claim.model_dump(include={"subject", "text", "caveat"}, exclude_none=True) for claim in stated
-        ]
+        for claim in claims_of_reply(switches.claims, _storable(said)):
+            claim["text"] = excerpt(claim["text"], limits.MAX_TEXT_CHARS)
+            claims.append({name: value for name, value in claim.items() if value is not None})
     return {"type": "message", "role": "assistant", "claims": claims}
+
+
+def _keyed(call: Json, arguments: object, switches: Switches) -> Json:
+    if call.get("key") or not (declared := switches.claims):
+        return call
+    from ....models.claims.declared import key_of_call
+
+    return call | {"key": key_of_call(declared, call["tool"], arguments)}
 
 
 def _storable(said: str) -> str:
@@ -107,7 +115,7 @@ def _native(event: Json, switches: Switches) -> Json:
     if text(event.get("type")).startswith("dsh/"):
         return _from_dsh(event, switches) | common
     if event.get("type") == "tool_call":
-        return native_call(event) | common
+        return _keyed(native_call(event), event.get("args"), switches) | common
     if event.get("type") == "message" and event.get("role") == "assistant":
         return _reply(text(event.get("text")), switches) | common
     if event.get("type") == "message":
@@ -122,7 +130,7 @@ def _from_dsh(event: Json, switches: Switches) -> Json:
 
     match event["type"]:
         case "dsh/call":
-            return dsh_records.call(event)
+            return _keyed(dsh_records.call(event), event.get("arguments"), switches)
         case "dsh/usage":
             return dsh_records.usage(event)
         case "dsh/instructions":

@@ -7,10 +7,14 @@ import errno
 import json
 import os
 
+from ....models.light_typing import TYPE_CHECKING
 from ....models.roles.tools import COMMON_TOOLS, HARNESS_TOOLS
 from ....models.text.json_object import Json
 from .calls import record, text
 from .folder import Folder, home, setting
+
+if TYPE_CHECKING:
+    from ....models.claims.declared import Declared
 
 _ASKS = " ".join(table.get("ask", "") for table in (COMMON_TOOLS, *HARNESS_TOOLS.values())).split()
 _SWITCHES = """
@@ -51,6 +55,15 @@ class Switches:
         self._live = {_plain(name): value for name, value in record(tables.get("live")).items()}
         self._roles = record(tables.get("roles"))
         self.rules_file = text(record(tables.get("rules")).get("file")) or "AGENTS.md"
+        self._claims = tables.get("claims")
+
+    @property
+    def claims(self) -> "Declared":
+        if not self._claims:
+            return ()
+        from ....models.claims.declared import declared_from
+
+        return declared_from(self._claims)
 
     def on(self, name: str) -> bool:
         """A field of `LiveConfig`. All are on by default."""
@@ -81,14 +94,17 @@ def _from_configuration() -> Json:
     path = Path(_config_path())
     try:
         tables = parse_toml(read_text(path), path)
-        if not _switches_are_clear(tables):  # The whole check takes much of a hook's time to load.
+        claims = tables.get("claims")
+        if claims is not None or not _switches_are_clear(tables):
+            # The whole check takes much of a hook's time to load.
             from ...config import load_config
             from ...settings import Settings
 
-            tables = load_config(Settings(Path(home()), path)).model_dump(mode="json", by_alias=False)
+            config = load_config(Settings(Path(home()), path))
+            tables = config.model_dump(mode="json", by_alias=False, exclude={"claims"})
     except BadInput as error:
         return {"problem": str(error)}
-    return {name: tables.get(name) for name in ("live", "roles", "rules")}
+    return {name: tables.get(name) for name in ("live", "roles", "rules")} | {"claims": claims}
 
 
 def _switches_are_clear(tables: Json) -> bool:

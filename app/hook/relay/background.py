@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from ....models.backoff import pause_after
 from ....models.errors import ProbandaError
+from ....sources.claiming import declaring
 from ..config import LiveConfig
 from ..fast.folder import Folder
 from ..fast.switches import config_stamp
@@ -38,7 +39,10 @@ class Background:
             self._has_news()
             with self._awake():
                 try:
-                    with closing(open_destination(self._agent)) as destination:
+                    with (
+                        closing(open_destination(self._agent)) as destination,
+                        declaring(destination.config.claims),
+                    ):
                         self._relay(destination)
                 except Exception as error:
                     note_problem(folder, error)

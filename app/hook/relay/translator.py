@@ -7,7 +7,7 @@ from ....models.errors import BadInput, describe
 from ....models.events import Event, ToolCall, Unreadable, event_from
 from ....models.masking import redact
 from ....models.text.json_object import Json
-from ....sources.claiming import concluded
+from ....sources.claiming import claim_id, concluded
 from ....sources.fields import as_folder, as_record, derived_id
 from ....sources.outcomes import Result
 from ....sources.pairing import keep_recent
@@ -153,7 +153,7 @@ def _finished_call(fields: Json, details: Json) -> list[Event]:
 def _with_claims(fields: Json, transcript: str | None) -> list[Event]:
     event, place = event_from(fields), {"transcript": transcript}
     claims = (
-        {**fields, **claim, **place, "type": "claim", "id": derived_id(event.id, "claim", claim["subject"])}
+        {**fields, **claim, **place, "type": "claim", "id": claim_id(event.id, claim)}
         for claim in fields.get("claims", ())
     )
     return [event, *map(event_from, claims)]

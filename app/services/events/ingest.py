@@ -14,6 +14,7 @@ from ....models.errors import BadInput, Refused
 from ....models.text.wording import counted
 from ....projections.db import bookmarks
 from ....projections.queries import facts, history
+from ....sources.claiming import declaring
 from ....sources.files.find import Candidate, find_files
 from ....sources.files.logfile import EMPTY
 from ....sources.files.pipe import Pipe, is_pipe
@@ -60,7 +61,8 @@ def ingest_files(
         on_progress=lambda done, total: app.progress("Reading files", done, total),
         readers=dsh_import.readers(app),
     ) as source:
-        source.read()
+        with declaring(app.config.claims):
+            source.read()
         moved = dsh_import.find_old_rules(app, source.files)
         if named:
             _refuse_if_none_is_a_log(source)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ....models.decisions import Decision, HypothesisAdded, HypothesisReviewed, RuleLocated
 from ....models.errors import BadInput, Refused
@@ -9,7 +10,9 @@ from ....models.hypotheses.changes import Change, change_of
 from ....models.hypotheses.proposals import Proposal
 from ....models.hypotheses.reviews import refine_hint, review_of
 from ....models.hypotheses.standing import Standing
+from ....models.hypotheses.starters import starter_for
 from ....models.text.json_object import Json
+from ....projections import hypothesis_store
 from ....streams.pipeline import new_id
 from ...wiring import Probanda
 from .caveats import warnings_on
@@ -64,6 +67,20 @@ def apply(
             }
         )
     return replies
+
+
+def apply_declared_claims(app: Probanda) -> None:
+    """Each `[[claims]]` table has a starter, which follows the table until somebody reviews it."""
+    if not app.config.claims:
+        return
+    with app.reading() as snapshot:
+        taken = {
+            each.id
+            for each in hypothesis_store.hypotheses(*snapshot)
+            if each.source != "starter" or any(review.by != "starter" for review in each.reviews)
+        }
+    with suppress(Refused):  # Losing the race to another report is fine.
+        apply(app, [each for each in map(starter_for, app.config.claims) if each.id not in taken])
 
 
 def _revision_after(change: Change, stored: Standing | None) -> int:
