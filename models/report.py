@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from .hypotheses.reviews import draft_rule
 from .hypotheses.standing import Standing
 from .hypotheses.wording import rate_words_of
+from .rate_changes import RateChange
 from .stats.rates import percent
 from .text.json_object import Json
 from .text.wording import counted
@@ -30,7 +31,7 @@ HABITS = {
 
 
 class Concern(NamedTuple):
-    kind: Literal["rule", "discovery", "hypothesis"]
+    kind: Literal["change", "rule", "discovery", "hypothesis"]
     id: str | None
     summary: str
     reach: int
@@ -90,6 +91,12 @@ def hypothesis_concern(standing: Standing) -> Concern:
         what, command = "Write a rule", f"{command} {shlex.quote(rule)}"
     sessions = sum(count for share, count in totals.shares.histogram.items() if share)
     return Concern("hypothesis", name, f"{figure_of(standing)}.", sessions or totals.violated, what, command)
+
+
+def change_concern(found: RateChange) -> Concern:
+    details = tuple(filter(None, [found.labels_in_words]))
+    what, command = "See all changes", "probanda changes"
+    return Concern("change", found.id, found.summary, found.change.since.sessions, what, command, details)
 
 
 def discovery_concern(found: Json) -> Concern:

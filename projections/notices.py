@@ -65,6 +65,18 @@ def after(connection: Connection, generation: int, mark: Mark | None, most: int)
     return [NoticeRaised.model_validate(row, from_attributes=True) for row in rows]
 
 
+def texts_of(connection: Connection, generation: int, notice_ids: Sequence[str]) -> dict[str, str]:
+    keys = [(notice_id,) for notice_id in notice_ids]
+    return {row[0]: row[1] for row in bulk.lookup(connection, notice_rows, generation, keys, "t.id, t.text")}
+
+
+def ids_of_kind(connection: Connection, generation: int, kind: str) -> set[str]:
+    """An id begins with its kind and a colon, so the key serves as the index."""
+    table = notice_rows
+    own = table.c.generation == generation, table.c.id > f"{kind}:", table.c.id < f"{kind};"
+    return set(connection.scalars(select(table.c.id).where(*own)))
+
+
 def as_decisions(connection: Connection, generation: int) -> Iterator[NoticeRaised | NoticeDelivered]:
     """What would write these rows again."""
     query = select(notice_rows).where(notice_rows.c.generation == generation).order_by(notice_rows.c.position)

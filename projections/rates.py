@@ -26,6 +26,7 @@ sample_rows = projection(
     *numbers("stretch part started_at ended_at share trials hits sampling_key"),
 )
 Index("sample_rows_by_sampling_key", *sample_rows.c["revision", "sampling_key", "generation", "ended_at"])
+Index("sample_rows_by_time", *sample_rows.c["revision", "generation", "ended_at"])
 share_tallies = projection(
     "share_tallies", "revision part share", *texts("revision"), *numbers("part share sessions trials hits")
 )

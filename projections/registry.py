@@ -14,6 +14,7 @@ from . import (
     failures,
     rates,
     sessions,
+    tool_rates,
     trials,
     usage,
     wrong_clocks,
@@ -45,6 +46,7 @@ PROJECTIONS = (
     Projection(experiment_log.VIEWS, experiment_log.write),
     Projection(usage.VIEWS, usage.write),
     Projection(trials.VIEWS, trials.write),
+    Projection({}, tool_rates.write),
     Projection({}, wrong_clocks.write),
 )
 

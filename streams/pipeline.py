@@ -15,6 +15,7 @@ from ..projections.decisions import refusals
 from ..projections.queries import standings
 from . import upkeep
 from .builder import Backend, Builder, Progress, no_progress
+from .change_notices import due_change_notices
 from .log.base import Entry, Place, ends_of
 from .outbox import Outbox
 from .waiting import wait_for_workers
@@ -142,9 +143,10 @@ class Pipeline:
     def raise_notices(self) -> None:
         if self.unmet_goals():  # A part of history could show what the whole does not.
             return
+        changes = due_change_notices(self.backend, self.clock())  # First, as the rest reads what it stores.
         self.store_findings()
         with self.database.read() as connection:
-            due = upkeep.due_notices(connection, self.clock())
+            due = changes + upkeep.due_notices(connection, self.clock())
         if due:
             self.decide(due)
         if self.backend.notices and not self.backend.running_workers():

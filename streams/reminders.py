@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from ..models.decisions import NoticeRaised, ReflectionRecorded
 from ..models.errors import BadInput
+from ..models.hypotheses.standing import Standing
 from ..models.reflection.figures import Figures, is_talk
 from ..models.reflection.reminders import Reflection, decide, due_at, reminder
 from ..models.reflection.schedule import ReflectionConfig
@@ -22,6 +23,8 @@ from ..models.text.times import DAY
 from ..projections import hypothesis_store, reflections
 from ..projections.db import generations
 from ..projections.queries import facts, standings
+from ..projections.queries.detection import Detection
+from ..projections.queries.rate_changes import rate_changes, with_labels
 from ..projections.queries.recent_events import events_since
 from ..projections.queries.violations import broken_rules
 from .pipeline import Pipeline
@@ -96,7 +99,7 @@ class Reminders:
             figures[seen.event.agent].step(seen.event, seen.act, ahead=seen.at > self.now)
         hypotheses = hypothesis_store.hypotheses(*snapshot)
         active = [each for each in hypotheses if each.stage == "active" and each.terms.agent in sent]
-        findings = [each for each in standings.standings(*snapshot, active) if each.status == "finding"]
+        found = standings.standings(*snapshot, active)
         rules = Counter(
             each.terms.agent
             for each in hypotheses
@@ -109,12 +112,29 @@ class Reminders:
             its = figures[agent]
             used = facts.tools(*snapshot, agent) if its.tools else []
             new_tools = its.new_tools({each["tool"]: each["calls"] for each in used})
-            own = [each for each in findings if each.hypothesis.terms.agent == agent]
+            own = [each for each in found if each.hypothesis.terms.agent == agent]
+            findings = [each for each in own if each.status == "finding"]
+            worse = self._worse(agent, own) if its.events else []
             text = message(
-                self.config.tag, record.day, its, new_tools, rules[agent] + rules[None], own, broken[agent]
+                self.config.tag,
+                record.day,
+                its,
+                new_tools,
+                rules[agent] + rules[None],
+                findings,
+                broken[agent],
+                worse,
             )
             notices.append(reminder(record, text))
         return notices
+
+    def _worse(self, agent: str, own: Sequence[Standing]) -> list[str]:
+        snapshot = self.connection, self._generation
+        return [
+            with_labels(*snapshot, each, agent).in_words
+            for each in rate_changes(Detection(*snapshot), own, agent)
+            if each.change.ongoing and each.change.rises and each.change.noticed_at > self.now - DAY
+        ]
 
 
 def tick(pipeline: Pipeline, config: ReflectionConfig) -> list[ReflectionRecorded]:

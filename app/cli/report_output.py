@@ -8,7 +8,12 @@ from .ingest_output import show_import
 from .output import say, text, warn
 
 _NOTABLE_UNKNOWN_SHARE = 0.05
-_LISTS = {"rule": "probanda audit", "discovery": "probanda discover", "hypothesis": "probanda list"}
+_LISTS = {
+    "change": "probanda changes",
+    "rule": "probanda audit",
+    "discovery": "probanda discover",
+    "hypothesis": "probanda list",
+}
 
 
 def show_report(reply: Json) -> None:

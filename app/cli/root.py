@@ -27,6 +27,7 @@ COMMANDS = {
     "harnesses": ("hook", "install", "uninstall", "spool"),
     "audit": ("audit",),
     "analysis": ("backtest", "compare", "effect"),
+    "changes": ("changes",),
     "trials": ("trial",),
     "usage": ("usage",),
     "studies": ("experiment",),

@@ -10,6 +10,7 @@ from ...models.hypotheses.standing import Standing
 from ...models.report import (
     HABITS,
     Concern,
+    change_concern,
     discovery_concern,
     figure_of,
     hypothesis_concern,
@@ -24,6 +25,7 @@ from ...workspace.harness_homes import transcript_folders
 from ..wiring import Probanda, Snapshot
 from . import analysis
 from .audit.results import broken_rules
+from .changes import still_worse
 from .discovery.listing import discover
 from .events.ingest import ingest, stored_notes
 from .hypotheses.applying import apply_declared_claims
@@ -84,14 +86,17 @@ def _assessment(app: Probanda, found: Sequence[Standing], workspace: Path, notes
     bad = [each for each in judged if news_of(each) == "bad"]
     harmless = [each for each in bad if not _is_worth_a_rule(app, each, discovered.since)]
     own = [hypothesis_concern(each) for each in bad if each not in harmless]
+    with app.reading() as snapshot:
+        worse = still_worse(snapshot, found)
     concerns: list[Concern] = worst_first(
+        [change_concern(each) for each in worse],
         [rules_concern(broken)] if broken else [],
         [discovery_concern(each) for each in current],
         sorted(own, key=lambda concern: -concern.reach),
     )
     return {
         "attention": [concern._asdict() for concern in concerns],
-        "fine": [figure_of(each) for each in judged if news_of(each) == "good"],
+        "fine": [figure_of(each) for each in judged if news_of(each) == "good" and not each.is_outdated],
         "notAdvised": [HABITS[each.revision.terms.kind] for each in harmless],
         "tooEarly": [each.hypothesis.id for each in judged if news_of(each) == "early"],
         "notMeasured": [each.hypothesis.id for each in judged if news_of(each) == "unmeasured"],

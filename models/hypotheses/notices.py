@@ -1,15 +1,15 @@
 """The notices that the evidence calls for."""
 
-import json
-
 from ..decisions import NoticeRaised
+from ..limits import MAX_PROSE_CHARS
 from ..stats.differences import shift_of
 from ..stats.rates import Shares, percent
-from ..text.wording import counted
+from ..text.wording import counted, quoted
 from .hypothesis import Revision
 from .standing import Standing
 
 FINDING = "finding"
+REVERSED = "reversed"
 WORSE = "worse"
 
 
@@ -19,8 +19,7 @@ def notice_id(kind: str, revision: Revision) -> str:
 
 def _notice(kind: str, standing: Standing, now: int, text: str) -> NoticeRaised:
     hypothesis = standing.hypothesis
-    # Escaped, so that a statement cannot close its quotation and go on in Probanda's voice.
-    statement = json.dumps(" ".join(hypothesis.terms.statement.split()), ensure_ascii=False)
+    statement = quoted(hypothesis.terms.statement, MAX_PROSE_CHARS)
     return NoticeRaised(
         id=notice_id(kind, standing.revision),
         at=now,
@@ -31,28 +30,39 @@ def _notice(kind: str, standing: Standing, now: int, text: str) -> NoticeRaised:
     )
 
 
-def finding_notice(standing: Standing, now: int) -> NoticeRaised | None:
-    if standing.status != "finding" or standing.totals.catching_up:
-        return None
+def _figures(standing: Standing) -> str:
     if standing.revision.terms.decide == "rate":
         rate = standing.rate
-        figures = (
+        return (
             f"Its rate is {rate.call} the bound of {percent(rate.bound)} over "
             f"{counted(rate.sessions, 'session')}"
         )
-    elif standing.revision.terms.decide == "never":
-        figures = f"It allows no violation, and was broken {counted(standing.totals.violated, 'time')}"
-    else:
-        figures = (
-            f"Its direction is {standing.direction} ({standing.support} support, {standing.refute} refute)"
-        )
-    return _notice(
-        FINDING,
-        standing,
-        now,
-        f"is now a finding. {figures}, which suggests {standing.suggestion}. "
-        "Enough evidence is not the same as true.",
-    )
+    if standing.revision.terms.decide == "never":
+        return f"It allows no violation, and was broken {counted(standing.totals.violated, 'time')}"
+    return f"Its direction is {standing.direction} ({standing.support} support, {standing.refute} refute)"
+
+
+def _ending(suggestion: str | None) -> str:
+    """A stored notice's ending is the only record of what it suggested, so these words must stay."""
+    return f"which suggests {suggestion}. Enough evidence is not the same as true."
+
+
+def finding_notice(standing: Standing, now: int) -> NoticeRaised | None:
+    if standing.status != "finding" or standing.totals.catching_up:
+        return None
+    changed = ", but its rate has changed" if standing.is_outdated else ""
+    text = f"is now a finding. {_figures(standing)}{changed}, {_ending(standing.suggestion)}"
+    return _notice(FINDING, standing, now, text)
+
+
+def reversed_notice(standing: Standing, first_notice: str, now: int) -> NoticeRaised | None:
+    """When the evidence has come to point the opposite way from what the finding's notice said."""
+    points_to = standing.by_lean if standing.revision.terms.decide == "count" else standing.suggestion
+    opposite = {"confirm": "refute", "refute": "confirm"}.get(points_to or "")
+    if opposite is None or not first_notice.endswith(_ending(opposite)):
+        return None
+    text = f"has reversed. As a finding it suggested {opposite}, and its evidence now points to {points_to}."
+    return _notice(REVERSED, standing, now, f"{text} {_figures(standing)}.")
 
 
 def worse_notice(standing: Standing, before: Shares, since: Shares, now: int) -> NoticeRaised | None:

@@ -1,9 +1,11 @@
 """Where a hypothesis stands: the one reading of its totals that every consumer uses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from ..stats.detector import Change
 from ..stats.rates import Call, Rate, Shares, call_of, rate_of
 from .hypothesis import Hypothesis, ImportedCounts, Provenance, Revision, Status
 
@@ -23,6 +25,8 @@ class Totals:
     """Evidence from before the revision was written."""
     shares: Shares = field(default_factory=Shares)
     catching_up: bool = False
+    changes: Sequence[Change] = ()
+    """In its rate, oldest first."""
 
 
 def direction_of(support: int, refute: int) -> Direction:
@@ -94,7 +98,25 @@ class Reading:
         return "confirm" if self.lean == "lean-support" else "refute" if self.lean == "lean-refute" else None
 
     @property
+    def change(self) -> Change | None:
+        """The latest change in its rate, unless that is over."""
+        return next((each for each in self.totals.changes if each.ongoing), None)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Its rate has changed, to the other side of the bound from where all its evidence points."""
+        terms, change, overall = self.revision.terms, self.change, self._overall
+        if change is None or terms.decide == "never" or overall not in ("confirm", "refute"):
+            return False
+        was_above = (overall == "confirm") == self._violation_supports
+        return change.rises != was_above and (change.since.mean > terms.bound) != was_above
+
+    @property
     def suggestion(self) -> Suggestion | None:
+        return "refine" if self.is_outdated else self._overall
+
+    @property
+    def _overall(self) -> Suggestion | None:
         if self.revision.terms.decide == "never":
             return ("confirm" if self._violation_supports else "refute") if self.totals.violated else None
         return self.by_rate if self.revision.terms.decide == "rate" else _SUGGESTED.get(self.direction)

@@ -5,7 +5,9 @@ from typing import Any
 from ..errors import BadInput
 from ..probes.base import Probe
 from ..probes.registry import build_probe
-from ..stats.rates import rate_in_words
+from ..stats.detector import Change, Sums
+from ..stats.rates import percent, rate_in_words
+from ..text.times import format_time
 from ..text.wording import counted
 from .hypothesis import Terms
 from .standing import Reading
@@ -39,3 +41,15 @@ def figures_in_words(reading: Reading) -> str:
         return f"Not broken so far{f', and {kept}' if totals.survived else ''}."
     broken = f"Broken {counted(totals.violated, 'time')}{f', and {kept}' if totals.survived else ''}."
     return f"{broken} It allows no violation."
+
+
+def change_in_words(change: Change, unit: str, hit: str) -> str:
+    """`unit` and `hit` are those of `rate_in_words`."""
+
+    def side(sums: Sums) -> str:
+        return f"{percent(sums.mean)} over {counted(sums.sessions, 'session')}"
+
+    return (
+        f"around {format_time(change.first.at)[:16].replace('T', ' ')} UTC, the share of a session's {unit} "
+        f"that {hit} {'rose' if change.rises else 'fell'} from {side(change.before)} to {side(change.since)}."
+    )

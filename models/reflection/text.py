@@ -1,24 +1,17 @@
 """The words of a daily reflection. Names and statements in it are quoted, as they are data."""
 
-import json
 from collections.abc import Sequence
 from datetime import date
 
 from ..hypotheses.standing import Standing
 from ..stats.rates import percent
-from ..text.wording import counted, some_of
+from ..text.wording import counted, quoted, some_of
 from .figures import Figures
 
 _MOST_TOOLS = 8
 _MOST_RULES = 5
 _MOST_FINDINGS = 10
-_MOST_QUOTED_CHARS = 120
-
-
-def _quoted(text: str) -> str:
-    line = " ".join(text.split())
-    cut = line if len(line) <= _MOST_QUOTED_CHARS else line[: _MOST_QUOTED_CHARS - 1] + "…"
-    return json.dumps(cut, ensure_ascii=False)
+_MOST_CHANGES = 5
 
 
 def _predicted(figures: Figures) -> str:
@@ -33,7 +26,7 @@ def _predicted(figures: Figures) -> str:
 def _new(tools: Sequence[str]) -> str:
     if not tools:
         return "No tool was used for the first time."
-    return f"Used for the first time: {some_of([*map(_quoted, tools)], _MOST_TOOLS)}."
+    return f"Used for the first time: {some_of([*map(quoted, tools)], _MOST_TOOLS)}."
 
 
 def _answers(figures: Figures, new_tools: Sequence[str], rules: int) -> dict[str, str]:
@@ -60,12 +53,12 @@ def _answers(figures: Figures, new_tools: Sequence[str], rules: int) -> dict[str
 def _troubles(figures: Figures, broken: Sequence[tuple[str, int]]) -> list[str]:
     lines: list[str] = []
     if worst := figures.troubles.worst:
-        cause = f", most often with {_quoted(worst.cause)}" if worst.cause else ""
-        lines.append(f"Worst trouble: {_quoted(worst.name)} failed {counted(worst.times, 'time')}{cause}.")
+        cause = f", most often with {quoted(worst.cause)}" if worst.cause else ""
+        lines.append(f"Worst trouble: {quoted(worst.name)} failed {counted(worst.times, 'time')}{cause}.")
     for name, times in sorted(figures.troubles.bypasses.items()):
-        lines.append(f"Checks skipped: {_quoted(name)}, {counted(times, 'time')}.")
+        lines.append(f"Checks skipped: {quoted(name)}, {counted(times, 'time')}.")
     worst_first = sorted(broken, key=lambda each: (-each[1], each[0]))
-    lines += [f"Rule broken {counted(n, 'time')}: {_quoted(rule)}" for rule, n in worst_first[:_MOST_RULES]]
+    lines += [f"Rule broken {counted(n, 'time')}: {quoted(rule)}" for rule, n in worst_first[:_MOST_RULES]]
     if (rest := len(broken) - _MOST_RULES) > 0:
         lines.append(f"{counted(rest, 'more rule')} broken.")
     return lines
@@ -78,7 +71,7 @@ def _awaiting(findings: Sequence[Standing]) -> list[str]:
     return [
         "Findings that await review:",
         *(
-            f"- {each.hypothesis.id} {_quoted(each.revision.terms.statement)}: "
+            f"- {each.hypothesis.id} {quoted(each.revision.terms.statement)}: "
             f"{each.direction} ({each.support:,} support, {each.refute:,} refute)"
             for each in findings[:_MOST_FINDINGS]
         ),
@@ -94,8 +87,12 @@ def message(
     rules: int,
     findings: Sequence[Standing],
     broken: Sequence[tuple[str, int]] = (),
+    worse: Sequence[str] = (),
 ) -> str:
-    """`rules`: how many were confirmed in the same 24 hours. `broken`: rules, and how often each was."""
+    """`rules`: how many were confirmed in the same 24 hours. `broken`: rules, and how often each was.
+
+    `worse`: the rates that have risen in that time, in words.
+    """
     answers = _answers(figures, new_tools, rules)
     if figures.events:
         scope = "The figures cover the 24 hours before it was raised."
@@ -109,6 +106,7 @@ def message(
             f"{tag} {day}. This is a reminder, not an order. {scope}",
             *(f"{n}. {question} {answer}" for n, (question, answer) in enumerate(answers.items(), 1)),
             *_troubles(figures, broken),
+            *worse[:_MOST_CHANGES],
             *_awaiting(findings),
         ]
     )

@@ -12,11 +12,19 @@ from ..evidence import tallies
 from ..hypothesis_store import finding_rows
 from ..rates import share_tallies
 from ..registry import GENERATION_TABLES
+from ..tool_rates import detector_rows
 
 # Where a record lay in the log differs between modes, and so does how a build got through it.
 _PLACE = {"generation", "part", "position", "last_position", "high_at", "added", "revised", "changed"}
 _FOR_RECOVERY = {"appended_at", "record"}
-_BOOKKEEPING = {tables.checkpoints, tables.cursors, tables.states, tables.last_records, finding_rows}
+_BOOKKEEPING = {
+    tables.checkpoints,
+    tables.cursors,
+    tables.states,
+    tables.last_records,
+    finding_rows,
+    detector_rows,
+}
 _TALLIES = {tallies, share_tallies}
 
 

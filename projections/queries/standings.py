@@ -14,12 +14,18 @@ from ..db import checkpoints
 from ..evidence import tallies
 from ..hypothesis_store import hypothesis_rows, revision_rows
 from ..rates import sample_rows, share_tallies
+from .detection import Detection
 
 _MOST_NAMED = 500
 
 
-def standings(connection: Connection, generation: int, hypotheses: Sequence[Hypothesis]) -> list[Standing]:
-    totals = totals_of(connection, generation, [hypothesis.current.key for hypothesis in hypotheses])
+def standings(
+    connection: Connection,
+    generation: int,
+    hypotheses: Sequence[Hypothesis],
+    detection: Detection | None = None,
+) -> list[Standing]:
+    totals = totals_of(connection, generation, [each.current.key for each in hypotheses], detection)
     return [Standing(each.current, totals[each.current.key], each) for each in hypotheses]
 
 
@@ -34,7 +40,9 @@ def findings_beyond_count(connection: Connection, generation: int) -> set[str]:
     return {each.revision.key for each in found if each.status == "finding"}
 
 
-def totals_of(connection: Connection, generation: int, revisions: Sequence[str]) -> dict[str, Totals]:
+def totals_of(
+    connection: Connection, generation: int, revisions: Sequence[str], detection: Detection | None = None
+) -> dict[str, Totals]:
     totals: defaultdict[str, Totals] = defaultdict(Totals)
     for revision, violated, survived, skipped, hindsight in _sums(connection, generation, revisions, tallies):
         totals[revision] = Totals(int(violated), int(survived), int(skipped), int(hindsight))
@@ -45,6 +53,9 @@ def totals_of(connection: Connection, generation: int, revisions: Sequence[str])
         totals[revision].shares = Shares.from_rows(rows)
     for revision in unsettled(connection, generation):
         totals[revision].catching_up = True
+    whole = {each: totals[each].shares for each in revisions if not totals[each].catching_up}
+    for revision, changes in (detection or Detection(connection, generation)).of_revisions(whole).items():
+        totals[revision].changes = changes
     return {revision: totals[revision] for revision in revisions}
 
 

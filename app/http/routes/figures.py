@@ -9,6 +9,7 @@ from ....models.hypotheses.proposals import Proposal, moment
 from ....models.text.json_object import Json
 from ....projections.queries import facts
 from ...services import analysis
+from ...services.changes import changes
 from ...services.hypotheses import descriptions
 from ...services.hypotheses.lookup import hypothesis_named
 from ...services.store.status import status
@@ -34,6 +35,18 @@ def list_tools(caller: Reader, agent: AgentQuery = None) -> list[Json]:
     """Calls, failures and unknown outcomes for each tool."""
     with caller.app.reading() as snapshot:
         return facts.tools(*snapshot, caller.narrow(agent))
+
+
+@router.get("/changes")
+def list_changes(
+    caller: Reader,
+    agent: AgentQuery = None,
+    since: Annotated[str | None, Query(description="A time, or how far back to look, as in 7d.")] = None,
+) -> list[Json]:
+    """The tools and hypotheses whose rates have changed. Those that are still worse come first."""
+    start = None if since is None else moment(since, caller.app.now(), "since")
+    with caller.app.reading() as snapshot:
+        return changes(snapshot, caller.narrow(agent), start)
 
 
 @router.get("/asks")

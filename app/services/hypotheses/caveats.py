@@ -7,6 +7,7 @@ from ....models.errors import BadInput
 from ....models.hypotheses.hypothesis import ImportedCounts, Terms
 from ....models.hypotheses.proposals import Proposal
 from ....models.hypotheses.standing import Reading, Standing
+from ....models.hypotheses.wording import change_in_words, rate_words_of
 from ....models.probes.registry import KINDS, build_probe
 from ....models.text.times import format_time
 from ....models.text.wording import counted
@@ -35,6 +36,13 @@ def notes_on(reading: Reading, calls_by_role: Mapping[str, Mapping[str, int]]) -
         notes.append(f"The probe {terms.kind} is not installed here.")
     if reading.totals.catching_up:
         notes.append("It is still catching up with history, so its figures may change.")
+    if change := reading.change:
+        notes.append(f"Its rate has changed: {change_in_words(change, *rate_words_of(terms))}")
+    if change and reading.is_outdated:
+        notes.append(
+            "Its totals mostly describe the time before that. To judge only the time since: "
+            f"probanda review {reading.revision.hypothesis} refine --since {format_time(change.first.at)}"
+        )
     if terms.kind == "plan-before-action":
         agents = [agent for agent in calls_by_role if terms.agent in (None, agent)]
         if never := sorted(agent for agent in agents if "planning" not in calls_by_role[agent]):

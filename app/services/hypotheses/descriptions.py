@@ -12,6 +12,7 @@ from ....models.hypotheses.hypothesis import Revision
 from ....models.hypotheses.standing import Reading, Standing
 from ....models.hypotheses.wording import check_of, figures_in_words
 from ....models.probes.registry import KINDS
+from ....models.stats.detector import Change, Sums
 from ....models.text.json_object import Json
 from ....models.text.times import format_time
 from ....projections.queries import facts, standings
@@ -33,6 +34,25 @@ def parameter_defaults(kind: str) -> Json:
         if field.is_required()
         else to_jsonable_python(field.get_default(call_default_factory=True))
         for name, field in KINDS[kind].model_fields.items()
+    }
+
+
+def change_json(change: Change) -> Json:
+    def side(sums: Sums) -> Json:
+        return {
+            "sessions": sums.sessions,
+            "trials": sums.trials,
+            "hits": sums.hits,
+            "mean": round(sums.mean, 4),
+        }
+
+    return {
+        "direction": "worse" if change.rises else "better",
+        "ongoing": change.ongoing,
+        "at": format_time(change.first.at),
+        "noticedAt": format_time(change.noticed_at),
+        "before": side(change.before),
+        "since": side(change.since),
     }
 
 
@@ -75,6 +95,7 @@ def listing(
             "status": each.status,
             **reading_json(each),
             "jointCall": together[each.hypothesis.id],
+            "change": each.change and change_json(each.change),
             "source": each.hypothesis.source,
             "confirmedAgainstEvidence": each.confirmed_against_evidence,
             "rules": rules_of(each.hypothesis),

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from ....models.decisions import NoticeDelivered
 from ....models.hypotheses.kept_checks import BROKEN, notice_prefix
-from ....models.hypotheses.notices import FINDING
+from ....models.hypotheses.notices import FINDING, REVERSED
+from ....models.rate_changes import CHANGE
 from ....models.text.digests import fingerprint
 from ....models.text.json_object import Json
 from ....models.text.times import format_time
@@ -34,7 +35,7 @@ def pending(app: Probanda, agent: str, sessions: Sequence[str] = ()) -> list[Jso
         if notice["kind"] == BROKEN:
             own = (each for each in sessions if notice["id"].startswith(notice_prefix(agent, each)))
             given += [{**notice, "session": session} for session in set(own) if live.notify_on_broken]
-        elif live.notify_on_finding or notice["kind"] != FINDING:
+        elif live.notify_on_finding or notice["kind"] not in (FINDING, REVERSED, CHANGE):
             given.append(notice)
     return given
 

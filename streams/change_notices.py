@@ -1,0 +1,56 @@
+"""One notice for each rate that has changed, and for each finding that has reversed."""
+
+from ..models.decisions import NoticeRaised
+from ..models.hypotheses.notices import FINDING, REVERSED, notice_id, reversed_notice
+from ..models.hypotheses.standing import Standing
+from ..models.rate_changes import CHANGE, RateChange
+from ..projections import hypothesis_store, notices
+from ..projections.db import checkpoints, generations
+from ..projections.queries import detection, standings
+from ..projections.queries.rate_changes import rate_changes, with_labels
+from .builder import Backend
+
+
+def due_change_notices(backend: Backend, now: int) -> list[NoticeRaised]:
+    """It also stores how far it has searched, which keeps the next search, and every reading, short."""
+    with backend.database.read() as connection:
+        generation = generations.live(connection).number
+        snapshot = connection, generation
+        search = detection.Detection(*snapshot)
+        collecting = [each for each in hypothesis_store.hypotheses(*snapshot) if each.current.until is None]
+        found = [
+            each for each in standings.standings(*snapshot, collecting, search) if not each.totals.catching_up
+        ]
+        ongoing = [each for each in rate_changes(search, found) if each.change.ongoing]
+        told = notices.ids_of_kind(*snapshot, CHANGE) if ongoing else set[str]()
+        untold = [with_labels(*snapshot, each) for each in ongoing if not each.is_among(told)]
+        due = _reversals(search, found, now)
+        points = checkpoints.read_all(*snapshot)
+    if search.searched:
+        with backend.database.write() as connection:
+            if generations.live(connection).number == generation:
+                detection.store(connection, generation, search.searched)
+    return due + [each.notice(now) for each in _settled(backend, points, untold)]
+
+
+def _settled(
+    backend: Backend, points: dict[int, checkpoints.Checkpoint], changes: list[RateChange]
+) -> list[RateChange]:
+    """Those that no partition's backlog can undo: one that runs ahead shows only its own agents' sessions."""
+    ends = backend.events.ends() if changes else {}
+    behind = [
+        points[part].high_at for part, end in ends.items() if part in points and points[part].position < end
+    ]
+    return [each for each in changes if all(each.change.noticed_at <= high_at for high_at in behind)]
+
+
+def _reversals(search: detection.Detection, found: list[Standing], now: int) -> list[NoticeRaised]:
+    findings = [each for each in found if each.status == "finding"]
+    ids = [notice_id(kind, each.revision) for each in findings for kind in (FINDING, REVERSED)]
+    told = notices.texts_of(search.connection, search.generation, ids)
+    due = (
+        reversed_notice(each, told[notice_id(FINDING, each.revision)], now)
+        for each in findings
+        if notice_id(FINDING, each.revision) in told and notice_id(REVERSED, each.revision) not in told
+    )
+    return [notice for notice in due if notice]
