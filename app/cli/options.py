@@ -8,22 +8,29 @@ from typer import Argument, Option
 
 from ...models.errors import BadInput
 from ...models.text.json import storable
-from . import completion
 
 
 def _storable(value: str | None) -> str | None:
     return None if value is None else storable(value)
 
 
+def _agents() -> list[str]:
+    from .completion import agents  # Only a Tab pays for it.
+
+    return agents()
+
+
+def _hypothesis_ids() -> list[tuple[str, str]]:
+    from .completion import hypothesis_ids
+
+    return hypothesis_ids()
+
+
 JsonFlag = Annotated[bool, Option("--json", help="Print one JSON value.")]
-Agent = Annotated[
-    str | None, Option(help="Only this agent.", callback=_storable, autocompletion=completion.agents)
-]
+Agent = Annotated[str | None, Option(help="Only this agent.", callback=_storable, autocompletion=_agents)]
 HypothesisId = Annotated[
     str,
-    Argument(
-        metavar="ID", help="A hypothesis's id, or the start of it.", autocompletion=completion.hypothesis_ids
-    ),
+    Argument(metavar="ID", help="A hypothesis's id, or the start of it.", autocompletion=_hypothesis_ids),
 ]
 Workspace = Annotated[Path, Option(help="The folder that holds AGENTS.md.")]
 

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
 from rich import box
@@ -17,10 +17,10 @@ from rich.table import Table
 from rich.text import Text
 
 from ...models.text.json import all_storable, storable
-from ...streams import builder
-from ..hook.relay.catch_up import catch_up, hand_over_notices
-from ..settings import Settings
-from ..wiring import Probanda
+
+if TYPE_CHECKING:
+    from ...streams import builder
+    from ..wiring import Probanda
 
 Data = TypeVar("Data")
 
@@ -102,7 +102,7 @@ def _encoded(data: Any) -> bytes:
 
 
 @contextmanager
-def progress_bar() -> Generator[builder.Progress]:
+def progress_bar() -> Generator["builder.Progress"]:
     """On standard error. With no terminal, long work gets a line every ten seconds."""
     console = _console(stderr=True)
     columns = (
@@ -132,8 +132,15 @@ def progress_bar() -> Generator[builder.Progress]:
 
 
 @contextmanager
-def opened(*, prepared: bool = True) -> Generator[Probanda]:
+def opened(*, prepared: bool = True) -> Generator["Probanda"]:
     """Print after leaving it, so that output does not run into the progress bar."""
+    from ..hook.relay.catch_up import (
+        catch_up,
+        hand_over_notices,
+    )  # Only a command with a store pays for these.
+    from ..settings import Settings
+    from ..wiring import Probanda
+
     with (
         progress_bar() as progress,
         closing(Probanda.wired(Settings.from_environment(), progress=progress)) as app,

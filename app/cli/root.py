@@ -50,7 +50,8 @@ def command_line(command: str | None = None) -> typer.Typer:
         cls=ExplainedGroup,
     )
     cli.callback()(probanda)
-    for module in [module for module, names in COMMANDS.items() if command in names] or COMMANDS:
+    named = [module for module, names in COMMANDS.items() if command in names]
+    for module in named or (() if command == "--version" else COMMANDS):
         cli.add_typer(explained(import_module(f".commands.{module}", __package__).commands))
     return cli
 
@@ -81,7 +82,7 @@ def run(arguments: list[str] | None = None) -> None:
     if sys.stdout is None:  # Started with it closed.
         sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     try:
-        command_line(arguments[0] if arguments else None)(arguments, prog_name="probanda")
+        command_line(_command_in(arguments))(arguments, prog_name="probanda")
     except ProbandaError as error:
         complain(str(error))
         sys.exit(1)
@@ -89,6 +90,17 @@ def run(arguments: list[str] | None = None) -> None:
         complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
         _drop_unwritable_output()
         sys.exit(1)
+
+
+def _command_in(arguments: list[str]) -> str | None:
+    """The first word after the options that may precede a command."""
+    words = iter(arguments)
+    for word in words:
+        if word == "--config":
+            next(words, None)
+        elif word != "--json" and not word.startswith("--config="):
+            return word
+    return None
 
 
 def _drop_unwritable_output() -> None:

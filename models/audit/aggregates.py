@@ -8,19 +8,22 @@ from typing import NamedTuple
 
 from .. import limits
 from ..claims.tables import TASK_RUNNERS
+from ..text.lazy_pattern import lazy_pattern
 from .commands import Command, commands_in
 from .forms.duties import SHORTCUT
 from .markdown import Passage
 from .orders import Duty, Order
 
-_CODE = re.compile(r"`([^`]+)`")
-_DESCRIBED = re.compile(r"(?:[\w -]{1,30}: |[Rr]un |[Uu]se )?`([^`]+)`(?!,| (?:and|or|then|before|after)\b)")
-_INCLUDES = re.compile(r"\b(?:runs?|includes?|covers?|wraps?|calls?|combines?|and|alias|same as)\b|[+,→&]")
-_EVERYTHING = re.compile(
+_CODE = lazy_pattern(r"`([^`]+)`")
+_DESCRIBED = lazy_pattern(
+    r"(?:[\w -]{1,30}: |[Rr]un |[Uu]se )?`([^`]+)`(?!,| (?:and|or|then|before|after)\b)"
+)
+_INCLUDES = lazy_pattern(r"\b(?:runs?|includes?|covers?|wraps?|calls?|combines?|and|alias|same as)\b|[+,→&]")
+_EVERYTHING = lazy_pattern(
     r"\b(?:all (?:\w+ ){0,2}checks|everything|all of the above|full (?:ci|check|validation))\b"
 )
-_HOOK = re.compile(r"(?i)\b(?:(?:commit|push|git) hooks?|husky|lefthook|lint-staged)\b")
-_DESCRIPTION_CELL = re.compile(r"(?i)(?:description|purpose|what[ \w]*): ")
+_HOOK = lazy_pattern(r"(?i)\b(?:(?:commit|push|git) hooks?|husky|lefthook|lint-staged)\b")
+_DESCRIPTION_CELL = lazy_pattern(r"(?i)(?:description|purpose|what[ \w]*): ")
 _FORMAT, _TYPES = "fmt|format|prettier", "type-?check|type check|types|tsc"
 _SPELLINGS = {"fmt": _FORMAT, "format": _FORMAT, "typecheck": _TYPES, "type-check": _TYPES, "type": _TYPES}
 _NEARBY_LINES = 12

@@ -5,21 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from ..text.lazy_pattern import lazy_pattern
 from .commands import Command, commands_in
 from .forms.branches import prefixes_shown
 from .markdown import Passage
 from .orders import Ban, BranchNames, Duty, Order, Reading
 from .sentences import split_sentences
 
-_CODE = re.compile(r"`([^`]+)`")
-_WARNS = re.compile(r"(?i)\b(?:never|not|don.t|avoid|instead|wrong|bad|incorrect|forbidden)\b|[❌✗]")
-_PERMITS = re.compile(
+_CODE = lazy_pattern(r"`([^`]+)`")
+_WARNS = lazy_pattern(r"(?i)\b(?:never|not|don.t|avoid|instead|wrong|bad|incorrect|forbidden)\b|[❌✗]")
+_PERMITS = lazy_pattern(
     r"(?i)\b(?:(?:may|can) (?:still |also )?(?:be (?:run|used)|run|use)|only (?:use|run) (?:this|it)"
     r"|(?:is|are) (?:fine|ok|okay|allowed|acceptable))\b"
 )
 _LEASE = "--force-with-lease"
-_OFFERS_LEASE = re.compile(rf"(?i)(?<!not )(?<!never )(?<!n.t )\b(?:use|prefer|with)\b[^.]{{0,30}}{_LEASE}")
-_VARIANT = re.compile(r"[:-](?:fix|watch|cov|coverage|ui|verbose)$")
+_OFFERS_LEASE = lazy_pattern(rf"(?i)(?<!not )(?<!never )(?<!n.t )\b(?:use|prefer|with)\b[^.]{{0,30}}{_LEASE}")
+_VARIANT = lazy_pattern(r"[:-](?:fix|watch|cov|coverage|ui|verbose)$")
 
 
 class Allowances:

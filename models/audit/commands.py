@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..claims import tables
 from ..claims.tables import names
 from ..shell import parse
+from ..text.lazy_pattern import lazy_pattern
 from .scopes import expanded
 
 RIVALS = (
@@ -35,15 +36,15 @@ _PROGRAMS = names("""
     tables.WITH_PLAIN_SUBCOMMANDS,
     tables.TASK_RUNNERS,
 )
-_NAME = re.compile(r"[a-z][a-z0-9_+-]*")
-_SCRIPT = re.compile(
+_NAME = lazy_pattern(r"[a-z][a-z0-9_+-]*")
+_SCRIPT = lazy_pattern(
     r"(?:\./|(?:\.?venv/|vendor/|node_modules/\.)?(?:bin|scripts?|hack)/)[\w./-]*\w|[\w./-]+\.sh"
 )
-_NOT_SHELL = re.compile(r"\w\(|=>|::|\s=\s|^[<\[{/@#-]")
-_PLACEHOLDER = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|\.\.\.(?<!/\.\.\.)|…|\bpath/to/\S*")
-_GIT_LEFT_OUT = re.compile(r"commit --(?:amend|no-verify)|push (?:--force|-f)\b|reset --hard")
-_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
-_PATH = re.compile(r"[\w.*@/\[\]-]+")
+_NOT_SHELL = lazy_pattern(r"\w\(|=>|::|\s=\s|^[<\[{/@#-]")
+_PLACEHOLDER = lazy_pattern(r"<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|\.\.\.(?<!/\.\.\.)|…|\bpath/to/\S*")
+_GIT_LEFT_OUT = lazy_pattern(r"commit --(?:amend|no-verify)|push (?:--force|-f)\b|reset --hard")
+_FLAG = lazy_pattern(r"--?[A-Za-z][\w-]*")
+_PATH = lazy_pattern(r"[\w.*@/\[\]-]+")
 # `req.body` and `process.env` are no files.
 _EXTENSIONS = """
     c cc cpp h hpp cs csproj go mod sum rs py pyi rb java kt kts scala swift dart php lua ex exs zig nix tf sh
@@ -51,11 +52,11 @@ _EXTENSIONS = """
     [Rr](?:md|d)? sql csv db pem snap proto prisma gradle properties plist pbxproj xcodeproj graphql
     resolved po pot bazel \\*
 """
-_FILE_NAME = re.compile(
+_FILE_NAME = lazy_pattern(
     rf"\*?\.[\w.*-]+|[\w.*-]*\.(?:{'|'.join(_EXTENSIONS.split())})"
     r"|node_modules|vendor|dist|Makefile|Dockerfile|Gemfile|LICENSE|CHANGELOG|NAMESPACE"
 )
-_SUFFIX = re.compile(
+_SUFFIX = lazy_pattern(
     r"\.(?:(?!env\.)(?:d|g|pb|gen|generated|min|freezed|test|spec|received|verified|designer|snap)\.\w+"
     r"|py|pyc|pyi|rs|go|rb|tsx?|jsx?|proto|sql|snap|lock|md|rst|templ|graphql|swift|pem|pbxproj|xcodeproj)"
 )

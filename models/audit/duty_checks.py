@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from .. import limits
 from ..claims import tables
 from ..text.json_object import Json
+from ..text.lazy_pattern import lazy_pattern
 from .check import Check, listed, texts
 from .commands import ANY, Command
 from .orders import Deadline, Duty, Milestone, Reading, Update
@@ -21,7 +22,7 @@ _MILESTONES: dict[Milestone, tuple[str, list[Json]]] = {
     "finish": ("the end of a turn", []),
 }
 _SUBJECTS = {"tests": "the tests", "lint": "a linter", "types": "a type check", "build": "a build"}
-_LAUNCHER = re.compile(
+_LAUNCHER = lazy_pattern(
     r"(?:(?:uv|poetry|pipenv|pdm|rye) run|(?:bundle|pnpm|npm|yarn) exec|npx|bunx|uvx|python3? -m"
     r"|bash|sh) (?:--(?:frozen|locked|no-sync|all-extras|all-groups|dev|yes)? )*(?!-)"
 )
@@ -38,7 +39,7 @@ _COMMITS_WITH_HOOKS = {"command": ["git commit", "git push"], "unless": {"flag":
 # A rebase or a checkout is not the agent's change, and what it removes is often its own scratch file.
 _NO_CHANGE = {"command": ["git", "rm", "mkdir"]}
 # A release note is written once, and a later edit does not call for another.
-_WRITES_A_NOTE = re.compile(r"\b(?:changesets?|changie|towncrier|scriv|reno|changelog|change$)\b")
+_WRITES_A_NOTE = lazy_pattern(r"\b(?:changesets?|changie|towncrier|scriv|reno|changelog|change$)\b")
 _NOTE = {"role": "mutating", "path": [".change*", "change*", "CHANGE*", "news*", "releasenotes"]}
 
 

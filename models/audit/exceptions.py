@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ..text.lazy_pattern import lazy_pattern
 from .commands import MANAGERS, are_rivals, is_launched
 from .forms.deadlines import deadline_in
 from .forms.phrases import REASON
@@ -17,34 +18,34 @@ _ALLOWS = (
     r"|(?:is|are) (?:fine|ok|okay|allowed|acceptable)"
     r"|(?<!never )(?<!not )skip (?:it|this) (?:for|if|when)|not (?:needed|required|necessary) (?:for|if|when)"
 )
-_AFTERTHOUGHT = re.compile(rf"\b(?:{_ALLOWS})\b")
-EXCEPTION = re.compile(
+_AFTERTHOUGHT = lazy_pattern(rf"\b(?:{_ALLOWS})\b")
+EXCEPTION = lazy_pattern(
     rf"\b(?:{_ALLOWS}|until|only (?:for|after)|other than|by default|^default(?=:)|(?:when|where|whenever) "
     r"(?:possible|available)"
     r"|without(?! (?:any )?(?:exception|errors|warnings|failures|issues)))\b"
 )
-_FIRM_ONLY = re.compile(r"^(?:[a-z ]+: )?only use\b")
-_CONDITION = re.compile(
+_FIRM_ONLY = lazy_pattern(r"^(?:[a-z ]+: )?only use\b")
+_CONDITION = lazy_pattern(
     r"(?:^|: |; |— )(?:if|when|whenever|while|during|for|in|on|inside|after|before|once|to)\b"
     r"(?! (?:working (?:in|on|with) )?(?:this|the) (?:repo|project|codebase)| committing,| using git"
     r"| running commands| (?:ensure|maintain|keep|avoid|prevent) | (?:ai |coding )*(?:agents|assistants))"
 )
-_EXAMPLE = re.compile(r"\b(?:examples?|e\.g|troubleshooting)\b")
-_OCCASIONAL = re.compile(
+_EXAMPLE = lazy_pattern(r"\b(?:examples?|e\.g|troubleshooting)\b")
+_OCCASIONAL = lazy_pattern(
     r"^(?:when|if|adding|creating|upgrading|updating) (?!.*\b(?:commits?|prs?|pull requests?)$)"
     r"|^(?!.*\b(?:commit|pull request)).*\b(?:releas(?:e|es|ing)|publishing|optional)\b| only$"
 )
-_COMPONENT = re.compile(r"^(?:for )?(?:the )?(?:front-?end|back-?end|website|web ui|mobile|ios|android)\b")
-_ALL_WORK = re.compile(
+_COMPONENT = lazy_pattern(r"^(?:for )?(?:the )?(?:front-?end|back-?end|website|web ui|mobile|ios|android)\b")
+_ALL_WORK = lazy_pattern(
     r"\b(?:before|after|start|rule|instruction|guid|workflow|requir|read|important|critical|general|overview"
     r"|style|convention|contribut|agent|claude|context|standard|test|lint|format|quality|command|develop|build"
     r"|check|verif|valid|commit|git|prs?\b|pull|note|tip|practice|done|complet|finish|always|must|mandatory|work"
     r"|cod|tool|change|task|process|do\b|boundar|remind|expect|polic|essential|quick|session|ci\b|typ)"
 )
-_EXPLANATION = re.compile(rf"(?:{REASON}|(?: —|;) (?:it|this|they|that)\b).*")
+_EXPLANATION = lazy_pattern(rf"(?:{REASON}|(?: —|;) (?:it|this|they|that)\b).*")
 # Such words are part of the order itself.
-_WITHOUT_A_FLAG = re.compile(r"\bwithout (?:the |a |any )?(?:⟦|arguments|args|(?:file )?path)")
-_ABOUT_SCRIPTS = re.compile(r"\b(?:scripting|shell scripts?|bash|dockerfiles?|portab\w+|compatib\w+)\b")
+_WITHOUT_A_FLAG = lazy_pattern(r"\bwithout (?:the |a |any )?(?:⟦|arguments|args|(?:file )?path)")
+_ABOUT_SCRIPTS = lazy_pattern(r"\b(?:scripting|shell scripts?|bash|dockerfiles?|portab\w+|compatib\w+)\b")
 
 
 def is_exception(passage: Passage) -> bool:

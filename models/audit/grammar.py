@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ..text.lazy_pattern import lazy_pattern
 from .forms.branches import branch_bans, branch_names
 from .forms.choices import choices_in, only_manager
 from .forms.command_bans import ban_on_subject, command_bans
@@ -24,7 +25,7 @@ from .orders import Ban, Order
 from .sentences import CODE, CODES, Sentence, sentence_of, split_sentences
 
 _REWORDINGS = {
-    re.compile(pattern): plain
+    lazy_pattern(pattern): plain
     for pattern, plain in {
         r"(?:never|do not) (?P<verb>commit|push|finish|(?:open|create|submit) a (?:pr|pull request))"
         r"(?: code| changes)? "
@@ -44,19 +45,19 @@ _REWORDINGS = {
         r"(?:changes|work)$": r"run \g<what> after changes",
     }.items()
 }
-_TWO_DEADLINES = re.compile(
+_TWO_DEADLINES = lazy_pattern(
     rf"(.*? (?:before|after) [^⟦]*?)(?:[,;]|,? and) (?:run )?({CODE}.* (?:before|after|when) .*)"
 )
-_NAMES_ONE_THING = re.compile(rf"{LABEL}{CODE}(?:(?::| —) [^⟦]*)?")
-_OPENS_WITH_CODE = re.compile(rf"{LABEL}⟦0⟧")
+_NAMES_ONE_THING = lazy_pattern(rf"{LABEL}{CODE}(?:(?::| —) [^⟦]*)?")
+_OPENS_WITH_CODE = lazy_pattern(rf"{LABEL}⟦0⟧")
 # "`make fmt` formats the code. Run it before committing", and the same in a comment or a cell.
-_RUN_IT = re.compile(
+_RUN_IT = lazy_pattern(
     r"(?:^|[(,;:—] ?)(?:always |(?:must|should) (?:always )?(?:be )?)?(?:run|use|required|mandatory|pass)"
     r"(?: it| this(?: command)?| these)?(?: locally)? ?(?:\)|$|to\b| —)"
 )
-_RUN_THESE = re.compile(r"⟦0⟧(?: —)?(?: (?:always )?(?:run|format|lint|check|verify)(?: [a-z]+){0,4})?")
-_OF_A_KIND = re.compile(rf"(?:for )?({KINDS})(?: code| files| changes)?(?:$|:| —| \()")
-_ONE_CASE = re.compile(r"\b(?:option \w|quick(?:er)?|faster|windows|macos|linux|requires|needs)\b")
+_RUN_THESE = lazy_pattern(r"⟦0⟧(?: —)?(?: (?:always )?(?:run|format|lint|check|verify)(?: [a-z]+){0,4})?")
+_OF_A_KIND = lazy_pattern(rf"(?:for )?({KINDS})(?: code| files| changes)?(?:$|:| —| \()")
+_ONE_CASE = lazy_pattern(r"\b(?:option \w|quick(?:er)?|faster|windows|macos|linux|requires|needs)\b")
 _NEARBY = 6  # Sentences at the start of a passage that may name what a choice rules out.
 _EARLIER = 3  # Sentences that a pronoun may reach back.
 

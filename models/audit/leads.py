@@ -1,8 +1,8 @@
 """What a list item, a table cell or a line of code means under "Never:" or "Before committing:"."""
 
-import re
 from typing import NamedTuple
 
+from ..text.lazy_pattern import lazy_pattern
 from .commands import commands_in
 from .forms.deadlines import deadline_in
 from .forms.duties import SHORTCUT, duties_in
@@ -12,7 +12,7 @@ from .markdown import Passage
 from .orders import Deadline
 from .sentences import CODE, sentence_of, split_sentences
 
-_FORBIDS = re.compile(
+_FORBIDS = lazy_pattern(
     rf"(?:^|: |— |\(|\band )(?:(?:you|agents?|claude) )?(?:{NEVER}|do nots?|don'ts"
     r"|prohibited|not allowed|banned|instead of"
     r"|(?:things|what|files) (?:not to do|to avoid|to never|not to|you must (?:not|never)))"
@@ -20,16 +20,18 @@ _FORBIDS = re.compile(
     r"(?: (?:any of )?(?:this|these|them|the following|generated)(?: \w+)?| files)?"
     r"(?: manually| directly| by hand)?\)?$"
 )
-_NOT_TO_EDIT = re.compile(
+_NOT_TO_EDIT = lazy_pattern(
     r"^(?:the following|these) .*\b(?:must|should) (?:not|never) be "
     r"(?:\w+ly )?(?:edited|modified)(?: \w+ly| by hand)?$"
 )
-_DESCRIBES = re.compile(r"\b(?:runs|run by|(?:is|are|will be) run|enforces)\b")
-_CHANGES_SUBJECT = re.compile(rf"^(?:or\b|to |{CODE})|\b(?:install|failures?|fix(?:es)?|available|useful)\b")
-_SAMPLES = re.compile(r"\b(?:appropriate|relevant|targeted|manual(?:ly)?|smoke)\b")
-_POINTS_AHEAD = re.compile(r"\b(?:following|below|(?:run|pass) (?:all (?:of )?)?these)\b")
+_DESCRIBES = lazy_pattern(r"\b(?:runs|run by|(?:is|are|will be) run|enforces)\b")
+_CHANGES_SUBJECT = lazy_pattern(
+    rf"^(?:or\b|to |{CODE})|\b(?:install|failures?|fix(?:es)?|available|useful)\b"
+)
+_SAMPLES = lazy_pattern(r"\b(?:appropriate|relevant|targeted|manual(?:ly)?|smoke)\b")
+_POINTS_AHEAD = lazy_pattern(r"\b(?:following|below|(?:run|pass) (?:all (?:of )?)?these)\b")
 # A column's name, or a warning of what follows from skipping.
-_NO_CONDITION = re.compile(
+_NO_CONDITION = lazy_pattern(
     r"^when(?::|$)|\bif (?:you skip|any\b|they\b|these\b|skipped).*|\((?:and )?do not [^()]*\)"
     r"|\b(?:otherwise,? )?ci will (?:fail|reject)[^.:]*"
 )

@@ -8,13 +8,16 @@ from functools import lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from ..text.lazy_pattern import lazy_pattern
 from .trees import is_tree, noted_paths
 
 # Without HTML, the text between tags such as <rules> is read like any other.
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark", {"html": False})
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
-_HIDDEN = re.compile(r"`[^`\n]*+`|(<!--.*?(?:-->|\Z)|^[ \t]*+</?[\w-]++>[ \t]*+$)", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = lazy_pattern(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_HIDDEN = lazy_pattern(
+    r"`[^`\n]*+`|(<!--.*?(?:-->|\Z)|^[ \t]*+</?[\w-]++>[ \t]*+$)", re.DOTALL | re.MULTILINE
+)
 _PLAIN = ("", "text", "txt", "plain", "plaintext")
 _SHELLS = (
     *_PLAIN,
@@ -31,12 +34,12 @@ _SHELLS = (
 )
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
-_COMMENT = re.compile(r"(?:^|\s)#+(?:\s|$)")
-_STEP = re.compile(r"(?i)(?:step )?\d+[.:)] |(?:run )?(?:format|lint|test|type.?check)\w*$")
-_NEXT_STEP = re.compile(r"(?i)(?:then|next|finally|step \d|\d\.)\W")
-_READ = re.compile(r"(?i)\b(?:read|review|consult)\b")
-_DOCUMENT = re.compile(r"[\w./-]+\.md")
-_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)@((?:\\ |[^\s`])+)")
+_COMMENT = lazy_pattern(r"(?:^|\s)#+(?:\s|$)")
+_STEP = lazy_pattern(r"(?i)(?:step )?\d+[.:)] |(?:run )?(?:format|lint|test|type.?check)\w*$")
+_NEXT_STEP = lazy_pattern(r"(?i)(?:then|next|finally|step \d|\d\.)\W")
+_READ = lazy_pattern(r"(?i)\b(?:read|review|consult)\b")
+_DOCUMENT = lazy_pattern(r"[\w./-]+\.md")
+_IMPORT = lazy_pattern(r"`[^`]*+`|(?<!\S)@((?:\\ |[^\s`])+)")
 
 
 @dataclass(frozen=True)

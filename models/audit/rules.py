@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import zip_longest
 
+from ..text.lazy_pattern import lazy_pattern
 from .aggregates import Aggregates
 from .allowances import Allowances
 from .commands import commands_in
@@ -22,14 +23,14 @@ CONDITIONAL = "It has a condition or an exception that tool calls do not show."
 NOT_UNDERSTOOD = "It may be about calls, but not in a form that gives a sure check."
 NOT_ABOUT_CALLS = "It is about content or judgement, and tool calls show only commands and paths."
 
-_DIRECTIVE = re.compile(
+_DIRECTIVE = lazy_pattern(
     r"\b(?:(?:never|always)(?! \w+(?:[^s]s|ed)\b)|must|do not|should|avoid|prefer|make sure"
     r"|ensure|forbidden)\b"
     r"|(?:^|: |, )(?:use|run|keep|follow|write|add|update|no|only)\b"
     r"|(?:^|: )(?:read|check|ask|verify|confirm|search|create|remove|delete|fix|commit|push|put|include|stop"
     r"|review|test|edit|look|wait|make|leave) (?:a|an|the|any|all|each|every|your|it|for|before|after)\b"
 )
-_ABOUT_CALLS = re.compile(
+_ABOUT_CALLS = lazy_pattern(
     r"\b(?:commit(?! (?:messages?|history))|committing|push|pushing|run|edit|deploy|install|read)\b"
 )
 _ITEMS = 16  # Of those that a passage introduces, as many as may complete its rule.

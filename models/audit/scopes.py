@@ -11,10 +11,11 @@ from .. import limits
 from ..claims.tables import names
 from ..roles.globs import matches_path
 from ..text.json_object import Json
+from ..text.lazy_pattern import lazy_pattern
 from .markdown import front_matter
 
-_BRACES = re.compile(r"\{([^{}]*)\}")
-_COMMA = re.compile(r",(?![^{}]*\})")
+_BRACES = lazy_pattern(r"\{([^{}]*)\}")
+_COMMA = lazy_pattern(r",(?![^{}]*\})")
 _EVERYTHING = ("*", "**", "**/*")
 # Many folders have one of these, so a rule that names one means the one beside it.
 _COMMON = names("""

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from .. import limits
+from ..text.lazy_pattern import lazy_pattern
 
 CODE = r"⟦\d+⟧"
 CODES = rf"{CODE}(?:(?:,? (?:and/or|and|or|nor)|,| ?/) ?{CODE})*"
 """One piece of code, or a list of them."""
 
-_END = re.compile(
+_END = lazy_pattern(
     r"`[^`]*+`|\b(?:e\.g|i\.e|vs)\.\s*|\betc\.\s*(?![\sA-Z])"
     r"|(?<=[.!?])(\s+)|(\n)(?=[A-Z](?:[a-z]+|[A-Z]{2,}):? )"
 )
 _ARGUMENTS = r"(?: --?[a-zA-Z][\w-]*)*"
 # People often leave the backticks off what can be nothing but a command, a flag or a path.
-_CODE = re.compile(
+_CODE = lazy_pattern(
     r"""`([^`]*+)`|(?<![\w/.@-])(
         git\ (?:add|commit|push|pull|reset|rebase|stash|clean|checkout|restore|mv|rm)\b{0}
       | (?:(?:npm|pnpm|yarn|bun|mise)\ run\ (?!to\b|for\b)[\w:-]*\w
@@ -32,16 +33,16 @@ _CODE = re.compile(
     )""".replace("{0}", _ARGUMENTS.replace(" ", "\\ ")),
     re.VERBOSE,
 )
-_MARK = re.compile(r"⟦(\d+)⟧")
-_CROSS = re.compile(r"^\W*[❌🚫⛔✗✘]\W*?(?=[\w⟦])(?!never|do not|no\b|avoid)")
-_STATUS = re.compile(
+_MARK = lazy_pattern(r"⟦(\d+)⟧")
+_CROSS = lazy_pattern(r"^\W*[❌🚫⛔✗✘]\W*?(?=[\w⟦])(?!never|do not|no\b|avoid)")
+_STATUS = lazy_pattern(
     r"\b(?:(?:un)?available|(?:un)?supported|installed|implemented"
     r"|missing|broken|fails?|yet)\b"
 )
-_ORNAMENT = re.compile(r"^(?:\[[ x]\]|\[!\w+\]|[^\w⟦\"“'~(])+")
+_ORNAMENT = lazy_pattern(r"^(?:\[[ x]\]|\[!\w+\]|[^\w⟦\"“'~(])+")
 _SPELLINGS = str.maketrans({"\u2019": "'", "\u2011": "-", "\u2013": "—", "→": "—", "⟦": "<", "⟧": ">"})
 _SHORT_FORMS = {"don't": "do not", "dont ": "do not ", "mustn't": "must not", "shouldn't": "should not"}
-_DASH = re.compile(r" ?— ?| --? | [-=]> ")
+_DASH = lazy_pattern(r" ?— ?| --? | [-=]> ")
 
 
 @dataclass(frozen=True)

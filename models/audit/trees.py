@@ -1,12 +1,13 @@
 """The paths in a drawing of folders, such as `tree` prints."""
 
-import re
 from collections.abc import Sequence
 
-_ENTRY = re.compile(
+from ..text.lazy_pattern import lazy_pattern
+
+_ENTRY = lazy_pattern(
     r"(?P<indent>[\s│├└─|+`-]*+)(?P<name>[\w.*@\[\]/-]++)(?:\s++(?:#+|//|←|<-|—|--?)?\s*(?P<note>.*))?"
 )
-_BRANCH = re.compile(r"[├└]─")
+_BRANCH = lazy_pattern(r"[├└]─")
 _FOLDERS = ("src", "lib", "app", "apps", "packages", "internal", "pkg", "docs", "tests", "crates")
 
 

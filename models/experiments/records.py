@@ -19,7 +19,7 @@ ObjectName = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     v: Literal[1] = 1
 

@@ -33,7 +33,9 @@ Repeats = Annotated[int, Field(ge=1, le=limits.MAX_REPEATS)]
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel, validate_by_name=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", alias_generator=to_camel, validate_by_name=True, defer_build=True
+    )
 
 
 class ExperimentConfig(_Strict):

@@ -32,7 +32,7 @@ _INVENTORY_SEARCH = Act("search", probing=True)
 
 
 class _NamesByRole(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     probing: Names = ()
     mutating: Names = ()

@@ -1,4 +1,4 @@
-"""Regular expressions that are compiled when first used. A hook lives for milliseconds and needs few."""
+"""Regular expressions that are compiled when first used. Most commands, and all hooks, need few."""
 
 import re
 

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, inspect, text
 from sqlalchemy.schema import CreateSchema
 
 from ...models.errors import ProbandaError
-from ..registry import VIEWS
+from ..registry import METADATA, VIEWS
 from . import views
 from .database import Database
 
@@ -35,9 +35,25 @@ def migrate(database: Database) -> None:
             if database.schema and version:
                 # Everyone reads this table first, so waiting for it here cannot deadlock with a worker.
                 connection.exec_driver_sql("LOCK TABLE generations")
-            views.detach(connection, VIEWS)
-            upgrade(connection, known[-1])
+            if version is None:
+                _create(connection, known[-1])
+            else:
+                views.detach(connection, VIEWS)
+                upgrade(connection, known[-1])
             views.create(connection, VIEWS)
+
+
+def _create(connection: Connection, version: str) -> None:
+    """A new store gets the declared tables at once, and the mark that Alembic would leave."""
+    for index in (index for table in METADATA.tables.values() for index in table.indexes):
+        if condition := index.info.get("where"):
+            index.dialect_options[connection.dialect.name]["where"] = text(condition)
+    METADATA.create_all(connection, checkfirst=False)
+    connection.exec_driver_sql(
+        "CREATE TABLE alembic_version "
+        "(version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num))"
+    )
+    connection.execute(text("INSERT INTO alembic_version VALUES (:version)"), {"version": version})
 
 
 def _version(connection: Connection, database: Database) -> str | None:

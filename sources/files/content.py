@@ -13,6 +13,7 @@ from .decompress import Unpacker, packing_of
 CHUNK_BYTES = 256 * 1024
 HEAD_BYTES = 16 * 1024
 FINGERPRINT_END_BYTES = 4 * 1024 * 1024
+_AS_WRITTEN = b'{"'  # How a harness starts its log. Only a file that was saved again can be in UTF-16 or 32.
 
 
 class Content:
@@ -29,7 +30,8 @@ class Content:
             unpacker = Unpacker(self._packing)
             deque(unpacker.unpack(self._raw(0, size)), maxlen=0)
             self.cut_short, self.damage = unpacker.cut_short, unpacker.damage
-        codec = Encoding.of(self._start(HEAD_BYTES)).codec
+        start = self._start(HEAD_BYTES)
+        codec = "utf-8" if start.startswith(_AS_WRITTEN) else Encoding.of(start).codec
         self._encoding = None if codec == "utf-8" else codec
 
     def head(self) -> bytes:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from ...models.events import Event, encode_event
 from ...models.sessions import PAUSE_MS
@@ -12,7 +12,9 @@ from .scratch import needing_room, scratch_database
 
 EVENTS_IN_MEMORY = 50_000
 
-_EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="type")])
+_EVENT = TypeAdapter[Event](
+    Annotated[Event, Field(discriminator="type")], config=ConfigDict(defer_build=True)
+)
 _DOING = "sort this import"
 _SCHEMA = """
     CREATE TABLE spool (time INTEGER, arrival INTEGER, rank INTEGER, identity TEXT, event BLOB);

@@ -3,9 +3,11 @@ import shutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import inspect
 
 from probanda.projections.db import schema
-from probanda.projections.registry import METADATA
+from probanda.projections.db.database import is_sqlite
+from probanda.projections.registry import METADATA, VIEWS
 from support.probing import call
 
 RETYPING = """
@@ -20,9 +22,38 @@ def upgrade():
 """
 
 
+def _layout(connection):
+    found = inspect(connection)
+    return {
+        table: (
+            {
+                column["name"]: (repr(column["type"]), column["nullable"])
+                for column in found.get_columns(table)
+            },
+            found.get_pk_constraint(table),
+            {
+                index["name"]: index
+                | {"dialect_options": [*map(str, index.get("dialect_options", {}).values())]}
+                for index in found.get_indexes(table)
+            },
+        )
+        for table in found.get_table_names()
+    }
+
+
 def test_the_migrations_make_the_declared_tables_and_a_newer_store_is_left_alone(store):
-    with store.open() as app, app.reading() as snapshot:
-        assert compare_metadata(MigrationContext.configure(snapshot.connection), METADATA) == []
+    with store.open() as app, app.pipeline.database.write() as connection:
+        declared, rehearsal = _layout(connection), connection.begin_nested()
+        for view in VIEWS:
+            connection.exec_driver_sql(
+                f"DROP VIEW IF EXISTS {view}" + " CASCADE" * (not is_sqlite(connection))
+            )
+        for table in declared:
+            connection.exec_driver_sql(f"DROP TABLE {table}")
+        schema.upgrade(connection, schema.known_versions()[-1])
+        assert _layout(connection) == declared
+        assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
+        rehearsal.rollback()
     store.sql("UPDATE alembic_version SET version_num = '9999'")
     assert "upgrade Probanda" in store.error("list")
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ...text.lazy_pattern import lazy_pattern
 from ..orders import BranchBan, BranchNames
 from ..sentences import CODE, Sentence
 from .phrases import IS_BANNED, LABEL, RUN, clause, forbidding, orders_like
 
 _BRANCH = rf"(?:{CODE}|main|master|develop|trunk|dev|production|staging)"
 _BRANCHES = rf"(?:the )?(?P<branches>{_BRANCH}(?:(?:,? or |,? and |, | ?/ ?){_BRANCH})*)(?: branch(?:es)?)?"
-_BRANCH_NAME = re.compile(r"[\w-]{1,40}(?:\.[\dx]+)*(?:[/-]\*)?")
+_BRANCH_NAME = lazy_pattern(r"[\w-]{1,40}(?:\.[\dx]+)*(?:[/-]\*)?")
 _VERB = (
     rf"(?:commit(?:s|ting)?|(?:force[- ]?)?push(?:es|ing)?|merge|work|develop|make changes(?! to ⟦)|{CODE})"
 )
@@ -36,20 +37,20 @@ _WORK_ON_A_BRANCH = clause(
     r"(?!.*(?:never|not))"
 )
 
-_ABOUT_NAMES = re.compile(
+_ABOUT_NAMES = lazy_pattern(
     r"\bbranch(?:es)? (?:nam(?:es?|ing|ed)|prefix(?:es)?|conventions?|format|pattern)\b"
     r"|\b(?:name|prefix) (?:(?:your|the|all|new|feature) )*branch"
     r"|\bbranch(?:es)? (?:(?:must|should|are) )?(?:start|begin|(?:be )?(?:named|prefixed)|follow|use)\b"
     r"|^branch(?::| —) |^(?:create|use) (?:a )?(?:\w+ )?branch(?:es)? (?:from \S+ )?(?:named|prefixed)"
 )
-_NO_DEMAND = re.compile(
+_NO_DEMAND = lazy_pattern(
     r"\b(?:without|never|not|avoid|no|prefer\w*|optional|can|may|typically|usually|recommended|suggested|if"
     r"|when|protected|releases? branch\w*|automatically|ci|triggers?|deploys?)\b"
 )
-_EXAMPLES = re.compile(r"\b(?:e\.g|for example|examples?|such as|like)\b")
-_OPEN_LIST = re.compile(r"\betc\b|\.\.\.|…|\bor similar")
-_CREATES = re.compile(r"^git (?:checkout -b|switch -c) ")
-_PLACEHOLDER = re.compile(
+_EXAMPLES = lazy_pattern(r"\b(?:e\.g|for example|examples?|such as|like)\b")
+_OPEN_LIST = lazy_pattern(r"\betc\b|\.\.\.|…|\bor similar")
+_CREATES = lazy_pattern(r"^git (?:checkout -b|switch -c) ")
+_PLACEHOLDER = lazy_pattern(
     r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|\$\w+"
     r"|^(?:type|kind|category|prefix|scope|area|author|initials|(?:your-?|user-?)?name|user|[A-Z_]+)$"
 )

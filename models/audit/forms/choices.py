@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...claims.runners import run_of
 from ...claims.tables import names
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import RIVALS, Command, are_rivals, command, is_launched
 from ..orders import Ban
 from ..sentences import CODE, CODES, Sentence
@@ -20,11 +21,11 @@ _CHOICE = clause(
     rf"(?P<wanted>{CODES})(?: \([^()]*\))?(?: {FILLER}| wrapper| scripts?| targets?)*(?P<purpose>{_PURPOSE})?"
     rf"{_NOT} {SOME}(?P<unwanted>{CODES})(?:(?: directly)?\)?(?P<later>{_PURPOSE}))?"
 )
-_BEFORE_CHOICE = re.compile(
+_BEFORE_CHOICE = lazy_pattern(
     rf"(?:{_USE}|\buses|^|:|—|\bis|\bwith|\bvia|\busing|\bthrough) ?{SOME}(?:(?:project's|provided) )?$"
 )
 _KEYWORDS = names("import from use const let var export new as type pub return async await mod impl dyn mut")
-_WHOLE_JOB = re.compile(r" (?:for|to|when) (?:run |running )?(?:all )?\w+(?: the \w+(?: \w+)?)?")
+_WHOLE_JOB = lazy_pattern(r" (?:for|to|when) (?:run |running )?(?:all )?\w+(?: the \w+(?: \w+)?)?")
 
 _MANAGER = rf"(?P<wanted>{CODE})(?: v?[\d.x+]+)?(?: workspaces)?(?: {FILLER})*"
 _JOB = r"(?P<purpose> (?:for|to|as|when) [^,;:()—]+)?"
@@ -33,7 +34,7 @@ _ONLY_MANAGER = (
     clause(rf"^(?:the )?(?P<purpose>(?:package|dependency) manage(?:r|ment))(?::| is| —) {_MANAGER}"),
     clause(rf"^{_MANAGER}(?P<purpose> (?:only|is the (?:only |required )?package manager))"),
 )
-_MANAGING = re.compile(r"package (?:manage|and|operations|install)|dependenc|\ball\b|everything|^ only")
+_MANAGING = lazy_pattern(r"package (?:manage|and|operations|install)|dependenc|\ball\b|everything|^ only")
 _INSTALLS = {
     "npm": ("npm install", "npm i", "npm ci", "npm run"),
     "pnpm": ("pnpm",),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...claims.runners import run_of
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import command, commands_in, is_flag
 from ..orders import Ban
 from ..sentences import CODE, CODES, Sentence
@@ -42,7 +43,7 @@ _IN_WORDS = {
 }
 _SKIPS_HOOKS = forbidding(r"(?:skip|bypass)(?:ping|ing)? (?:the )?(?:git |pre-commit |commit )?hooks?")
 _RUNS_IT = clause(rf"{START}(?:never|do not) (?:run|use)(?: (?:it|this)(?: command| one)?)?(?! ?:)")
-_WHOLE_SUITE = re.compile(r"\b(?:bare|plain|watch mode|(?:all|every|full|entire|whole) \w+)\b")
+_WHOLE_SUITE = lazy_pattern(r"\b(?:bare|plain|watch mode|(?:all|every|full|entire|whole) \w+)\b")
 
 
 def command_bans(sentence: Sentence) -> Iterator[Ban]:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from ...text.lazy_pattern import lazy_pattern
 from ..orders import Deadline, Milestone
 from ..sentences import CODE, Sentence
 from .moments import with_plain_moments
@@ -51,26 +52,26 @@ _CLOSED = (
     r"|and (?:fix|ensure|make|commit|address|resolve|include|verify|before|confirm|check|keep)"
     rf"|to (?:{_PURPOSES})|must|should|also|update|{CODE})(?!\w))"
 )
-_BEFORE = re.compile(
+_BEFORE = lazy_pattern(
     rf"\b(?:before|prior to) (?:you )?(?P<what>(?:{_MILESTONE}|{CODE})"
     rf"(?:(?:,? or |,? and |, | ?[/&] ?)(?:before )?(?:{_MILESTONE}|merging|merge|releasing))*)"
     rf"(?: (?:to|in|that touch(?:es)?|touching) (?P<changed>{CHANGED}))?{_CLOSED}"
 )
 _CHECKLIST = r"(?:checklist|requirements|steps|workflow|verification|validation|quality gates?)"
 _TITLES: dict[Milestone, re.Pattern[str]] = {
-    "commit": re.compile(
+    "commit": lazy_pattern(
         rf"\bpre-commit {_CHECKLIST}|^commit checklist|^pre-commit(?=: (?:always )?run)"
         r"|^(?:all|every|each) commits?(?= must pass)"
         rf"|^when commit?ting(?: changes)?(?: (?:related )?(?:to|in) (?P<changed>{CHANGED}))?(?=,)"
     ),
-    "push": re.compile(rf"\bpre-push (?:{_CHECKLIST}|checks)"),
-    "pull request": re.compile(
+    "push": lazy_pattern(rf"\bpre-push (?:{_CHECKLIST}|checks)"),
+    "pull request": lazy_pattern(
         r"\b(?:(?:pre-)?pr|pull request) (?:checklist|requirements)"
         rf"|\bpre-(?:pr|submission|submit) (?:{_CHECKLIST}|checks)"
         r"|^(?:all|every|each) (?:prs?|pull requests?)(?= must (?:pass|update))"
         r"|\b(?:in|with|for) (?:every|each) (?:pr|pull request)(?=$|[,;])"
     ),
-    "finish": re.compile(
+    "finish": lazy_pattern(
         rf"^definition of done|\b(?:task )?completion (?:checklist|requirements)|^post-(?:change|edit) \w+"
         r"|\b(?:when|once) (?:you are |you're |you )?(?:done|finished|finish|finishing|completing)"
         rf"(?: (?:with |making )?(?:a series of )?{_WORK})?{_CLOSED}"
@@ -83,13 +84,13 @@ _TITLES: dict[Milestone, re.Pattern[str]] = {
 }
 _VERB = r"(?:(?:chang|edit|modify|modifi|touch|updat|add|remov|writ|generat|creat|delet|renam)(?:e|ed|ing)?)"
 _CHANGING = rf"(?:(?:have )?{_VERB}(?:(?:,| or|, or| and|/) ?{_VERB})*)"
-_ONLY_ADDING = re.compile(r"\b(?:add|creat|generat(?:e|ing)\b|remov|delet|renam)")
-_ALSO_EDITING = re.compile(r"\b(?:chang|edit|modif|touch|updat|writ)")
-_ONE_IN_MIND = re.compile(r"\b(?:the|this) (?:file|script|page|change|edit)$")
+_ONLY_ADDING = lazy_pattern(r"\b(?:add|creat|generat(?:e|ing)\b|remov|delet|renam)")
+_ALSO_EDITING = lazy_pattern(r"\b(?:chang|edit|modif|touch|updat|writ)")
+_ONE_IN_MIND = lazy_pattern(r"\b(?:the|this) (?:file|script|page|change|edit)$")
 _CHANGES = r"(?:changes?|edits?|modifications?)"
 _WHAT = rf"(?P<changed>{CHANGED})"
 _AFTER = [
-    re.compile(pattern + _CLOSED)
+    lazy_pattern(pattern + _CLOSED)
     for pattern in (
         rf"\b(?:after|when(?:ever)?|if|any ?time|every time) (?:you |you've )?{_CHANGING}:? {_WHAT}",
         rf"^(?:files? )?changed(?: files?)?: {_WHAT}",
@@ -104,7 +105,7 @@ _AFTER = [
         rf"\bafter (?:editing|implementation|implementing {_WORK}|each task|every task)",
     )
 ]
-_LEFT_OVER = re.compile(r"(?:^|(?<=[:—;] ))(?:[ ,:—]|and )+| ?\( ?\)| +(?=[ ,:;)]|$)")
+_LEFT_OVER = lazy_pattern(r"(?:^|(?<=[:—;] ))(?:[ ,:—]|and )+| ?\( ?\)| +(?=[ ,:;)]|$)")
 
 
 class Found(NamedTuple):

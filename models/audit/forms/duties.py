@@ -6,47 +6,48 @@ from dataclasses import replace
 
 from ...claims.runners import run_of
 from ...claims.tables import SUBJECT_OF, TASK_RUNNERS, Subject
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import Command, command, commands_in
 from ..orders import Deadline, Duty
 from ..sentences import CODE, Sentence
 from .phrases import AUTOMATIC, HEDGE, MUST
 
-SHORTCUT = re.compile(
+SHORTCUT = lazy_pattern(
     r"(?i)^\W*or\b|\b(?:shortcut|shorthand|all-in-one|alternatively|equivalently"
     r"|all of the (?:\w+ ){0,2}above"
     r"|in (?:one|a single) (?:command|step|go)|(?:all|everything) at once"
     r"|or (?:just|simply)|individually|(?:runs|does) both)\b"
 )
 """It offers another way to do what the lines around it demand."""
-_ORDER = re.compile(
+_ORDER = lazy_pattern(
     rf"(?:^|[:;,] |— |\(){MUST}(?:(?:re-?)?run|execute|format|lint|test|type-?check|check|verify"
     r"|validate|ensure|make sure|compile|sync"
     r"|confirm|(?:re-?)?build|(?:re-?)?generate|pass|apply|update|fix|review|keep(?= ⟦)"
     rf"|use(?= {CODE}(?:$|[,;]| to (?:format|lint|check|verify|validate|regenerate|run|test|fix))))\b"
 )
-_PASSES = re.compile(
+_PASSES = lazy_pattern(
     r"\b(?:(?:must|should|needs? to|has to|have to) (?:all |both |always )?"
     r"(?:pass|succeed|be (?:run|green|clean|(?:formatted|linted|checked) (?:with|using)))"
     r"|(?:is|are) (?:required|mandatory))\b"
 )
-_LABELLED = re.compile(rf"(?:^|: |— |\(|\b(?:with|via|using) )(?:always )?{CODE}")
+_LABELLED = lazy_pattern(rf"(?:^|: |— |\(|\b(?:with|via|using) )(?:always )?{CODE}")
 # Past these, the sentence explains or advises, and its commands are no longer demanded.
-_ASIDE = re.compile(
+_ASIDE = lazy_pattern(
     r"; (?!run|then)|, otherwise|\b(?:which|because|since|so that|instead of|rather than|not just|not"
     rf"|(?:and {CODE} )?to (?:auto-?|automatically )fix|to fix|and fix|see)\b(?<!do not)"
     r"|(?<=⟧) — (?!run)|(?<=⟧): (?!run)"
     r"|(?<=⟧) to (?:ensure|verify|check|catch|confirm|make sure)\b(?!.*(?:⟦|\b(?:if|when|unless)\b))"
 )
-_BRACKETS = re.compile(
+_BRACKETS = lazy_pattern(
     r"(?<=⟧) \((?!or )[^()]*\)|\((?:runs|includes|same as|equivalent|alias|see|this|it"
     r"|which|use|fix|auto|although|though|note|takes|because)[^()]*\)"
 )
-_SAMPLE = re.compile(r",? \(?(?:e\.g\.|for example|such as)")
-_UNASKED = re.compile(r"(?<=^run ⟦0⟧)(?: \([^()]*\))? automatically")
-_TERSE = re.compile(rf"(?:[a-z ]+: )?(?:always )?{CODE}(?:(?:,? and|,| \+|,? then| —) {CODE})*(?: —)?")
-_OR_IN_PROSE = re.compile(rf"{CODE},? \(?or (?!(?:just |simply |run |use )*{CODE}|ci will|the \w+ will)")
-_SOME_TESTS = re.compile(r"\b(?:appropriate|relevant|affected|targeted|related|focused) (?:\w+ )?tests?\b")
-_COMMIT = re.compile(r"(?:^|: )always (commit|push)(?: (?:your |the |all )?(?:changes|work))?$")
+_SAMPLE = lazy_pattern(r",? \(?(?:e\.g\.|for example|such as)")
+_UNASKED = lazy_pattern(r"(?<=^run ⟦0⟧)(?: \([^()]*\))? automatically")
+_TERSE = lazy_pattern(rf"(?:[a-z ]+: )?(?:always )?{CODE}(?:(?:,? and|,| \+|,? then| —) {CODE})*(?: —)?")
+_OR_IN_PROSE = lazy_pattern(rf"{CODE},? \(?or (?!(?:just |simply |run |use )*{CODE}|ci will|the \w+ will)")
+_SOME_TESTS = lazy_pattern(r"\b(?:appropriate|relevant|affected|targeted|related|focused) (?:\w+ )?tests?\b")
+_COMMIT = lazy_pattern(r"(?:^|: )always (commit|push)(?: (?:your |the |all )?(?:changes|work))?$")
 _SUBJECTS: dict[Subject, str] = {
     "tests": r"(?:tests|test suite)",
     "lint": r"(?:lint|linters?|linting)(?: checks?)?",
@@ -56,23 +57,23 @@ _SUBJECTS: dict[Subject, str] = {
 _THE = r"(?:(?:the|all|full|existing|unit|relevant|appropriate|affected|related|a) )*"
 _NAMED = rf"{_THE}(?:{'|'.join(_SUBJECTS.values())}|format(?:ter|ting)?)"
 _NAMED_LIST = rf"{_NAMED}(?:(?:,? and |, | ?[/+&] ?){_NAMED})*"
-_BY_NAME = re.compile(
+_BY_NAME = lazy_pattern(
     rf"(?:^|: ){MUST}(?:(?:run |(?=lint|type-?check))(?P<run>{_NAMED_LIST})|"
     rf"(?:(?:ensure|make sure|verify) (?:that )?)?(?P<pass>{_NAMED_LIST})"
     r" (?:must |should )?(?:pass(?:es)?|succeeds?))(?: locally)?(?:$|[,;]| —| and | to )"
 )
-_NOT_A_DUTY = re.compile(
+_NOT_A_DUTY = lazy_pattern(
     r".* --(?:help|version)|(?:cd|export|echo|source|set|cp|mv|rm|mkdir|cat|ls|open|grep"
     r"|rg|gh|glab|git(?! (?:status|diff))"
     r"|(?:\S+ )*(?:pre-commit|prek|lefthook|husky) install)(?: |$)"
 )
-_SCRIPT = re.compile(r"(?:(?:bash|sh|php|node|python3?|ruby) )?[\w.-]*/")
-_CHECKING = re.compile(
+_SCRIPT = lazy_pattern(r"(?:(?:bash|sh|php|node|python3?|ruby) )?[\w.-]*/")
+_CHECKING = lazy_pattern(
     r"fmt|format|lint|check|test|verify|valid|gen"
     r"|tidy|vet|style|spell|black|isort|prettier|pre-?commit"
 )
-_KEEPS_RUNNING = re.compile(r"\b(?:dev|start|serve|server|watch)$")
-_SETUP = re.compile(r"\b(?:setup|deploy|publish|release|clean|install|i|uv sync)$")
+_KEEPS_RUNNING = lazy_pattern(r"\b(?:dev|start|serve|server|watch)$")
+_SETUP = lazy_pattern(r"\b(?:setup|deploy|publish|release|clean|install|i|uv sync)$")
 
 
 def duties_in(sentence: Sentence, words: str, deadline: Deadline, *, listed: bool = False) -> list[Duty]:

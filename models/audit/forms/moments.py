@@ -2,6 +2,7 @@
 
 import re
 
+from ...text.lazy_pattern import lazy_pattern
 from ..sentences import CODE
 from .triggers import KINDS
 
@@ -39,10 +40,10 @@ def _any_of(words: str) -> str:
 
 
 _ENDS = r"(?=$|[,:;)]| —| \(| (?:run|always|please|you must|make sure|ensure|so|with|using|by|to \w+)\b)"
-_BEFORE = re.compile(
+_BEFORE = lazy_pattern(
     rf"\b(?:before|prior to|ahead of)({_phrase(_any_of(_PLAIN + _OF_STEPS), *_STEPS.values())}){_ENDS}"
 )
-_AFTER = re.compile(
+_AFTER = lazy_pattern(
     rf"\b(?:after|whenever|once(?= you)|(?:each|every|any) ?time)"
     rf"({_phrase(_any_of(_PLAIN + _OF_CHANGES), _CHANGE, KINDS, CODE, _PLACES)}){_ENDS}"
 )

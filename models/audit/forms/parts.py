@@ -6,6 +6,7 @@ They may stand anywhere. Any sign of a description, an example, a condition or a
 import re
 from collections.abc import Sequence
 
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import commands_in
 from ..orders import Duty, PathBan
 from ..sentences import CODE, CODES, Sentence
@@ -14,12 +15,12 @@ from .duties import SHORTCUT, duties_in
 from .path_bans import EDITS, PART_OF_A_FILE
 from .phrases import AUTOMATIC, HEDGE, NEVER, paths_at
 
-_FORCE = re.compile(
+_FORCE = lazy_pattern(
     r"\b(?:always|must|should|required|mandatory|make sure|be sure|ensure|remember|needs? to|crucial"
     r"|essential|run|re-?run|execute|finish with"
     r"|(?:validate|verify|format|lint|check) (?:\w+ ){0,3}(?:with|using|via|by))\b"
 )
-_DOUBT = re.compile(
+_DOUBT = lazy_pattern(
     r"\b(?:runs|(?:is|are|will be|gets?) (?:run|executed)|will|would|enforce[sd]|typically|usually|often"
     r"|useful|handy|helpful|good|try|prefer\w*|like|instead|rather|or|not|no|skip\w*|avoid|but|while"
     r"|during|until|once|first|initial|setup|install\w*"
@@ -31,19 +32,19 @@ _DOUBT = re.compile(
     r"|full\b|errors|issues|violations|problems)"
 )
 # Those that follow after other words mostly explain the first, or mend what it finds.
-_FIRST_COMMANDS = re.compile(rf"{CODE}(?:(?:,? (?:and then|and|then)|,| \+) (?:run )?{CODE})*")
-_TO_BE_RUN = re.compile(r"(?:^|[:—(]|\b(?:run|running|execute|with|using|via|pass|command)) ?$")
-_TO_PASS = re.compile(r" (?:\w+ ){0,2}(?:pass(?:es)?|succeeds?|green|clean)\b")
-_PURPOSE = re.compile(r"^to run (?:the|all|them|these)\b[^,]*, ")
+_FIRST_COMMANDS = lazy_pattern(rf"{CODE}(?:(?:,? (?:and then|and|then)|,| \+) (?:run )?{CODE})*")
+_TO_BE_RUN = lazy_pattern(r"(?:^|[:—(]|\b(?:run|running|execute|with|using|via|pass|command)) ?$")
+_TO_PASS = lazy_pattern(r" (?:\w+ ){0,2}(?:pass(?:es)?|succeeds?|green|clean)\b")
+_PURPOSE = lazy_pattern(r"^to run (?:the|all|them|these)\b[^,]*, ")
 
-_NO_EDITS = re.compile(
+_NO_EDITS = lazy_pattern(
     rf"\b{NEVER} (?:be )?(?:{EDITS}|(?:hand-|manually )?edited)(?: (?:it|them|these|those|this)(?: files?)?)?"
     r"(?: (?:by hand|manually|directly))*(?:$|[;,)]| —)"
 )
 _MADE = r"(?:auto-?|automatically |machine-|code-)?generated"
 _GENERATED = (
-    re.compile(rf"(?:^|[;:,] |— |\b(?:the|files (?:in|under)) )({CODES})(?: files?)? (?:is|are) {_MADE}"),
-    re.compile(
+    lazy_pattern(rf"(?:^|[;:,] |— |\b(?:the|files (?:in|under)) )({CODES})(?: files?)? (?:is|are) {_MADE}"),
+    lazy_pattern(
         rf"\b{_MADE} (?:\w+ )?(?:files|code|output|sources|clients?|types|bindings) "
         rf"(?:(?:lives?|goes|go|is|are)(?: \w+)? (?:in|under|to|at) |\()({CODES})"
     ),
@@ -82,7 +83,7 @@ def path_bans_by_parts(sentence: Sentence, earlier: Sequence[Sentence]) -> list[
         if found := next(filter(None, (form.search(each.words) for form in _GENERATED)), None):
             paths = paths_at(each, found[1])
             # Generated code may be a small part of the file or folder that it lives in.
-            is_shared = found.re is _GENERATED[1] and not all(
+            is_shared = found.re.pattern == _GENERATED[1].pattern and not all(
                 re.search("gen|dist|build", path) for path in paths
             )
             is_shorthand = "/" in found[1]  # As in "`ios/`/`macos/Classes`".

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import is_file
 from ..orders import PathBan
 from ..sentences import CODE, CODES, Sentence
@@ -33,7 +34,7 @@ _ACTIONS = {"edit": _EDIT, "read": r"\bread", "stage": "commit|stage|check in"}
 # The object runs to the end of the clause, and may be a list after a colon.
 _BRACKET = r"\([^()]*\)"
 _CLAUSE_END = rf"$|;| —|\)|:(?! ⟦)|{REASON}|{NEXT_CLAUSE}|, or (?:push|run|use) "
-_BAN = re.compile(rf"{FORBIDS}{_VERBS}:? (?P<object>(?:{_BRACKET}|[^()])+?)(?={_CLAUSE_END})")
+_BAN = lazy_pattern(rf"{FORBIDS}{_VERBS}:? (?P<object>(?:{_BRACKET}|[^()])+?)(?={_CLAUSE_END})")
 _EDIT_ANOTHER = clause(rf"{START}(?:edit|modify) {CODE}(?:,| —)? (?:not|never|instead of) (?P<paths>{CODES})")
 _IN_WORDS = {
     forbidding(rf"{EDITS} (?:the )?lock ?files?(?! \(⟦|: ⟦)"): (
@@ -43,22 +44,24 @@ _IN_WORDS = {
     ),
     forbidding(rf"{EDITS} the changelog(?! \(⟦|: ⟦)"): ("CHANGELOG.md",),
 }
-_BETWEEN_ITEMS = re.compile(r"(?:,? (?:or|and|nor) |, )(?![^()]*\))")
+_BETWEEN_ITEMS = lazy_pattern(r"(?:,? (?:or|and|nor) |, )(?![^()]*\))")
 _NOUNS = rf"(?:(?!{NARROWS}|under |inside |within |of |to |like |such |as |into )[a-z/-]+ ?)"
 _PLACE = r"(?:located |that live )?(?:in|under|inside|within|of|from|at|matching|ending (?:in|with))"
 _NAMELY = r"(?:like |such as |: |\((?:e\.g\.,? |like |such as |in |under )?)"
-_ITEM = re.compile(
+_ITEM = lazy_pattern(
     rf"(?P<before>(?>{_NOUNS}){{0,6}}?)(?:(?P<place>{_PLACE}) (?:the )?|{_NAMELY})?"
     rf"(?P<paths>{CODES})(?:,? etc\.?)?\)?(?P<after>(?: [a-z]+){{0,2}}?)"
     rf"(?: {FILLER}| to (?:git|version control|the repo(?:sitory)?)| \((?!{NARROWS})[^()]*\))*"
 )
-_WHOLE_FILES = re.compile(
+_WHOLE_FILES = lazy_pattern(
     r"\b(?:(?:lock)?files?|code|anything|everything|outputs?|artifacts?|contents?|sources?|snapshots?|assets"
     r"|director(?:y|ies)|dirs?|folders?|bundles?|bindings|stubs|submodules?|tree|secrets|credentials"
     r"|the|any|all|a|generated|vendored|built|compiled|local|real|your) ?$"
 )
-_SOME_OF_THEM = re.compile(r"\b(?:existing|old|applied|merged|previous|other|unrelated|large|new|released)\b")
-PART_OF_A_FILE = re.compile(
+_SOME_OF_THEM = lazy_pattern(
+    r"\b(?:existing|old|applied|merged|previous|other|unrelated|large|new|released)\b"
+)
+PART_OF_A_FILE = lazy_pattern(
     r"\b(?:sections?|blocks?|tables?|parts?|partly|partially|markers?|between|fields?|versions?|headers?"
     r"|regions?|lines?|some|most)\b"
 )
@@ -68,14 +71,14 @@ _EDITS_IT = (
     clause(rf"{START}{NEVER} {EDITS}(?: (?:it|them|these|this|those|its)(?: files?| contents| directory)?)?"),
     clause(r"\b(?:must|should) (?:not|never) be (?:manually |hand-|directly )?(?:edited|modified|changed)"),
 )
-_SUBJECT = re.compile(
+_SUBJECT = lazy_pattern(
     rf"{LABEL}(?P<before>(?:[a-z-]+ ){{0,5}}?)(?:(?P<place>under|in|into|inside|at) (?:the )?|\()?"
     rf"(?P<paths>{CODES})\)?(?P<after>(?: (?:files?|directory|folder))?)"
     r"(?:$|:|;|,| —| \(| is | are | contains | holds | (?:must|should) | (?:auto-?)?generated )"
 )
-_IS_MADE = re.compile(r"generated|built|managed|copied|synced|vendored|output|artifact")
-_IS_A_SOURCE = re.compile(r"\b(?:generates|source of truth|(?:generated|compiled) (?:in)?to)\b")
-_LIVES = re.compile(r"(?:(?:is|are|lives?|goes|go|located|written|stored) )+$")
+_IS_MADE = lazy_pattern(r"generated|built|managed|copied|synced|vendored|output|artifact")
+_IS_A_SOURCE = lazy_pattern(r"\b(?:generates|source of truth|(?:generated|compiled) (?:in)?to)\b")
+_LIVES = lazy_pattern(r"(?:(?:is|are|lives?|goes|go|located|written|stored) )+$")
 
 
 def path_bans(sentence: Sentence) -> Iterator[PathBan]:

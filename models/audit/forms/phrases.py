@@ -6,6 +6,7 @@ A clause counts only if it is understood to its end. Words left over may narrow 
 import re
 from collections.abc import Iterator
 
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import MANAGERS, Command, commands_in, paths_in
 from ..sentences import Sentence
 
@@ -45,7 +46,7 @@ RUN = (
 )
 IS_BANNED = r"(?:is|are) (?:strictly )?(?:forbidden|prohibited|banned|not (?:allowed|permitted))"
 LABEL = r"(?:[a-z /&-]{1,30}(?::| —) )?"
-FIRM = re.compile(r"\b(?:always|only|exclusively|must|required|mandatory)\b")
+FIRM = lazy_pattern(r"\b(?:always|only|exclusively|must|required|mandatory)\b")
 
 _CONDITIONS = "if|when|whenever|where|unless|except|only|after|before|once|first time|depending|as needed"
 _SUGGESTIONS = "optional(?:ly)?|consider|may|might|can|could|ideally|recommended|sometimes|as appropriate"
@@ -58,9 +59,9 @@ _SOME_WORK = (
     r"(?:\S+ ){1,4}(?:changes|work|files|edits|code)"
     r"|(?:that|which) (?:touch(?:es)?|affects?|involves?)|touching|affecting|for anything"
 )
-HEDGE = re.compile(rf"\b(?:{_CONDITIONS}|{_SUGGESTIONS}|{_SAMPLES}|{_DENIALS}|{_SOME_WORK})\b")
+HEDGE = lazy_pattern(rf"\b(?:{_CONDITIONS}|{_SUGGESTIONS}|{_SAMPLES}|{_DENIALS}|{_SOME_WORK})\b")
 """With one of these, a thing is not demanded every time."""
-AUTOMATIC = re.compile(
+AUTOMATIC = lazy_pattern(
     r"\b(?:(?<!to )automatic(?:ally)?|hooks?|husky|lint-staged|lefthook|(?:it|this|ci) (?:runs|will run))\b"
 )
 MUST = (
@@ -72,11 +73,11 @@ _VERB = r"(?=(?:run|use|edit|modify|commit|push|force[- ]push|amend|skip|bypass)
 # "Never commit secrets, edit `dist/`, or push to main" forbids each.
 _EARLIER_BANS = rf"(?:(?!{NARROWS})[^;—:]){{1,80}}?(?:(?:⟧|[a-z]s),? or |, (?=[^;—]*, or {_VERB})){_VERB}"
 FORBIDS = rf"{START}{NEVER}:? (?:{_EARLIER_BANS})??"
-_COMPOUND = re.compile(r"[|>]|^\w+=")
+_COMPOUND = lazy_pattern(r"[|>]|^\w+=")
 
 
 def clause(form: str) -> re.Pattern[str]:
-    return re.compile(rf"{form}(?={END})")
+    return lazy_pattern(rf"{form}(?={END})")
 
 
 def forbidding(action: str) -> re.Pattern[str]:

@@ -1,20 +1,20 @@
 """Output that must not be filtered: "never pipe X into `tail`", "do not append `| head` to X"."""
 
-import re
 from collections.abc import Iterator
 
+from ...text.lazy_pattern import lazy_pattern
 from ..orders import PipeBan
 from ..sentences import CODE, CODES, Sentence
 from .phrases import commands_at, forbidding, orders_like
 
-_FILTER = re.compile(r"(?:2>&1 )?\|? ?(head|tail|grep|less|more|tee)\b")
+_FILTER = lazy_pattern(r"(?:2>&1 )?\|? ?(head|tail|grep|less|more|tee)\b")
 _OUTPUT = rf"(?:the )?(?:(?:commands?|output)(?: output| of| from)? )?(?:(?P<source>{CODES}) (?:output )?)?"
 _WHY = r"(?: or similar)?(?: to (?:filter|truncate|limit|shorten) (?:the )?output)?"
 _FORMS = (
     forbidding(rf"pipe {_OUTPUT}(?:to|into|through) (?P<filters>{CODES}){_WHY}"),
     forbidding(rf"(?:append|add|use) (?P<filters>{CODES})(?: (?:to|after|on) (?P<source>{CODES}))?{_WHY}"),
 )
-_WHEN_RUNNING = re.compile(rf"when (?:running|using) ({CODE})(?: tests| commands)?, (?:never|do not)")
+_WHEN_RUNNING = lazy_pattern(rf"when (?:running|using) ({CODE})(?: tests| commands)?, (?:never|do not)")
 
 
 def pipe_bans(sentence: Sentence) -> Iterator[PipeBan]:

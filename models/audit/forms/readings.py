@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import is_file
 from ..orders import Reading
 from ..sentences import CODE, CODES, Sentence
@@ -14,20 +15,20 @@ _WORKING = (
 )
 _ANY_WORK = r"(?:(?:on|any|a|the|new|your|code|work|changes?|edits?|tasks?|anything|else|coding|working) ?)*"
 _HERE = r"(?: ?(?:in|on|to) (?:this|the) (?:repo|repository|project|codebase))?"
-_FIRST = re.compile(
+_FIRST = lazy_pattern(
     rf"(?:\bbefore (?:you )?(?:{_WORKING}(?: or {_WORKING})?|any)"
     rf"(?: (?:on |in |changes (?:to|in) )?(?P<changed>{CHANGED})| {_ANY_WORK})?{_HERE}"
     r"|\bat the (?:start|beginning) of (?:a|each|every|the) (?:new )?(?:session|task|conversation)"
     r"|^(?:required|mandatory) reading|\bfirst$)"
     r"(?= ?(?:$|[,:;)(]|—|read\b|always\b|you\b))"
 )
-_READ = re.compile(
+_READ = lazy_pattern(
     rf"(?:^|[:;,] |— ){MUST}(?:read|review|consult)(?: and (?:follow|understand))? (?:the )?"
     rf"(?:(?:[a-z-]+ ){{1,4}}?(?:\(|in |at ))?(?P<files>{CODES})(?![^;—]* or )"
 )
-_LISTED = re.compile(rf"(?P<files>{CODE})(?:$|:| —| \()")
+_LISTED = lazy_pattern(rf"(?P<files>{CODE})(?:$|:| —| \()")
 # A harness puts these before the model by itself, with no call.
-_LOADED = re.compile(r"(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md$|^\.c(?:laude|ursor)/rules/")
+_LOADED = lazy_pattern(r"(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md$|^\.c(?:laude|ursor)/rules/")
 
 
 def readings_in(sentence: Sentence, leads: Sequence[Sentence]) -> Iterator[Reading]:

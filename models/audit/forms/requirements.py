@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import ANY, Command, command, commands_in, is_flag
 from ..orders import Ban
 from ..sentences import CODE, CODES, Sentence
@@ -31,11 +32,11 @@ _BASE = clause(
     rf" (?:the )?(?P<base>{CODE})(?: branch)?"
     r"(?:,? \(?not \S+)?"
 )
-_SIGN_OFF = re.compile(
+_SIGN_OFF = lazy_pattern(
     r"\b(?:always|must|all|every|required?s?)\b.*\b(?:sign|dco)|\bsign[- ]?off (?:all|every|your|commits)"
     r"|\b(?:sign-?off|dco)\b.*\b(?:required|mandatory)"
 )
-_SIGNS = re.compile(r"(?:git commit (?:.* )?)?(?:-s|--signoff)(?: |$)")
+_SIGNS = lazy_pattern(r"(?:git commit (?:.* )?)?(?:-s|--signoff)(?: |$)")
 
 _LAUNCHES = {
     "uv run": ("python", "pytest"),
@@ -60,7 +61,7 @@ _LAUNCHER_FORMS = (
         rf"(?: (?:for|to|when|before)(?: run| running| execute| executing)? {_THINGS})?"
     ),
 )
-_EVERY_TIME = re.compile(rf"{FIRM.pattern}|\b(?:all|every|everything|prefix|commands)\b")
+_EVERY_TIME = lazy_pattern(rf"{FIRM.pattern}|\b(?:all|every|everything|prefix|commands)\b")
 
 
 def required_flags(sentence: Sentence, earlier: Sequence[Sentence]) -> Iterator[Ban]:

@@ -2,6 +2,7 @@
 
 import re
 
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import is_file, paths_in
 from ..sentences import CODE, CODES, Sentence
 
@@ -48,7 +49,7 @@ CHANGED = (
     rf"|{KINDS}(?: {_FILES}| schemas?| definitions)?|{_FILES})"
 )
 """What is changed: some paths, a kind of file, or any."""
-_PLACED = re.compile(rf"(?P<noun>[a-z]+) (?:in|under|inside) (?:the )?{CODE}")
+_PLACED = lazy_pattern(rf"(?P<noun>[a-z]+) (?:in|under|inside) (?:the )?{CODE}")
 
 
 def files_of(sentence: Sentence, words: str) -> tuple[str, ...] | None:

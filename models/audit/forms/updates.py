@@ -1,8 +1,8 @@
 """A file that has to change along with others: "when you change `P`, update `Q`"."""
 
-import re
 from collections.abc import Iterator
 
+from ...text.lazy_pattern import lazy_pattern
 from ..commands import is_file
 from ..orders import Deadline, Update
 from ..sentences import CODES, Sentence
@@ -11,7 +11,7 @@ from .phrases import AUTOMATIC, HEDGE, MUST, clause, paths_at
 _ENTRY = r"add (?:an?|one) (?:new |changelog )?(?:entry|line|note) (?:to|in)"
 _HOW = r"(?: (?:too|as well|accordingly|to match|in the same (?:commit|change|pr)|with (?:one|an) entry))*"
 _UPDATE = clause(rf"(?:^|[:;,] |— ){MUST}(?:update|{_ENTRY}) (?:the )?(?P<files>{CODES})(?: file)?{_HOW}")
-_BRACKETS = re.compile(r" \((?!if|when|for|only|unless|optional)[^()]*\)")
+_BRACKETS = lazy_pattern(r" \((?!if|when|for|only|unless|optional)[^()]*\)")
 
 
 def updates_in(sentence: Sentence, words: str, deadline: Deadline) -> Iterator[Update]:

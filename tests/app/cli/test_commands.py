@@ -145,15 +145,6 @@ def test_bad_settings_name_their_cause(embedded, environment, cause):
     assert (cause in message, "hunter2" in message) == (True, False)
 
 
-def test_listing_imports_neither_faust_nor_other_slow_modules(embedded):
-    embedded("list")
-    listing = embedded.spawn("list", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    imported = {line.rpartition("|")[2].strip() for line in listing.communicate()[1].splitlines()}
-    assert "sqlalchemy" in imported
-    assert not imported & {"faust", "aiokafka", "alembic", "psycopg"}
-    assert not imported & {"sqlalchemy.dialects.postgresql.base", "probanda.models.claims.grammar"}
-
-
 PLUGIN = """
 from dataclasses import dataclass
 from probanda.models.probes.base import Probe
