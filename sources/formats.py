@@ -7,6 +7,10 @@ from ..models import limits
 from ..models.errors import BadInput
 from .claude_code.transcript import TranscriptReader
 from .codex.rollout import RolloutReader
+from .conversations.atif import AtifReader
+from .conversations.gemini_cli import GeminiReader
+from .conversations.message_lists import MessageListReader
+from .conversations.opencode import OpenCodeReader
 from .copilot.session import CopilotReader
 from .dsh.session import SessionReader
 from .dsh_plugins.ask_trace import AskTraceReader
@@ -26,11 +30,15 @@ _ASKED_IN_ORDER: tuple[type[Reader], ...] = (
     RolloutReader,
     SessionReader,
     CopilotReader,
+    GeminiReader,
+    OpenCodeReader,
+    AtifReader,
     OtelReader,
     SelfTestReader,
     AskTraceReader,
     ReflectionStateReader,
     HeartbeatReader,
+    MessageListReader,
 )
 READERS: dict[str, type[Reader]] = {reader.format: reader for reader in _ASKED_IN_ORDER}
 FORMATS_WITH_USAGE = {each.format for each in (TranscriptReader, RolloutReader, SessionReader, OtelReader)}

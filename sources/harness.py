@@ -50,6 +50,8 @@ class HarnessReader(ABC, Generic[_Memory]):
         self.pairing = Pairing(self.memory.unpaired, self.checked)
         self.place: tuple[str, int] | None = None
         """The file and line of the record that is being read, where the caller knows them."""
+        self.written_at = now
+        """When the file was last changed, where the caller knows. It stands in for times that it lacks."""
 
     @abstractmethod
     def take(self, record: Record) -> None:

@@ -35,6 +35,13 @@ def belongs_to(root: str, project: str | None, cwd: str | None) -> bool:
     return is_plain_subfolder or project_at(cwd).casefold() == name
 
 
+def folder_named_in(marker: str) -> str:
+    """What a harness has noted of a project's place, in a file beside its logs."""
+    with suppress(OSError, ValueError):
+        return storable(_text(Path(marker)).strip())
+    return ""
+
+
 def _repository_at(folder: str) -> _Repository | None:
     path = Path(folder)
     if not path.is_absolute() or folder.startswith(("//", "\\\\")):  # A log must not lead to another host.

@@ -54,10 +54,43 @@ HARNESS_TOOLS: dict[str, dict["ToolRole", str]] = {
         "neutral": "report_intent skill sql store_memory task_complete write_bash stop_bash "
         "write_powershell stop_powershell",
     },
+    "gemini-cli": {
+        "shell": "run_shell_command",
+        "read": "read_file read_many_files read_mcp_resource",
+        "search": "glob grep_search search_file_content list_directory",
+        "probing": "google_web_search web_fetch get_internal_docs list_mcp_resources",
+        "mutating": "replace write_file",
+        "planning": "write_todos enter_plan_mode exit_plan_mode",
+        "ask": "ask_user",
+        "delegate": "invoke_agent delegate_to_agent codebase_investigator",
+        "neutral": "activate_skill save_memory update_topic complete_task",
+    },
+    "opencode": {
+        "shell": "bash",
+        "read": "read",
+        "search": "glob grep list lsp",
+        "probing": "webfetch websearch codesearch",
+        "mutating": "edit multiedit write patch apply_patch",
+        "planning": "todowrite todoread plan_enter plan_exit",
+        "ask": "question",
+        "delegate": "task",
+        "neutral": "skill invalid batch",
+    },
+}
+
+# A saved conversation may be any agent's. These are the tools of Terminus and OpenHands, and names that are
+# safe to take from the harnesses above.
+HARNESS_TOOLS["atif"] = HARNESS_TOOLS["messages"] = {
+    "shell": "bash_command execute_bash",
+    "read": "read_many_files",
+    "search": "grep_search search_file_content",
+    "probing": "google_web_search webfetch websearch",
+    "planning": "task_tracker write_todos todowrite todoread",
+    "neutral": "think finish mark_task_complete execute_ipython_cell",
 }
 
 # Their tools' names are too common, such as `create` and `sql`, to say anything of another agent's.
-ONLY_THEIR_OWN = frozenset({"copilot"})
+ONLY_THEIR_OWN = frozenset({"copilot", "gemini-cli", "opencode", "atif", "messages"})
 
 COMMON_TOOLS: dict["ToolRole", str] = {
     "shell": "sh zsh powershell cmd run_command run_shell_command execute_command",
@@ -75,4 +108,6 @@ EDITORS = frozenset({"str_replace_editor", "str_replace_based_edit_tool"})
 HARMLESS = frozenset(
     {"Skill", "ToolSearch", "ScheduleWakeup", "CronCreate", "CronDelete", "tool_search", "skill", "report"}
     | {"report_intent", "sql", "store_memory", "task_complete", "stop_bash", "stop_powershell"}
+    | {"activate_skill", "save_memory", "update_topic", "complete_task", "invalid"}
+    | {"think", "finish", "mark_task_complete"}
 )

@@ -141,6 +141,8 @@ class LogFile:
 
     def _records(self, reader: Reader, entries: Iterable[Entry]) -> Iterator[Found]:
         in_a_row = 0
+        if isinstance(reader, HarnessReader) and self._file.status and not self._file.pipe:
+            reader.written_at = max(0, self._file.status.st_mtime_ns // 1_000_000)
         for line, entry in entries:
             if not isinstance(entry, Fault):
                 if isinstance(reader, HarnessReader):

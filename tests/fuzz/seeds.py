@@ -2,6 +2,7 @@
 
 import json
 
+from support import conversations as made
 from support import plugin_files
 from support.dsh_logs import SHAPES, DshLog, text
 from support.rollouts import Rollout, exited
@@ -61,7 +62,53 @@ def dsh():
     return [log.records for log in logs]
 
 
-MORE = {"claude-code": claude_code(), "codex": codex(), "dsh": dsh()}
+def messages():
+    reply = made.say("assistant", "The tests pass.") | {"usage": {"prompt_tokens": 2}, "timestamp": START}
+    items = [
+        {"type": kind, "call_id": "c", "name": "a"} for kind in ("function_call", "function_call_output")
+    ]
+    bare = [made.say("system", "p"), made.say("user", "hi"), *made.openai_call("a", {}, "Error: no"), reply]
+    return [bare, [{"session_id": "s", "input": [*items, reply]}]]
+
+
+def atif():
+    step = made.atif_step(
+        "finish", {"message": "Done"}, "", timestamp=START, metrics={"prompt_tokens": 2, "cost_usd": 1}
+    )
+    copied, summary = (
+        step | {"is_copied_context": True},
+        {"source": "system", "extra": {"context_management": {}}},
+    )
+    child = made.trajectory(step | {"extra": {"is_sidechain": True}})
+    return [[made.trajectory(copied, summary, step, subagent_trajectories=[child], extra={"reward": 1})]]
+
+
+def gemini_cli():
+    call = made.gemini_call(
+        2, "read_file", {"offset": 1, "start_line": 2}, "cancelled", error="[Operation Cancelled]"
+    )
+    reply = made.gemini_message(
+        1, tokens={"input": 2, "thoughts": 1}, toolCalls=[call, call | {"status": "executing"}]
+    )
+    summary = {"$set": {"messages": [made.gemini_message(3, "user", [{"text": "<state_snapshot>"}])]}}
+    return [[made.gemini_header(kind="subagent", directories=["/work/repo"], messages=[reply]), summary]]
+
+
+def opencode():
+    times = {"start": START, "end": START + 1}
+    call = made.opencode_call(
+        "apply_patch", {"patchText": "*** Add File: a"}, "error", error="no", time=times
+    )
+    reply = made.opencode_message(1, "assistant", call, tokens={"input": 2, "cache": {"read": 1}}, cost=1)
+    return [
+        [made.opencode_session(reply, made.opencode_message(2, "user", {"type": "compaction"}), parentID="p")]
+    ]
+
+
+MORE = {
+    each.__name__.replace("_", "-"): each()
+    for each in (claude_code, codex, dsh, messages, atif, gemini_cli, opencode)
+}
 
 HYPOTHESIS = {"statement": "s", "prediction": "p", "since": "7d", "threshold": 3}
 HYPOTHESIS_FILES = [

@@ -65,7 +65,12 @@ def test_a_harness_labels_its_events_and_is_their_default_agent(harness, read):
 def test_ids_depend_on_neither_the_files_name_nor_the_time_of_reading(name, read, tmp_path):
     copy = tmp_path / "another name"
     copy.write_bytes(jsonl(SAMPLES[name]))
-    assert Importer()(copy, now=NOW + 1).events == read(SAMPLES[name]).events
+    later, first = Importer()(copy, now=NOW + 1).events, read(SAMPLES[name]).events
+    assert list(map(without_stand_in, later)) == list(map(without_stand_in, first))
+
+
+def without_stand_in(event):
+    return event.model_copy(update={"at": 0}) if event.untimed else event
 
 
 @pytest.mark.parametrize("way", SAVED)

@@ -6,6 +6,7 @@ and wherever the format holds content, PRIVATE stands there.
 
 import json
 
+from support import conversations as made
 from support.copilot_logs import CopilotLog
 from support.dsh_logs import DshLog
 from support.importing import native
@@ -54,6 +55,34 @@ def _copilot():
     return log.records
 
 
+def _gemini_cli():
+    read = made.gemini_call(2, "read_file", {"file_path": "/work/repo/a.py"}, output=PRIVATE)
+    run = made.gemini_call(4, "run_shell_command", {"command": _COMMAND}, output="Output: no\nExit Code: 2")
+    replies = made.gemini_message(1, toolCalls=[read]), made.gemini_message(3, text=PRIVATE, toolCalls=[run])
+    return [made.gemini_header(), *replies]
+
+
+def _opencode():
+    read = made.opencode_call("read", {"filePath": "a.py"}, output=PRIVATE)
+    run = made.opencode_call("bash", {"command": _COMMAND}, output="no", metadata={"exit": 2})
+    prompt = made.opencode_message(0, "user", {"type": "text", "text": PRIVATE})
+    return [made.opencode_session(prompt, made.opencode_message(1, "assistant", read, run))]
+
+
+def _atif():
+    read = made.atif_step(
+        "Read", {"file_path": "a.py"}, PRIVATE, message=PRIVATE, extra={"cwd": "/work/repo"}
+    )
+    run = made.atif_step("Bash", {"command": _COMMAND}, "no", extra={"tool_result_is_error": True})
+    return [made.trajectory(read, run, agent={"name": "atif"})]
+
+
+def _messages():
+    read = made.openai_call("read", {"file_path": "a.py"}, PRIVATE)
+    run = made.anthropic_call("bash", {"command": _COMMAND}, "no", is_error=True)
+    return [{"project": "repo", "reward": 0, "messages": [made.say("user", PRIVATE), *read, *run]}]
+
+
 def _otel():
     def request(number, tool, arguments, status):
         attributes = {
@@ -81,5 +110,9 @@ SAMPLES = {
     "codex": _codex(),
     "dsh": _dsh(),
     "copilot": _copilot(),
+    "gemini-cli": _gemini_cli(),
+    "opencode": _opencode(),
+    "atif": _atif(),
+    "messages": _messages(),
     "otel": _otel(),
 }

@@ -40,7 +40,7 @@ def ingest_command(
     ] = 1,
     as_json: o.JsonFlag = False,
 ) -> None:
-    """Read what is new in logs: Claude Code, Codex, DSH, Copilot CLI, OpenTelemetry or native events."""
+    """Read what is new in logs: harness sessions, message lists, ATIF, OpenTelemetry or native events."""
     with opened() as app:
         if follow:
             reply = ingest_output.follow_until_stopped(app, paths, agent, interval, quiet=wants_json(as_json))
