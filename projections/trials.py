@@ -28,6 +28,11 @@ score_rows = projection(
 _SAMPLES = """FROM sample_rows m WHERE m.generation = a.generation AND m.revision = t.revision
     AND m.agent = a.agent AND m.session = a.session"""
 VIEWS = {
+    "session_scores": View(
+        f"SELECT agent, session, score FROM score_rows WHERE generation = {LIVE}",
+        columns="agent session score:float",
+        order="agent session",
+    ),
     "trials": View(
         f"""
         SELECT id, hypothesis, rule, status, TIME(started_at) AS started_at, TIME(stopped_at) AS stopped_at

@@ -59,6 +59,7 @@ EXAMPLES = {
     ],
     "compare": ["probanda compare tools-work --by tool", "probanda compare plans-first"],
     "changes": ["probanda changes", "probanda changes --agent support --since 7d"],
+    "outcomes": ["probanda outcomes", "probanda outcomes --agent support --since 30d --all"],
     "usage": ["probanda usage --by project", "probanda usage --by day --since 7d"],
     "effect": ["probanda effect rereads --baseline 30d", "probanda effect rereads --at 2026-03-02"],
     "trial start": ['probanda trial start rereads --rule "Do not read unchanged lines twice."'],

@@ -26,7 +26,7 @@ COMMANDS = {
     "mcp": ("mcp",),
     "harnesses": ("hook", "install", "uninstall", "spool"),
     "audit": ("audit",),
-    "analysis": ("backtest", "compare", "effect"),
+    "analysis": ("backtest", "compare", "effect", "outcomes"),
     "changes": ("changes",),
     "trials": ("trial",),
     "usage": ("usage",),

@@ -32,6 +32,7 @@ from .hypotheses.applying import apply_declared_claims
 from .hypotheses.descriptions import listing
 from .hypotheses.lifecycle import add_starters
 from .hypotheses.lookup import standings_of
+from .outcomes import pointer_to_outcomes
 
 SHOWN = 5
 
@@ -47,6 +48,7 @@ def report(app: Probanda, paths: Sequence[Path], agent: str | None = None, works
     with app.reading() as snapshot:
         found = standings_of(snapshot)
         reply |= _totals(snapshot) | {"hypotheses": listing(snapshot, found)}
+        reply["notes"] = [*reply["notes"], *pointer_to_outcomes(snapshot)]
     reply |= _assessment(app, found, workspace, reply["notes"])
     steps = [{"what": each["what"], "command": each["command"]} for each in reply["attention"][:SHOWN]]
     return reply | {"next": steps or [_other_step(reply["calls"])]}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, text
+from sqlalchemy import ColumnElement, Connection, FromClause, Row, Table, func, select, text
 
 from ...models.events import Event, SessionStart, stored_event
 from ...models.hypotheses.hypothesis import Terms
@@ -19,6 +19,13 @@ from .history import in_partition
 
 def scope(table: Table, generation: int, agent: str | None = None) -> list[ColumnElement[bool]]:
     return [table.c.generation == generation, *([] if agent is None else [table.c.agent == agent])]
+
+
+def same_session(first: FromClause, second: FromClause) -> ColumnElement[bool]:
+    generation, agent, session = (
+        first.c[name] == second.c[name] for name in ("generation", "agent", "session")
+    )
+    return generation & agent & session
 
 
 def evidence(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, Subquery, func, select
+from sqlalchemy import Connection, Select, Subquery, func, select
 
 from ...models.limits import MAX_TRIAL_SESSIONS
 from ...models.trials.results import TrialSession
@@ -15,6 +15,7 @@ from ..rates import sample_rows
 from ..sessions import agent_totals, session_rows, stretch_rows
 from ..trials import assignment_rows, score_rows, trial_rows
 from ..usage import usage_rows
+from .facts import same_session
 
 SessionKey = tuple[str, str]
 
@@ -28,11 +29,11 @@ class Assigned(NamedTuple):
 def assigned(connection: Connection, generation: int, trial: Trial) -> Assigned:
     """With their trials and hits alone, which is all that the call needs."""
     own, samples = _assignments(generation, trial), sample_rows
-    measured = _same_session(own, samples) & (samples.c.revision == trial.revision.key)
+    measured = same_session(own, samples) & (samples.c.revision == trial.revision.key)
     session = own.c.at, own.c.agent, own.c.session, own.c.arm, session_rows.c.ended
     query = (
         select(*session, func.sum(samples.c.trials), func.sum(samples.c.hits))
-        .select_from(own.join(session_rows, _same_session(own, session_rows)).outerjoin(samples, measured))
+        .select_from(own.join(session_rows, same_session(own, session_rows)).outerjoin(samples, measured))
         .group_by(*session)
         .order_by(*session)
     )
@@ -51,7 +52,7 @@ def with_details(
     own = _assignments(generation, trial)
     calls = {(row[0], row[1]): (row[2], int(row[3] or 0)) for row in connection.execute(_calls(own))}
     scored = select(own.c.agent, own.c.session, score_rows.c.score).join(
-        score_rows, _same_session(own, score_rows)
+        score_rows, same_session(own, score_rows)
     )
     scores = {(agent, session): score for agent, session, score in connection.execute(scored)}
     tokens = _tokens(connection, generation, trial, own)
@@ -82,20 +83,13 @@ def _assignments(generation: int, trial: Trial) -> Subquery:
     return query.order_by(*table.c["at", "agent", "session"]).limit(MAX_TRIAL_SESSIONS).subquery()
 
 
-def _same_session(first: FromClause, second: FromClause) -> ColumnElement[bool]:
-    generation, agent, session = (
-        first.c[name] == second.c[name] for name in ("generation", "agent", "session")
-    )
-    return generation & agent & session
-
-
 def _calls(own: Subquery) -> Select[Any, Any, int, Any]:
     """Each session's calls with a known outcome, and those of them that succeeded."""
     stretches, events = stretch_rows, event_rows
     within = events.c.position.between(stretches.c.position, stretches.c.last_position)
     return (
         select(own.c.agent, own.c.session, func.count(events.c.ok), func.sum(events.c.ok))
-        .join(stretches, _same_session(own, stretches))
+        .join(stretches, same_session(own, stretches))
         .join(
             events,
             (events.c.part == stretches.c.part)

@@ -7,7 +7,9 @@ import typer
 from ....models.errors import BadInput
 from ....models.hypotheses.proposals import Proposal, moment
 from ....models.text.json_object import Json
+from ....models.text.wording import counted
 from ...services import analysis
+from ...services import outcomes as scored
 from ...wiring import wall_clock
 from .. import completion, render
 from .. import options as o
@@ -162,3 +164,34 @@ def _show_effect(reply: Json) -> None:
     table(f"|{_RATE_HEADINGS}", rows)
     for warning in (*reply["warnings"], *reply["notes"]):
         warn(warning)
+
+
+@commands.command(rich_help_panel=PANEL)
+def outcomes(
+    agent: o.Agent = None,
+    since: Annotated[str | None, typer.Option(help="A time, or how far back to look, as in 7d.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Also list the gaps that may be chance.")] = False,
+    as_json: o.JsonFlag = False,
+) -> None:
+    """Which habits go with failed tasks, among the sessions that have a score."""
+    with opened() as app, app.reading() as snapshot:
+        reply = scored.outcomes(
+            snapshot, agent, None if since is None else moment(since, app.now(), "--since")
+        )
+    emit(as_json, reply, lambda reply: _show_outcomes(reply, every))
+
+
+def _show_outcomes(reply: Json, every: bool) -> None:
+    say(reply["summary"])
+    shown = [each for each in reply["habits"] if each["shown"]]
+    others = reply["habits"][len(shown) :]
+    for each in shown:
+        say(text("· ", "dim") if each["confounder"] else text("✗ ", "bold red"), each["summary"], indent=2)
+    if others and every:
+        say(text("May be chance", "bold"))
+        for each in others:
+            say(text("· ", "dim"), each["summary"], indent=2)
+    elif others:
+        say(text(f"--all lists {counted(len(others), 'gap')} that may be chance.", "dim"))
+    for note in reply["notes"]:
+        warn(note)

@@ -12,6 +12,7 @@ from ...services import analysis
 from ...services.changes import changes
 from ...services.hypotheses import descriptions
 from ...services.hypotheses.lookup import hypothesis_named
+from ...services.outcomes import outcomes
 from ...services.store.status import status
 from ...services.usage import usage
 from .. import visibility
@@ -21,6 +22,7 @@ from ..openapi import takes
 from .hypotheses import HypothesisId
 
 router = APIRouter(prefix="/v1")
+SinceQuery = Annotated[str | None, Query(description="A time, or how far back to look, as in 7d.")]
 
 
 class Backtest(Proposal):
@@ -38,15 +40,19 @@ def list_tools(caller: Reader, agent: AgentQuery = None) -> list[Json]:
 
 
 @router.get("/changes")
-def list_changes(
-    caller: Reader,
-    agent: AgentQuery = None,
-    since: Annotated[str | None, Query(description="A time, or how far back to look, as in 7d.")] = None,
-) -> list[Json]:
+def list_changes(caller: Reader, agent: AgentQuery = None, since: SinceQuery = None) -> list[Json]:
     """The tools and hypotheses whose rates have changed. Those that are still worse come first."""
     start = None if since is None else moment(since, caller.app.now(), "since")
     with caller.app.reading() as snapshot:
         return changes(snapshot, caller.narrow(agent), start)
+
+
+@router.get("/outcomes")
+def show_outcomes(caller: Reader, agent: AgentQuery = None, since: SinceQuery = None) -> Json:
+    """Which habits go with lower scores. It shows no cause."""
+    start = None if since is None else moment(since, caller.app.now(), "since")
+    with caller.app.reading() as snapshot:
+        return outcomes(snapshot, caller.narrow(agent), start)
 
 
 @router.get("/asks")
@@ -61,7 +67,7 @@ def show_usage(
     caller: Reader,
     agent: AgentQuery = None,
     by: Annotated[Name | None, Query(description="agent, session, depth, day, or a label.")] = None,
-    since: Annotated[str | None, Query(description="A time, or how far back to look, as in 7d.")] = None,
+    since: SinceQuery = None,
 ) -> Json:
     """Tokens, and their cost where the log or the server's price table gives it."""
     return usage(caller.app, by, caller.narrow(agent), since)
