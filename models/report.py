@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 
 from .hypotheses.reviews import draft_rule
 from .hypotheses.standing import Standing
-from .hypotheses.wording import rate_words_of
+from .hypotheses.wording import probe_of, rate_words_of
+from .probes.only_after import OnlyAfter
 from .rate_changes import RateChange
 from .stats.rates import percent
 from .text.json_object import Json
-from .text.wording import counted
+from .text.wording import counted, quoted, some_of
 
 News = Literal["bad", "good", "early", "unmeasured"]
 
@@ -56,7 +57,7 @@ def news_of(standing: Standing) -> News:
         return "bad" if totals.violated else "good"
     if terms.decide == "count":
         return "early" if not standing.is_finding else "bad" if totals.violated else "good"
-    if standing.call == "above" or (terms.kind == "claim-backed" and totals.violated):
+    if standing.call == "above" or (totals.violated and _judges_claims(standing)):
         return "bad"  # However rare, a false claim is worth a look.
     return "good" if standing.call == "below" else "early"
 
@@ -66,7 +67,7 @@ def figure_of(standing: Standing) -> str:
     terms, totals, starter = standing.revision.terms, standing.totals, _is_starter(standing)
     unit, hit = _STARTER_WORDS[terms.kind] if starter else rate_words_of(terms)
     hits, trials = totals.shares.hits, totals.shares.trials
-    if terms.kind == "claim-backed":  # The sessions that are still open count too.
+    if _judges_claims(standing):  # The sessions that are still open count too.
         hits, trials = totals.violated, totals.violated + totals.survived
     if terms.decide != "rate" or not trials:
         figure = counted(totals.violated, "violation")
@@ -74,11 +75,27 @@ def figure_of(standing: Standing) -> str:
         figure = f"{f'only {percent(hits / trials)} of' if hits else 'no'} {unit} {hit}"
     else:
         figure = f"{hits:,} of {trials:,} {unit} {hit}"
-    return figure if starter else f'{figure} ("{terms.statement}")'
+    return figure if starter or is_declared_claim(standing) else f'{figure} ("{terms.statement}")'
 
 
 def _is_starter(standing: Standing) -> bool:
     return standing.hypothesis.source == "starter" and standing.revision.terms.kind in _STARTER_WORDS
+
+
+def _judges_claims(standing: Standing) -> bool:
+    probe = probe_of(terms := standing.revision.terms)
+    return terms.kind == "claim-backed" or (isinstance(probe, OnlyAfter) and probe.judges_claims)
+
+
+def is_declared_claim(standing: Standing) -> bool:
+    return standing.hypothesis.source == "starter" and standing.revision.terms.kind == OnlyAfter.kind
+
+
+def claim_concern(standing: Standing, session: str, latest: str) -> Concern:
+    """It offers no rule, as an agent that writes no code has no rules file."""
+    name, details = standing.hypothesis.id, (f"The latest, in session {session}: {latest}.",)
+    summary, reach = f"{figure_of(standing)}.", standing.totals.violated
+    return Concern("hypothesis", name, summary, reach, "See each one", f"probanda show {name}", details)
 
 
 def hypothesis_concern(standing: Standing) -> Concern:
@@ -93,8 +110,19 @@ def hypothesis_concern(standing: Standing) -> Concern:
     return Concern("hypothesis", name, f"{figure_of(standing)}.", sessions or totals.violated, what, command)
 
 
-def change_concern(found: RateChange) -> Concern:
-    details = tuple(filter(None, [found.labels_in_words]))
+def change_concerns(worse: Sequence[RateChange]) -> list[Concern]:
+    """One bad deploy is one concern. A tool's change leads, as it is nearest to the cause."""
+    together: dict[object, list[RateChange]] = {}
+    for each in worse:
+        first = each.change.first
+        together.setdefault((first.agent, first.session, each.labels_in_words), []).append(each)
+    return [_change_concern(*sorted(group, key=lambda each: not each.tool)) for group in together.values()]
+
+
+def _change_concern(found: RateChange, *others: RateChange) -> Concern:
+    names = [f"the tool {quoted(each.tool)}" if each.tool else f"{each.hypothesis}" for each in others]
+    also = f"Also worse from then on: {some_of(names)}." if names else None
+    details = tuple(filter(None, [found.labels_in_words, also]))
     what, command = "See all changes", "probanda changes"
     return Concern("change", found.id, found.summary, found.change.since.sessions, what, command, details)
 

@@ -34,7 +34,7 @@ def due_notices(connection: Connection, now: int) -> list[NoticeRaised]:
                 connection, generation, standing.revision.key, confirmed_at
             )
             due.append(worse_notice(standing, before, since, now))
-        else:
+        elif standing.status == "finding" and standings.fitting(connection, generation, [standing]):
             due.append(finding_notice(standing, now))
     return [notice for notice in due if notice] + due_trial_notices(connection, generation, now)
 

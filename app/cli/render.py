@@ -93,7 +93,7 @@ def evidence(pieces: Sequence[Json]) -> None:
         if transcript := piece["detail"].get("transcript"):
             line = piece["detail"].get("line")
             say(text(f"{transcript}:{line}" if line else transcript, "dim"), indent=6)
-        if call := piece.get("call"):
+        if (call := piece.get("call")) and f'"{call.get("text")}"' not in piece["detail"]["summary"]:
             say(text(_call_line(call), "dim"), indent=6)
 
 

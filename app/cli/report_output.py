@@ -73,7 +73,12 @@ def _show_the_rest(reply: Json) -> None:
         remarks.append(f"Too few sessions to judge {some_of(reply['tooEarly'])} (probanda list).")
     if reply["notMeasured"]:
         remarks.append(f"No evidence for {some_of(reply['notMeasured'])}; `probanda show ID` says why.")
-    if reply["unknownRoleTools"]:
+    if reply["unknownRoleShare"] == 1:
+        remarks.append(
+            f"If any of the tools ({some_of(reply['unknownRoleTools'], 3)}) reads or changes files, "
+            "say so under [roles] in config.toml, and more is checked."
+        )
+    elif reply["unknownRoleTools"]:
         named = f" ({some_of(reply['unknownRoleTools'], 3)}); [roles] in config.toml can give them one"
         advice = named if reply["unknownRoleShare"] >= _NOTABLE_UNKNOWN_SHARE else ""
         share = percent(reply["unknownRoleShare"])

@@ -41,7 +41,7 @@ def totals_of(agents: Sequence[Json]) -> Json:
 
 
 def overview(view: Viewing) -> Json:
-    found, agents = in_view(view), agent_rows(view)
+    found, agents = standings.fitting(*view.snapshot, in_view(view)), agent_rows(view)
     findings = [each for each in found if each.status == "finding"]
     others = [each for each in found if each.status not in ("finding", "archived")]
     shown = listing(view.snapshot, [*findings[:_FINDINGS], *others[:_OTHERS]])

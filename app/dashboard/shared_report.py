@@ -5,6 +5,7 @@ import hashlib
 
 from markupsafe import Markup
 
+from ...projections.queries.standings import fitting
 from ..services.events.ingest import stored_notes
 from ..services.hypotheses.descriptions import listing
 from ..wiring import Probanda
@@ -28,7 +29,8 @@ def _allowed(text: str) -> str:
 def shareable_report(app: Probanda) -> str:
     with app.reading() as snapshot:
         view = Viewing(snapshot, Filters(), app.now())
-        found, agents = [each for each in in_view(view) if each.status != "archived"], agent_rows(view)
+        found = [each for each in fitting(*snapshot, in_view(view)) if each.status != "archived"]
+        agents = agent_rows(view)
         values: dict[str, object] = {
             "hypotheses": listing(snapshot, found),
             "charts": {

@@ -5,21 +5,25 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+import orjson
+
 from ...models.errors import BadInput
 from ...models.hypotheses.standing import Standing
 from ...models.report import (
     HABITS,
     Concern,
-    change_concern,
+    change_concerns,
+    claim_concern,
     discovery_concern,
     figure_of,
     hypothesis_concern,
+    is_declared_claim,
     news_of,
     rules_concern,
     worst_first,
 )
 from ...models.text.json_object import Json
-from ...projections.queries import facts
+from ...projections.queries import facts, standings
 from ...sources.files.pipe import STANDARD_INPUT
 from ...workspace.harness_homes import transcript_folders
 from ..wiring import Probanda, Snapshot
@@ -47,9 +51,11 @@ def report(app: Probanda, paths: Sequence[Path], agent: str | None = None, works
     reply: Json = {"ingest": imported, "notes": stored_notes(app) or imported["notes"]}
     with app.reading() as snapshot:
         found = standings_of(snapshot)
+        offered = standings.fitting(*snapshot, found)
         reply |= _totals(snapshot) | {"hypotheses": listing(snapshot, found)}
         reply["notes"] = [*reply["notes"], *pointer_to_outcomes(snapshot)]
-    reply |= _assessment(app, found, workspace, reply["notes"])
+    reply["notApplicable"] = [each.hypothesis.id for each in found if each not in offered]
+    reply |= _assessment(app, offered, workspace, reply["notes"])
     steps = [{"what": each["what"], "command": each["command"]} for each in reply["attention"][:SHOWN]]
     return reply | {"next": steps or [_other_step(reply["calls"])]}
 
@@ -87,23 +93,32 @@ def _assessment(app: Probanda, found: Sequence[Standing], workspace: Path, notes
     judged = [each for each in found if each.hypothesis.id not in covered and each.status != "refuted"]
     bad = [each for each in judged if news_of(each) == "bad"]
     harmless = [each for each in bad if not _is_worth_a_rule(app, each, discovered.since)]
-    own = [hypothesis_concern(each) for each in bad if each not in harmless]
+    own = [hypothesis_concern(each) for each in bad if each not in harmless and not is_declared_claim(each)]
     with app.reading() as snapshot:
+        unbacked = [_claim_concern(snapshot, each) for each in bad if is_declared_claim(each)]
         worse = still_worse(snapshot, found)
     concerns: list[Concern] = worst_first(
-        [change_concern(each) for each in worse],
+        sorted(unbacked, key=lambda concern: -concern.reach),
+        change_concerns(worse),
         [rules_concern(broken)] if broken else [],
         [discovery_concern(each) for each in current],
         sorted(own, key=lambda concern: -concern.reach),
     )
+    early = [each.hypothesis.id for each in judged if news_of(each) == "early"]
     return {
         "attention": [concern._asdict() for concern in concerns],
         "fine": [figure_of(each) for each in judged if news_of(each) == "good" and not each.is_outdated],
         "notAdvised": [HABITS[each.revision.terms.kind] for each in harmless],
-        "tooEarly": [each.hypothesis.id for each in judged if news_of(each) == "early"],
+        "tooEarly": [name for name in early if all(name != each.hypothesis for each in worse)],
         "notMeasured": [each.hypothesis.id for each in judged if news_of(each) == "unmeasured"],
         "rulesAdopted": [each.hypothesis.id for each in with_rule],
     }
+
+
+def _claim_concern(snapshot: Snapshot, standing: Standing) -> Concern:
+    for latest in facts.evidence(*snapshot, standing.revision.key, 1, violations_first=True):
+        return claim_concern(standing, latest.session, orjson.loads(latest.detail)["summary"])
+    return hypothesis_concern(standing)
 
 
 def _is_worth_a_rule(app: Probanda, standing: Standing, since: int | None) -> bool:

@@ -1,11 +1,20 @@
 """The hypotheses that a first report adds. They cover the whole fleet and all of its history."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ..claims.declared import Declared, DeclaredClaim, declared_from
 from ..errors import BadInput
 from ..probes.registry import build_probe
 from .proposals import Proposal
+from .standing import Standing
+
+_ROLE_NEEDED = {
+    "read-repeat": "read",
+    "plan-before-action": "planning",
+    "probe-before-action": "mutating",
+    "claim-backed": "mutating",
+}
 
 
 def _starter(statement: str, prediction: str, bound: float, **probe: Any) -> Proposal:
@@ -57,9 +66,25 @@ STARTERS = {
 }
 
 
+def may_not_fit(standing: Standing) -> bool:
+    """Whether that depends on the fleet's tools. One that somebody has reviewed is theirs."""
+    hypothesis, kind, totals = standing.hypothesis, standing.revision.terms.kind, standing.totals
+    if hypothesis.source != "starter" or hypothesis.reviews or kind not in _ROLE_NEEDED:
+        return False
+    # With no planning tool every run of calls is unplanned, so that evidence says nothing.
+    return kind == "plan-before-action" or not (totals.violated or totals.survived or totals.skipped)
+
+
+def fits(standing: Standing, roles_called: Collection[str]) -> bool:
+    """A starter is not offered to a fleet that has no tool of the kind that it is about."""
+    if not (roles_called and may_not_fit(standing)):
+        return True
+    return _ROLE_NEEDED[standing.revision.terms.kind] in roles_called
+
+
 def starter_for(claim: DeclaredClaim) -> Proposal:
     starter = _starter(
-        f'When I say "{claim.phrases[0]}", I have done it',
+        f"My claims about {claim.subject} are backed by a call",
         "Under 5% of such claims lack a successful call before them",
         0.05,
         kind="only-after",

@@ -177,6 +177,8 @@ class OnlyAfter(StepProbe[Preparations]):
 
     def rate_words(self) -> tuple[str, str]:
         condition = f" after {one(self.only_if)}" if self.only_if else ""
+        if self.judges_claims and all(each.outcome == ("ok",) for each in self.after):
+            return many(self.action) + condition, "lacked a successful call to back them"
         return many(as_done(self.action)) + condition, f"came without {self._wanted}{self._recently()}"
 
     def needs(self) -> str:

@@ -8,9 +8,11 @@ from sqlalchemy import Connection, Row, Table, func, select
 
 from ...models.hypotheses.hypothesis import Hypothesis
 from ...models.hypotheses.standing import Standing, Totals
+from ...models.hypotheses.starters import fits, may_not_fit
 from ...models.stats.rates import Shares
 from .. import hypothesis_store
 from ..db import checkpoints
+from ..events import tool_totals
 from ..evidence import tallies
 from ..hypothesis_store import hypothesis_rows, revision_rows
 from ..rates import sample_rows, share_tallies
@@ -27,6 +29,13 @@ def standings(
 ) -> list[Standing]:
     totals = totals_of(connection, generation, [each.current.key for each in hypotheses], detection)
     return [Standing(each.current, totals[each.current.key], each) for each in hypotheses]
+
+
+def fitting(connection: Connection, generation: int, found: Sequence[Standing]) -> list[Standing]:
+    """Without the starters that are about tools which the fleet has never called."""
+    query = select(tool_totals.c.role).where(tool_totals.c.generation == generation).distinct()
+    roles = set(connection.scalars(query)) if any(map(may_not_fit, found)) else set[str]()
+    return [each for each in found if fits(each, roles)]
 
 
 def findings_beyond_count(connection: Connection, generation: int) -> set[str]:

@@ -11,6 +11,7 @@ from ....models.text.wording import counted
 from ....projections import wrong_clocks
 from ....projections.db import checkpoints, heartbeats
 from ....projections.queries import facts
+from ....projections.queries.standings import fitting
 from ....streams.builder import Position
 from ....streams.log.base import LogDamaged
 from ...wiring import REBUILDING, REPLAY_DUE, Probanda, Snapshot
@@ -24,6 +25,7 @@ def status(app: Probanda) -> Json:
     with app.reading(partial=True) as snapshot:
         position = app.pipeline.builder.position()
         found, agents = standings_of(snapshot), facts.agents(*snapshot)
+        offered = fitting(*snapshot, found)
         rebuilding = bool(checkpoints.unmet_goals(*snapshot))
         set_aside = facts.count_set_aside(*snapshot)
         clocks = _wrong_clocks(snapshot)
@@ -60,7 +62,7 @@ def status(app: Probanda) -> Json:
         "wrongClocks": clocks,
         "catchingUp": [each.hypothesis.id for each in found if each.totals.catching_up],
         "problems": [*problems, *filter(None, [roles_warning(app, position)])],
-        "stuck": [] if rebuilding else _stuck(found, has_events=bool(agents)),
+        "stuck": [] if rebuilding else _stuck(offered, has_events=bool(agents)),
     }
 
 

@@ -66,7 +66,7 @@ def test_the_report_and_the_reflection_tell_of_it(embedded):
     embedded.ingest(refunds(range(30), True, agents="a") + refunds(range(30, 50), False, "2", agents="a"))
     attention = embedded("report")["attention"]
     [concern] = [each for each in attention if each["summary"].startswith('The tool "refund" got worse')]
-    assert concern["details"] == ['One label changed with it: "version" from "1" to "2".']
+    assert concern["details"][0] == 'One label changed with it: "version" from "1" to "2".'
     for hours, told in ((9, True), (31, False)):
         with embedded.open(clock=lambda hours=hours: START + hours * HOUR) as app:
             assert ('"refund" got worse' in reflection.trigger(app, "a")["text"]) is told
