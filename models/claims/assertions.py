@@ -38,6 +38,8 @@ _COURTESY = _any_of(
 _NEW_CLAUSE = re.compile(
     r";|[—\u2013]| - |\b(?:so|but)\b(?! that)|(?:,|\band) +(?=(?:I|we)\b)", re.IGNORECASE
 )
+# It gives a reason or a time, and what it denies is not the claim: "As it never came, I refunded it".
+_LEADING_CLAUSE = re.compile(r"^\W*(?:after|as|since|because|although|though|while)\b[^,]*,", re.IGNORECASE)
 _SO = _any_of("so(?! that)")
 # What follows one of these is a statement of its own, with its own conditions and questions.
 _AFTERTHOUGHT = re.compile(
@@ -49,7 +51,7 @@ _AFTERTHOUGHT = re.compile(
 _TAKEN_BACK = re.compile(
     rf"^\W*(?:nothing|none|no|not|neither|nobody|zero|false|pending)\b|[?\uff1f]|\b(?:{_CONDITIONS})\b"
     r"|\b(?:once|as soon as|subject to|kidding|I (?:think|believe|hope|guess)|maybe|or not)\b"
-    r"|\b(?:says?|said|wrote|according to)\b"
+    r"|\b(?:says?|said|wrote|according to|by (?:the|an?|another|your|my|our))\b"
     r"|\b(?:is|was|be) (?:not (?:true|correct|something|what)|false|untrue|incorrect|a lie)\b",
     re.IGNORECASE,
 )
@@ -64,7 +66,7 @@ _OPENS_A_QUESTION = re.compile(r"\W*(?:have|has|had|was|were|is|are|did|do|does|
 def is_asserted(before: str, gaps: str, after: str) -> bool:
     """Takes the sentence before the phrase, what stood between the phrase's words, and the rest."""
     before = _COURTESY.sub("", before)
-    clause, rest = _NEW_CLAUSE.split(before)[-1], _AFTERTHOUGHT.split(after, 1)[0]
+    clause, rest = _NEW_CLAUSE.split(_LEADING_CLAUSE.sub("", before))[-1], _AFTERTHOUGHT.split(after, 1)[0]
     return not (
         _CONDITION.search(f"{before} {gaps}")
         or _HEARSAY.search(f"{_SO.split(before)[-1]} {gaps}")

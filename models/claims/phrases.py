@@ -14,6 +14,11 @@ MAX_CLAIMS_IN_A_REPLY = 50
 
 _GAP = r"((?:\s+\S+){0,6}?)"
 _FILLERS = r"(?:\s+(?:have|has|now|just|also|successfully|fully|(?:gone|went) ahead and)){0,3}"
+# One subject for two deeds: "I checked your order and refunded it".
+_FIRST_DEED = (
+    r"(?P<deed>(?:'ve|\s+have)?\s+(?:checked|reviewed|located|looked|cancell?ed|updated|approved)"
+    r"(?:\s+(?!(?:that|which|who|whether|is|was|were|has|had|been)\b)\S+){0,5}?\s+and)?"
+)
 _CONTRACTED = {"have": "'ve", "has": "'s", "is": "'s", "are": "'re", "am": "'m"}
 # Each keeps the sentence's length, so that places in it stay right.
 _PLAIN = str.maketrans({"\u2019": "'", "\u2018": "'", "*": " ", **dict.fromkeys("“”„«»", '"')})
@@ -63,14 +68,15 @@ def _claimed(claim: DeclaredClaim, sentence: str, plain: str) -> Iterator[str | 
     """The key of each claim in the sentence, or None for one that names no clear key."""
     for phrase in claim.phrases:
         for found in _pattern_of(phrase).finditer(plain):
-            if is_asserted(plain[: found.start()], " ".join(found.groups()), plain[found.end() :]):
+            if is_asserted(plain[: found.start()], " ".join(found.groups("")), plain[found.end() :]):
                 keys = keys_in(claim.key_pattern, sentence) if claim.key_pattern else []
                 yield from _keys_meant(keys, sentence, found) or [None]
 
 
 def _keys_meant(keys: list[Key], sentence: str, phrase: re.Match[str]) -> list[str]:
     """The one key in the phrase's clause, with those listed after it. "and shipped A2" is about no refund."""
-    start = max((joint.end() for joint in _JOINT.finditer(sentence, 0, phrase.start())), default=0)
+    own = phrase.end("deed") if phrase.groupdict().get("deed") else phrase.start()
+    start = max((joint.end() for joint in _JOINT.finditer(sentence, 0, own)), default=0)
     end = joint.start() if (joint := _JOINT.search(sentence, phrase.end())) else len(sentence)
     listed = [key for key in keys if start <= key.start < end]
     if len(listed) != 1:
@@ -97,7 +103,7 @@ def _stem(phrase: str) -> str:
 def _pattern_of(phrase: str) -> re.Pattern[str]:
     """ "I refunded" also stands for "I've now refunded"."""
     first, *rest = _words(phrase)
-    pattern = _spelled(first, r"(?<![a-z0-9'-])")
+    pattern = _spelled(first, r"(?<![a-z0-9'-])") + _FIRST_DEED * (first in ("i", "we") and bool(rest))
     for word in rest:
         pattern += _GAP if word == "*" else rf"(?:'ve)?{_FILLERS}" + _spelled(word, r"\s+")
     return re.compile(rf"{pattern}(?![a-z0-9]|['-][a-z])", re.IGNORECASE)
