@@ -25,6 +25,7 @@ class Changes:
     observed: Observed = field(default_factory=Observed)
     judged: list[tuple[Revision, Judged]] = field(default_factory=list[tuple[Revision, Judged]])
     states: dict[StateKey, bytes] = field(default_factory=dict[StateKey, bytes])
+    """In a snapshot, those that have changed since the last one."""
     cursors: dict[str, Cursor] = field(default_factory=dict[str, Cursor])
     """Those that moved."""
     ends: dict[str, int] = field(default_factory=dict[str, int])

@@ -28,7 +28,7 @@ def _write_states(connection: Connection, generation: int, changes: Changes) -> 
     states = [(generation, *key, changes.stamp, body.decode()) for key, body in changes.states.items()]
     bulk.upsert(connection, tables.states, states, "replace")
     cursors = [
-        (generation, changes.part, revision, cursor.position, cursor.until, cursor.goal)
+        (generation, changes.part, revision, cursor.position, cursor.until, cursor.goal, cursor.reported)
         for revision, cursor in changes.cursors.items()
     ]
     bulk.upsert(connection, tables.cursors, cursors, "replace")

@@ -35,10 +35,16 @@ generations = Table(
 )
 
 # How far processing has come. The decisions log has the part -1.
-checkpoints = projection("checkpoints", "part", *numbers("part position version high_at decided goal"))
+checkpoints = projection(
+    "checkpoints", "part", *numbers("part position version high_at decided goal unsaved_from? snapshot?")
+)
 last_records = projection("last_records", "log", *texts("log"), *numbers("part position"), *texts("digest"))
 cursors = projection(
-    "cursors", "part revision", *numbers("part"), *texts("revision"), *numbers("position? until? goal?")
+    "cursors",
+    "part revision",
+    *numbers("part"),
+    *texts("revision"),
+    *numbers("position? until? goal? reported?"),
 )
 states = projection(
     "states",

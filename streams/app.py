@@ -1,65 +1,60 @@
-"""The Faust app's settings, and the agent that hands it batches."""
+"""The topology: Faust agents run the state machines as stream tables, and commit the results to Postgres."""
 
 # pyright: basic
 
-from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
-import faust
-from faust.auth import OAuthCredentials
-from mode import CrashingSupervisor
-
-from .log.base import Batch
 from .log.kafka_settings import KafkaSettings
-from .runtime.faust_patches import BatchApp, BatchSchema, Reading
-from .runtime.pending_batches import FULL_RECORDS
+from .runtime.faust_patches import BatchApp
+from .runtime.faust_settings import faust_settings
+from .tables import MachineTable
+
+if TYPE_CHECKING:
+    from .worker import Worker
 
 
-def build_app(kafka: KafkaSettings, on_fetch: Callable[[list[list[Batch]]], Awaitable[None]]) -> BatchApp:
-    """`on_fetch` is given each lane's batches."""
-    app = BatchApp(
-        kafka.topic("workers"),
-        broker=[f"kafka://{broker}" for broker in kafka.brokers],
-        broker_credentials=_credentials(kafka),
-        broker_client_id="probanda-worker",
-        # A dead worker's partitions move after this long.
-        broker_session_timeout=kafka.session_timeout_ms / 1000,
-        broker_heartbeat_interval=min(1, kafka.session_timeout_ms / 8000),
-        broker_rebalance_timeout=max(10, kafka.session_timeout_ms / 1000),
-        broker_request_timeout=max(20, kafka.session_timeout_ms / 1000),
-        broker_max_poll_records=FULL_RECORDS,
-        stream_buffer_maxsize=1,  # It counts fetches.
-        stream_wait_empty=False,  # A batch cut off by a rebalance is fenced, or read again.
-        stream_recovery_delay=0,
-        table_standby_replicas=0,
-        store="memory://",
-        producer_acks=1,
-        producer_request_timeout=5,
-        topic_allow_declare=False,
-        topic_disable_leader=True,
-        agent_supervisor=CrashingSupervisor,
-        web_enabled=False,
-    )
-    app.reading = Reading(kafka.topic("events"))
-    events = app.topic(app.reading.topic, schema=BatchSchema(key_serializer="raw"), acks=False)
+def build_app(kafka: KafkaSettings, worker: "Worker") -> BatchApp:
+    app = BatchApp(kafka.topic("workers"), Table=MachineTable, **faust_settings(kafka))
 
-    async def judge(fetches: Any) -> None:
-        async for fetched in fetches:
-            await on_fetch(fetched)
+    events = app.events_topic(kafka.topic("events"))
+    decisions = app.decisions_topic(kafka.topic("decisions"))
 
-    app.agent(events)(judge)
+    app.Table("burst", help="Each session's current run of calls, and whether it was prepared.")
+    app.Table("read-repeat", help="What each session has read lately.")
+    app.Table("failure-rate", help="Each agent's calls and failures, by tool.")
+    app.Table("claim-vs-evidence", machine="claims", help="Claims, and the runs that could back them.")
+    app.Table("asks", help="How much each session has looked, for when it asks a person.")
+    app.Table("sessions", help="Each session's clock.")
+    app.Table("rates", help="Each session's trials and hits, for each hypothesis.")
+    app.Table("custom", help="The states of declared and installed probes.")
+
+    @app.agent(events)
+    async def step_machines(fetches):
+        """Steps the machines in the tables, and commits their evidence with the offsets."""
+        async for batches in fetches:
+            await worker.lane.step_and_commit(batches)
+
+    @app.agent(decisions)
+    async def fold_decisions(fetches):
+        """Folds proposals, reviews and rules into the hypothesis store."""
+        async for [batch] in fetches:
+            await worker.fold(batch)
+
+    @app.timer(0.25)
+    async def snapshot_tables():
+        await worker.lane.snapshot_oldest()
+
+    @app.timer(1)
+    async def raise_notices():
+        await worker.run_chore(worker.chores.raise_notices)
+        await worker.run_chore(worker.chores.publish_notices)
+
+    @app.timer(10)
+    async def reflect():
+        await worker.run_chore(worker.chores.reflect)
+
+    @app.timer(10)
+    async def end_idle_sessions():
+        await worker.run_chore(worker.chores.end_idle_sessions)
+
     return app
-
-
-def _credentials(kafka: KafkaSettings) -> Any:
-    context = kafka.ssl_context()
-    if kafka.oauth:
-        return OAuthCredentials(oauth_cb=kafka.oauth, ssl_context=context)
-    if kafka.security_protocol.startswith("SASL"):
-        return faust.SASLCredentials(
-            username=kafka.sasl_username,
-            password=kafka.sasl_password,
-            ssl_context=context,
-            mechanism=kafka.sasl_mechanism,
-        )
-    return None if context is None else faust.SSLCredentials(context)

@@ -9,7 +9,7 @@ from .log.base import Batch
 
 JUDGEMENTS = 100_000
 STATE_BYTES = 64 * 2**20
-_OVERHEAD_OF_A_STATE = 1500  # Its key, its row and its place in the cache.
+_OVERHEAD_OF_A_ROW = 900
 _FIRST_STATES = 5000  # Until a commit has shown how large they are.
 _BYTES_OF_A_JUDGEMENT = 1000  # A larger record counts as several, as it may name many paths.
 
@@ -20,9 +20,14 @@ def judges_per_event(judges: Iterable[Judge]) -> int:
     return max(1, counts.pop(None, 0) + max(counts.values(), default=0))
 
 
+def memory_of(states: int, encoded_bytes: int) -> int:
+    """An estimate for states that are held both encoded and decoded, with their keys."""
+    return 600 * states + 4 * encoded_bytes
+
+
 def states_that_fit(sizes: Collection[int]) -> int:
-    """In the next commit. States grow slowly, so the sizes of this one's tell."""
-    return max(1, STATE_BYTES // (sum(sizes) // len(sizes) + _OVERHEAD_OF_A_STATE))
+    """In the next commit. States grow slowly, so the sizes in the last snapshot tell."""
+    return max(1, STATE_BYTES // (memory_of(1, sum(sizes) // len(sizes)) + _OVERHEAD_OF_A_ROW))
 
 
 @dataclass

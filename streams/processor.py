@@ -1,19 +1,19 @@
 """Runs the commit protocol, and starts again when someone else got there first.
 
-1. Drop ids that are stored already, and step the rest against a copy of the states.
+1. Drop ids that are stored already, and step the rest against the states in the stream tables.
 2. Swap the checkpoints, which fences anyone who read the same ones.
-3. Write the facts and the changed states, and commit.
-4. Only then update the stream tables.
+3. Write the facts, now and then with a snapshot of the states, and commit.
+4. Only then hand that snapshot to the changelogs. If the commit failed, go back to the last snapshot.
 
 Any number of processes may work on the same partition at once. The checkpoint decides who wins.
 """
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Sequence
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from ..models.engine.cursors import Cursor
 from ..models.engine.states import UnstorableState
 from ..projections import decisions
 from ..projections.changes import Changes
@@ -26,72 +26,92 @@ from ..projections.queries import history
 from .budget import Budget, states_that_fit
 from .judges import Judges
 from .log.base import Batch
-from .state_cache import MemoryTables, StateCache
 from .step import Step
+from .working_states import MemoryTables, StateTables, WorkingStates
 
 Result = TypeVar("Result")
 
 
 class Processor:
-    """Works on the given generation, or else on whichever is live. For one thread at a time."""
+    """Works on the given generation, or else on whichever is live. For one thread at a time.
+
+    Up to `most_unsaved` records of a partition may be committed with no snapshot. `memory` is for states.
+    """
 
     def __init__(
         self,
         database: Database,
         partition_of: Callable[[str], int],
-        cache: StateCache | None = None,
+        tables: StateTables | None = None,
         generation: Generation | None = None,
+        *,
+        most_unsaved: int = 0,
+        memory: int = 32 * 2**20,
     ) -> None:
         self._database = database
         self._partition_of = partition_of
-        self._cache = cache or StateCache(MemoryTables())
+        self._tables = tables or MemoryTables()
         self._generation = generation
+        self._most_unsaved, self._memory = most_unsaved, memory
         self._judges = Judges(0, partition_of)
-        self._last: dict[int, tuple[Checkpoint, dict[str, Cursor]]] = {}
+        self._states: dict[int, WorkingStates] = {}
         self._most_states = Budget().states
         self.fenced = 0
+        self.loaded: Counter[str] = Counter()
+        """How many states came from the changelog, and how many from the database."""
 
     def take(
-        self, *batches: Batch, on_commit: Callable[[Sequence[Changes]], None] | None = None
+        self,
+        *batches: Batch,
+        on_step: Callable[[], object] = lambda: None,
+        on_commit: Callable[[Sequence[Changes]], None] = lambda _: None,
     ) -> list[int]:
         """Returns where each partition now stands. A batch that starts past its checkpoint does not move it.
 
         Give at most one batch for each partition. What is too much for one commit takes several.
         """
+        for batch in batches:
+            batch.check()
         reached: dict[int, int] = {}
         waiting = list(batches)
         while waiting:
-            reached |= self._take_some(waiting, on_commit)
+            committed = self._take_some(waiting, on_step)
+            on_commit(committed)
+            reached |= {changes.part: changes.new.position for changes in committed}
             waiting = [batch for batch in waiting if batch.start <= reached[batch.part] < batch.stop]
         return [reached[batch.part] for batch in batches]
 
-    def _take_some(
-        self, batches: Sequence[Batch], on_commit: Callable[[Sequence[Changes]], None] | None
-    ) -> dict[int, int]:
+    def _take_some(self, batches: Sequence[Batch], on_step: Callable[[], object]) -> list[Changes]:
         def work(connection: Connection, steps: list[Step]) -> None:
             pairs, generation = list(zip(steps, batches, strict=True)), self._judges.generation
             budget = Budget(self._most_states)
             ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of, budget)]
             known = history.signatures(connection, generation, ids)
-            wanted = {batch.part: step.admit(known) for step, batch in pairs}
-            states = self._cache.load(connection, generation, wanted)
+            WorkingStates.load(connection, {step.states: step.admit(known) for step in steps})
             for step in steps:
-                step.take(states)
+                step.take()
+            on_step()
 
-        committed = [step.changes for step in self._advance([batch.part for batch in batches], work)]
-        if on_commit:
-            on_commit(committed)
-        return {changes.part: changes.new.position for changes in committed}
+        return [step.changes for step in self._advance([batch.part for batch in batches], work)]
 
     def catch_up(self, part: int) -> float | None:
         """Reads one page of history. Returns how far that has come, from 0 to 1, or None if it is done."""
-        [step] = self._advance(
-            [part], lambda _, steps: steps[0].catch_up(self._cache, Budget(self._most_states))
-        )
+        [step] = self._advance([part], lambda _, steps: steps[0].catch_up(Budget(self._most_states)))
         return step.changes.stamp / step.changes.old.position if step.waiting() else None
+
+    def snapshot(self, *parts: int) -> None:
+        """Stores the states of these partitions, unless the stored ones are current."""
+        self._advance(parts, lambda _connection, _steps: None, saving=True)
+
+    def keep_only(self, parts: Container[int]) -> None:
+        """Empties the tables of all other partitions."""
+        for part in [part for part in self._states if part not in parts]:
+            self._states.pop(part).release()
 
     def decide(self, batch: Batch) -> bool:
         """Folds records of the decisions log. Returns False if they start past its checkpoint."""
+
+        batch.check()
 
         def fold(connection: Connection, generation: Generation, points: dict[int, Checkpoint]) -> bool:
             old = points[DECISIONS]
@@ -103,33 +123,43 @@ class Processor:
 
         return self._commit(fold)
 
-    def _advance(self, parts: Sequence[int], work: Callable[[Connection, list[Step]], None]) -> list[Step]:
+    def _advance(
+        self, parts: Sequence[int], work: Callable[[Connection, list[Step]], None], *, saving: bool = False
+    ) -> list[Step]:
         def attempt(
             connection: Connection, generation: Generation, points: dict[int, Checkpoint]
         ) -> list[Step]:
             if self._judges.generation != generation.number:
-                self._judges, self._last = Judges(generation.number, self._partition_of), {}
+                self._judges = Judges(generation.number, self._partition_of)
+                self.keep_only(())
             self._judges.refresh(connection, points[DECISIONS].position)
             steps = [self._begin(connection, generation, points[part]) for part in parts]
             work(connection, steps)
+            share = self._memory // max(1, len(self._states))
+            for step in steps:
+                step.finish(0 if saving or step.states.unsaved_memory > share else self._most_unsaved)
             commit(connection, generation.number, [step.changes for step in steps])
             return steps
 
         steps = self._commit(attempt)
         if sizes := [len(body) for step in steps for body in step.changes.states.values()]:
             self._most_states = states_that_fit(sizes)
-        for part, step in zip(parts, steps, strict=True):
-            self._cache.store(self._judges.generation, part, step.changes.stamp, step.changes.states)
-            self._last[part] = step.changes.stored, step.cursors
+        for step in steps:
+            step.states.committed(step.changes.stored, step.changes.states)
+        if sizes and sum(states.memory for states in self._states.values()) > self._memory:
+            for states in self._states.values():
+                states.shrink(self._memory // len(self._states))
         return steps
 
     def _begin(self, connection: Connection, generation: Generation, checkpoint: Checkpoint) -> Step:
-        # Taken out, so that after a failure nothing remembered is trusted.
-        remembered, cursors = self._last.pop(checkpoint.part, (None, dict[str, Cursor]()))
-        if remembered != checkpoint:
-            self._cache.distrust(checkpoint.part)
-            cursors = checkpoints.read_cursors(connection, generation.number, checkpoint.part)
-        return Step(connection, generation, self._judges, checkpoint, cursors)
+        states = self._states.get(checkpoint.part)
+        is_current = states is not None and states.checkpoint == checkpoint
+        if states is None or not (is_current or (states.snapshot and states.snapshot == checkpoint.snapshot)):
+            if states is not None:
+                states.release()
+            states = WorkingStates(self._tables, generation.number, checkpoint, self.loaded)
+            self._states[checkpoint.part] = states
+        return Step(connection, generation, self._judges, checkpoint, states)
 
     def _commit(self, work: Callable[[Connection, Generation, dict[int, Checkpoint]], Result]) -> Result:
         while True:

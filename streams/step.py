@@ -1,5 +1,6 @@
-"""Works out what a batch of records, or a page of catching up, does to one partition. It writes nothing."""
+"""Works out what a batch of records, or a page of catching up, does to one partition. It stores nothing."""
 
+import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -8,19 +9,23 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from ..models.engine.admission import EventKey, Logged, SetAside, Signature, drop_repeats, read_records
+from ..models.engine.collector import Judged
 from ..models.engine.cursors import Cursor, earliest_affected
 from ..models.engine.judge import Judge, parent_sessions
 from ..models.engine.observer import observe, observer_keys
 from ..models.engine.segments import Segment, segments_of
-from ..models.engine.states import StateKey, States
+from ..models.engine.states import StateKey
+from ..models.events import Event
+from ..models.hypotheses.hypothesis import Revision
 from ..projections.changes import Changes
+from ..projections.db import checkpoints
 from ..projections.db.checkpoints import Checkpoint
 from ..projections.db.generations import Generation
 from ..projections.queries import history
 from .budget import JUDGEMENTS, Budget, judges_per_event
 from .judges import Judges
 from .log.base import Batch
-from .state_cache import StateCache
+from .working_states import WorkingStates
 
 CATCH_UP_PAGE = 5000
 Item = TypeVar("Item")
@@ -33,22 +38,49 @@ class Step:
         generation: Generation,
         judges: Judges,
         checkpoint: Checkpoint,
-        cursors: Mapping[str, Cursor],
+        states: WorkingStates,
     ) -> None:
         self._connection, self._generation, self._judges = connection, generation, judges
-        self._old = checkpoint
+        self._old, self.states = checkpoint, states
         self._readable: list[Logged] = []
-        self.cursors = dict(cursors)
-        self.changes = Changes(checkpoint, checkpoint._replace(decided=judges.decided))
+        self.changes = Changes(checkpoint, checkpoint._replace(decided=judges.decided), checkpoint.position)
+        is_current, states.checkpoint = states.checkpoint == checkpoint, None
+        if not is_current:
+            states.rewind()
+            states.cursors = checkpoints.read_cursors(connection, generation.number, checkpoint.part)
+        self.cursors = states.cursors
+        self._park(checkpoint.position if checkpoint.unsaved_from is None else checkpoint.unsaved_from)
+        if not is_current:
+            self._step_again()
         self._enrol()
-        self._live = [judges.runnable[key] for key, cursor in self.cursors.items() if cursor.position is None]
+        self._live = self._live_judges()
+
+    def _live_judges(self) -> list[Judge]:
+        return [self._judges.runnable[key] for key, cursor in self.cursors.items() if cursor.position is None]
+
+    def _step_again(self) -> None:
+        """From the snapshot up to the checkpoint, with no output. No cursor has moved in between."""
+        if unsaved := history.unsaved(self._connection, self._generation.number, self._old):
+            events, judges = [event for event, _ in unsaved], self._live_judges()
+            WorkingStates.load(self._connection, {self.states: self._missing(events, judges)})
+            observed = observe(events, self._generation.roles, self.states, [at for _, at in unsaved])
+            self._run(judges, observed.segments)
 
     def _move(self, revision: str, cursor: Cursor) -> None:
         if self.cursors.get(revision) != cursor:
             self.cursors[revision] = self.changes.cursors[revision] = cursor
+            self.states.sessions.clear()
+
+    def _park(self, saved_up_to: int) -> None:
+        """A revision that cannot run here waits where its stored states are."""
+        reported = self._old.position if saved_up_to < self._old.position else None
+        for key, cursor in self.cursors.items():
+            if cursor.position is None and key not in self._judges.runnable:
+                self.states.rewind(key)
+                self._move(key, replace(cursor, position=saved_up_to, reported=reported))
 
     def _enrol(self) -> None:
-        """Gives new revisions a cursor, applies ends, and parks revisions that cannot run here."""
+        """Gives new revisions a cursor, and applies ends."""
         offset = self._old.position
         if self._old.decided != self._judges.decided:
             for revision in self._judges.concerning(self._old.part):
@@ -57,9 +89,7 @@ class Step:
                     cursor = cursor.closed(revision.until, offset)
                     self.changes.ends[revision.key] = revision.until
                 self._move(revision.key, cursor)
-        for key, cursor in self.cursors.items():
-            if cursor.position is None and key not in self._judges.runnable:
-                self._move(key, replace(cursor, position=offset))
+            self._park(offset)
 
     def _first_cursor(self, since: int) -> Cursor:
         old = self._old
@@ -74,7 +104,13 @@ class Step:
         if batch.start <= old.position < batch.stop:
             width, set_aside = judges_per_event(self._live), list[SetAside]()
             head = budget.head(batch, old.position, width)
-            readable = read_records(head.records, old.part, partition_of, set_aside)
+            if batch.read is None:
+                readable = read_records(head.records, old.part, partition_of, set_aside)
+            elif len(head.records) == len(batch.records):
+                readable, set_aside = batch.read
+            else:
+                readable = [each for each in batch.read[0] if old.position <= each.offset < head.stop]
+                set_aside = [each for each in batch.read[1] if old.position <= each.offset]
             count = budget.fit_sessions([logged.session for logged in readable], width)
             stop = readable[count].offset if count < len(readable) else head.stop
             self._readable = readable[:count]
@@ -87,27 +123,30 @@ class Step:
         changes = self.changes
         changes.accepted = drop_repeats(self._readable, stored, changes.set_aside)
         changes.duplicates, changes.stamp = len(self._readable) - len(changes.accepted), changes.new.position
-        sessions = {logged.session for logged in changes.accepted}
-        parents = parent_sessions(logged.event for logged in changes.accepted)
-        own = _by_agent(sessions | parents, lambda session: session[0])
-        self._live = [judge for judge in self._live if judge.agent in own]
-        return [*observer_keys(sessions), *(key for j in self._live for key in j.keys(own[j.agent]))]
+        return self._missing([logged.event for logged in changes.accepted], self._live)
 
-    def take(self, stored: Mapping[StateKey, bytes]) -> None:
-        changes, states = self.changes, States(stored)
+    def _missing(self, events: list[Event], judges: list[Judge]) -> list[StateKey]:
+        sessions = {(event.agent, event.session) for event in events} | parent_sessions(events)
+        if not (sessions := sessions - self.states.sessions):
+            return []
+        self.states.sessions |= sessions
+        own = _by_agent(sessions, lambda session: session[0])
+        keys = (key for judge in judges if judge.agent in own for key in judge.keys(own[judge.agent]))
+        return self.states.missing([*observer_keys(sessions), *keys])
+
+    def take(self) -> None:
+        changes = self.changes
         events, appended = [e.event for e in changes.accepted], [e.appended_at for e in changes.accepted]
-        changes.observed = observe(events, self._generation.roles, states, appended)
+        changes.observed = observe(events, self._generation.roles, self.states, appended)
         placed = changes.observed.seen
-        own = _by_agent(changes.observed.segments, lambda segment: segment.session[0])
-        changes.states = states.changed()
-        self._run(self._live, own, stored)
+        changes.judged = self._run(self._live, changes.observed.segments)
         changes.new = changes.new._replace(high_at=max([self._old.high_at] + [seen.at for seen in placed]))
         closed = [(key, cursor) for key, cursor in self.cursors.items() if cursor.until is not None]
         if closed and (earliest := earliest_affected(placed)) is not None:
             for key, cursor in closed:
                 self._move(key, cursor.woken(earliest, changes.stamp))
 
-    def catch_up(self, cache: StateCache, budget: Budget) -> None:
+    def catch_up(self, budget: Budget) -> None:
         """Revisions nearest the end go first, so a long catch-up never holds up a short one."""
         if not (waiting := self.waiting()):
             return
@@ -116,28 +155,38 @@ class Step:
         number, roles = self._generation.number, self._generation.roles
         width = judges_per_event(judges)
         stop = min(start + min(CATCH_UP_PAGE, 1 + JUDGEMENTS // width), old.position)
+        reported = {judge.key: self.cursors[judge.key].reported or 0 for judge in judges}
+        stop = min([stop, *(offset for offset in reported.values() if offset > start)])
         page = history.page(self._connection, number, old.part, start, stop, agents_of(judges))
         placed = history.as_seen(page[: budget.fit((len(row.body) for row in page), width)], roles)
         if (count := budget.fit_sessions([seen.session for seen in placed], width)) < len(page):
             stop = page[count].position
         self.changes.stamp = stop
-        own = _by_agent(segments_of(placed[:count]), lambda segment: segment.session[0])
+        segments = segments_of(placed[:count])
+        own = _by_agent(segments, lambda segment: segment.session[0])
         keys = [key for judge in judges for key in judge.keys(_sessions_in(own[judge.agent]))]
-        self._run(judges, own, cache.load(self._connection, number, {old.part: keys}))
+        WorkingStates.load(self._connection, {self.states: self.states.missing(keys)})
+        self.changes.judged = [each for each in self._run(judges, segments) if reported[each[0].key] <= start]
         for judge in judges:
             self._move(judge.key, self.cursors[judge.key].moved(stop, old.position))
 
-    def _run(
-        self,
-        judges: Iterable[Judge],
-        own: Mapping[str | None, list[Segment]],
-        stored: Mapping[StateKey, bytes],
-    ) -> None:
-        """One judge's states at a time, as a decoded state is many times larger than a stored one."""
-        for judge in judges:
-            states = States(stored)
-            self.changes.judged.append((judge.revision, judge.run(own[judge.agent], states)))
-            self.changes.states |= states.changed()
+    def _run(self, judges: Iterable[Judge], segments: list[Segment]) -> list[tuple[Revision, Judged]]:
+        own = _by_agent(segments, lambda segment: segment.session[0])
+        return [(j.revision, j.run(own[j.agent], self.states)) for j in judges if j.agent in own]
+
+    def finish(self, most_unsaved: int) -> None:
+        """Adds a snapshot if more offsets than this would lack one.
+
+        A cursor that moves needs one too, so that the same revisions were live for all that lack one.
+        """
+        old, changes = self._old, self.changes
+        start = old.position if old.unsaved_from is None else old.unsaved_from
+        unsaved = changes.new.position - start
+        if changes.cursors or unsaved > most_unsaved:
+            changes.states = self.states.changed()
+            changes.new = changes.new._replace(unsaved_from=None, snapshot=1 + secrets.randbits(62))
+        elif unsaved:
+            changes.new = changes.new._replace(unsaved_from=start)
 
     def waiting(self) -> dict[str, int]:
         """The position of each revision that is behind and can run here."""

@@ -1,38 +1,33 @@
-"""One Faust worker. The event loop only moves batches; the lanes' threads step and commit them."""
+"""One Faust worker: what starts, watches and stops the app, and the work that needs no stream."""
 
 import asyncio
 import logging
 import signal
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Collection
 from contextlib import closing, suppress
-from functools import partial
 from typing import TypeVar
 
-from ..models.backoff import pause_after
-from ..models.errors import ProbandaError, Unavailable
+from ..models.errors import ProbandaError
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles.classify import RoleSettings
-from ..projections.changes import Changes
 from .app import build_app
-from .log.base import Batch
+from .log.base import Batch, Misframed
 from .log.kafka_client import KafkaClient
 from .log.kafka_settings import KafkaSettings
 from .log.kafka_topics import create_missing
 from .pipeline import Pipeline
 from .processor import Processor
 from .replay_share import ReplayShare
-from .runtime.faust_patches import assigned_partitions, commit_offsets, crash_reason
+from .runtime.faust_patches import commit_offsets, crash_reason
 from .runtime.health import Monitor
 from .runtime.housekeeping import Housekeeping
 from .runtime.lane import Lane
-from .runtime.threads import LANES, share_out
 from .tables import CHANGELOG_CONFIG, FaustTables
 
 Result = TypeVar("Result")
 
 _STUCK_SECONDS = 45
-_EVICT_SECONDS = 600
 
 logger = logging.getLogger(__name__)
 
@@ -51,9 +46,8 @@ class Worker:
         reflecting: ReflectionConfig,
     ) -> None:
         self._pipeline, self._kafka, self._monitor = pipeline, kafka, monitor
-        self._housekeeping = Housekeeping(pipeline, roles, monitor, reflecting)
-        self._owned: set[int] = set()
-        self._last_fine_at = time.monotonic()
+        self.chores = Housekeeping(pipeline, roles, monitor, reflecting)
+        self._folder = Processor(pipeline.database, pipeline.backend.events.partition_of)
 
     async def run(self) -> None:
         """Until SIGTERM or SIGINT. Raises LogDamaged or StreamFailed if it cannot go on."""
@@ -64,25 +58,33 @@ class Worker:
             await work
         logger.info("Stopped")
 
+    async def fold(self, batch: Batch) -> None:
+        if not await self._in_thread("decisions", lambda: self._folder.decide(batch)):
+            await self._in_thread("decisions", self._pipeline.fold_decisions)  # Some before it were missed.
+
+    async def run_chore(self, chore: Callable[[Collection[int]], None]) -> None:
+        await self._in_thread(chore.__name__, lambda: chore(self._app.reading.owned))
+
+    async def _in_thread(self, task: str, work: Callable[[], Result]) -> Result:
+        return await self._monitor.patiently(task, lambda: asyncio.to_thread(work))
+
     async def _work(self) -> None:
-        await self._patiently("start", lambda: asyncio.to_thread(self._housekeeping.prepare))
-        backend = self._pipeline.backend
-        self._app = build_app(self._kafka, self._hand_over)
-        self._tables = FaustTables(self._app, backend.events.partitions)
-        self._lanes = [Lane(backend, self._tables) for _ in range(LANES)]
-        await self._patiently("start", lambda: asyncio.to_thread(self._create_changelogs))
-        await self._patiently("start", lambda: asyncio.to_thread(self._read_position))
-        logger.info("Started", extra={"fields": {"worker": self._housekeeping.worker}})
-        self._last_fine_at = time.monotonic()
+        await self._in_thread("start", self.chores.prepare)
+        self._app = build_app(self._kafka, self)
+        self._tables = FaustTables(self._app)
+        self.lane = Lane(self._pipeline.backend, self._tables, self._app.reading, self._monitor)
+        await self._in_thread("start", self._create_changelogs)
+        await self._in_thread("start", self._read_position)
+        logger.info("Started", extra={"fields": {"worker": self.chores.worker}})
         duties = [
             self._stream(),
-            *(lane.serve(self._commit) for lane in self._lanes),
+            self._commit(),
             self._catch_up(),
             self._keep_house(),
-            self._publish_notices(),
             self._replay_share(),
-            self._write_behind(),
-            self._evict(),
+            self._write_changelogs(),
+            self._commit_offsets(),
+            self._follow_assignment(),
             self._watch(),
         ]
         tasks = [asyncio.create_task(duty) for duty in duties]
@@ -101,7 +103,7 @@ class Worker:
                 if (count := client.partition_count(topic, seen_before=True)) not in (None, partitions):
                     raise ProbandaError(
                         f"the topic {topic} has {count} partition(s), and needs {partitions}. "
-                        "It only warms a cache, so it can be deleted and created again"
+                        "The database holds the same states, so it can be deleted and created again"
                     )
 
     async def _stream(self) -> None:
@@ -110,57 +112,23 @@ class Worker:
         except Exception as error:
             raise StreamFailed(f"Faust did not start: {error!r}") from error
 
+    async def _commit(self) -> None:
+        try:
+            await self.lane.serve()
+        except Misframed as error:
+            raise StreamFailed(str(error)) from error
+
     async def _stop(self) -> None:
-        """Lets the commits under way finish, and leaves the group so that the others take over at once."""
+        """Lets the commit under way finish, and leaves the group so that the others take over at once."""
         for step, seconds in (
-            (asyncio.gather(*(lane.run(lambda: None) for lane in self._lanes)), 5),
+            (self.lane.snapshot_all(), 5),
             (commit_offsets(self._app), 1),
             (self._app.stop(), 5),
-            (asyncio.to_thread(self._housekeeping.leave), 2),
+            (asyncio.to_thread(self.chores.leave), 2),
         ):
             task = asyncio.ensure_future(step)
             task.add_done_callback(lambda done: done.cancelled() or done.exception())
             await asyncio.wait([task], timeout=seconds)
-
-    async def _patiently(self, task: str, work: Callable[[], Awaitable[Result]]) -> Result:
-        failures = 0
-        while True:
-            try:
-                result = await work()
-            except Unavailable as error:
-                self._monitor.waiting(task, str(error))
-                await asyncio.sleep(pause_after(failures := failures + 1, 0.2, 2))
-            else:
-                self._monitor.working(task)
-                return result
-
-    async def _hand_over(self, fetched: list[list[Batch]]) -> None:
-        shares = zip(self._lanes, fetched, strict=True)
-        await asyncio.gather(*(lane.pending.put(batches) for lane, batches in shares if batches))
-
-    async def _commit(self, lane: Lane, batches: list[Batch]) -> None:
-        take = partial(self._take, lane.processor, batches)
-        await self._patiently(f"commit {self._lanes.index(lane)}", partial(lane.run, take))
-
-    def _take(self, processor: Processor, batches: list[Batch]) -> None:
-        owned = assigned_partitions(self._app)
-        batches = [batch for batch in batches if batch.part in owned]
-        started, fenced = time.monotonic(), processor.fenced
-
-        def note(steps: Sequence[Changes]) -> None:
-            nonlocal started
-            now = time.monotonic()
-            self._monitor.committed(steps, now - started)
-            started = now
-            if any(changes.new.position > changes.old.position for changes in steps):
-                self._last_fine_at = now
-
-        for batch, position in zip(batches, processor.take(*batches, on_commit=note), strict=True):
-            if position < batch.stop:
-                self._app.reading.seeks[batch.part] = position
-            else:
-                self._last_fine_at = time.monotonic()
-        self._monitor.fenced.inc(processor.fenced - fenced)
 
     def _read_position(self) -> set[int]:
         position = self._pipeline.builder.position()
@@ -170,71 +138,60 @@ class Worker:
     async def _catch_up(self) -> None:
         """A page at a time, so that live batches get their turn in between."""
         while True:
-            behind = await self._patiently("catch-up", lambda: asyncio.to_thread(self._read_position))
-            shares = list(zip(self._lanes, share_out(self._owned), strict=True))
-            for lane, parts in shares:
-                self._rewind_lost_batches(lane, parts)
-            busy = False
-            for lane, parts in shares:
-                for part in sorted(behind.intersection(parts)):
-                    page = partial(lane.run, partial(lane.processor.catch_up, part))
-                    busy |= (await self._patiently("catch-up", page)) is not None
-            await asyncio.sleep(0 if busy else 0.2)
-
-    def _rewind_lost_batches(self, lane: Lane, parts: list[int]) -> None:
-        reading = self._app.reading
-        for part in lane.stalls.find(parts, reading.fetched, reading.committed, idle=lane.is_idle):
-            reading.seeks[part] = reading.committed[part]
+            behind = await self._in_thread("position", self._read_position)
+            self.lane.rewind_lost_batches()
+            more = [await self.lane.catch_up(part) for part in sorted(behind & self._app.reading.owned)]
+            await asyncio.sleep(0 if any(more) else 0.3)
 
     async def _keep_house(self) -> None:
+        """Not a Faust timer, as those start only once the tables are recovered."""
         while True:
-            await self._patiently(
-                "housekeeping", lambda: asyncio.to_thread(self._housekeeping.round, self._owned)
-            )
-            await asyncio.sleep(1)
-
-    async def _publish_notices(self) -> None:
-        while True:
-            if 0 in self._owned:
-                await self._patiently("outbox", lambda: asyncio.to_thread(self._pipeline.outbox.publish))
+            await self.run_chore(self.chores.round)
+            self._monitor.table_entries.set(self._tables.size)
             await asyncio.sleep(1)
 
     async def _replay_share(self) -> None:
-        share = ReplayShare(self._pipeline.backend, lambda: self._owned)
+        share = ReplayShare(self._pipeline.backend, lambda: self._app.reading.owned)
         while True:
             await asyncio.to_thread(share.work)
             await asyncio.sleep(0.5)
 
-    async def _write_behind(self) -> None:
+    async def _write_changelogs(self) -> None:
+        while True:
+            if failures := await self.lane.changelogs_written():
+                self._monitor.changelog_failures.inc(failures)
+                with suppress(ProbandaError):  # No result depends on it, and the next failure tries again.
+                    await asyncio.to_thread(self._create_changelogs)
+
+    async def _commit_offsets(self) -> None:
         while True:
             await asyncio.sleep(5)
-            self._monitor.table_entries.set(self._tables.size)
             if not self._app.rebalancing and not self._monitor.problems:
-                with suppress(Exception):  # No result depends on either, and the next round tries again.
+                with suppress(Exception):  # No result depends on it, and the next round tries again.
                     async with asyncio.timeout(10):
                         await commit_offsets(self._app)
-                        self._monitor.changelog_failures.inc(await self._tables.write_changelogs(self._owned))
 
-    async def _evict(self) -> None:
+    async def _follow_assignment(self) -> None:
+        known = frozenset[int]()
         while True:
-            await asyncio.sleep(_EVICT_SECONDS)
-            used = {key for lane in self._lanes for key in await lane.run(lane.cache.used_lately)}
-            await asyncio.to_thread(self._tables.keep_only, used)
+            await asyncio.sleep(0.1)
+            if (owned := self._app.reading.owned) != known:
+                known = owned
+                logger.info("Assigned", extra={"fields": {"partitions": sorted(owned)}})
+                await self.lane.keep_only(owned)
 
     async def _watch(self) -> None:
+        fine_at = time.monotonic()
         while True:
             before = time.monotonic()
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.25)
             now = time.monotonic()
-            if (owned := assigned_partitions(self._app)) != self._owned:
-                self._owned = owned
-                logger.info("Assigned", extra={"fields": {"partitions": sorted(owned)}})
             if isinstance(crash := crash_reason(self._app), ProbandaError):
                 raise crash
             if crash is not None:
                 raise StreamFailed(f"Faust crashed: {crash!r}") from crash
-            has_work = self._app.rebalancing or any(self._housekeeping.lag.values())
+            has_work = self._app.rebalancing or any(self.chores.lag.values())
             if not has_work or self._monitor.problems or now - before > 2:  # The last: it was paused.
-                self._last_fine_at = now
-            elif now - self._last_fine_at > _STUCK_SECONDS:
+                fine_at = now
+            elif now - max(fine_at, self.lane.last_progress_at) > _STUCK_SECONDS:
                 raise StreamFailed(f"no batch has arrived for {_STUCK_SECONDS} s, though there is work")

@@ -18,13 +18,15 @@ class Cursor:
     """The revision's end, once this partition has applied it."""
     goal: int | None = None
     """For a closed revision, the offset past the last event that matters."""
+    reported: int | None = None
+    """Set if it was parked at a snapshot: the events up to this offset have given their evidence already."""
 
     @property
     def behind(self) -> bool:
         return self.position is not None and (self.goal is None or self.position < self.goal)
 
     def closed(self, until: int, offset: int) -> "Cursor":
-        return Cursor(offset if self.position is None else self.position, until, offset)
+        return Cursor(offset if self.position is None else self.position, until, offset, self.reported)
 
     def moved(self, position: int, offset: int) -> "Cursor":
         """After reading up to `position`, with the partition at `offset`."""

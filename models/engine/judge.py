@@ -67,7 +67,7 @@ class Judge:
             own, out.meter = held
             if first.at < since:
                 events = [seen for seen in events if seen.at >= since]
-            out.turn(first)
+            out.turn(first if first.rewinds else events[0])  # As if a batch had begun at its start.
             clock = self._mind_the_clock(segment, events, own, states, out) if self._undoes_leaps else None
             state, before = states.get(own, self.probe.start), len(out.judged.evidence)
             if segment.is_end:

@@ -13,14 +13,15 @@ from .database import driver, is_sqlite
 DECISIONS = -1
 
 _table = tables.checkpoints
-_ALL = select(*_table.c["part", "position", "version", "high_at", "decided"]).where(
-    _table.c.generation == bindparam("number")
-)
+_ALL = select(
+    *_table.c["part", "position", "version", "high_at", "decided", "unsaved_from", "snapshot"]
+).where(_table.c.generation == bindparam("number"))
 _UNMET_GOALS = select(_table.c.part, _table.c.goal).where(
     _table.c.generation == bindparam("number"), _table.c.position < _table.c.goal
 )
 _SWAP = """
-    UPDATE checkpoints SET position = ?, high_at = ?, decided = ?, version = version + 1
+    UPDATE checkpoints SET position = ?, high_at = ?, decided = ?, unsaved_from = ?, snapshot = ?,
+        version = version + 1
     WHERE generation = ? AND part = ? AND version = ?"""
 # A paused worker would hold its partition's row for ever. It has not committed, so ending it is safe.
 _EVICT = text("""
@@ -53,6 +54,10 @@ class Checkpoint(NamedTuple):
     """The latest event time so far."""
     decided: int
     """The position in the decisions log that its cursors reflect."""
+    unsaved_from: int | None = None
+    """The offset that the stored states have reached, if that is short of `position`."""
+    snapshot: int | None = None
+    """A random id for the stored states, by which a copy of them is known."""
 
 
 def read_all(connection: Connection, generation: int) -> dict[int, Checkpoint]:
@@ -80,7 +85,17 @@ def swap(connection: Connection, generation: int, moved: Sequence[Checkpoint]) -
     It must be a transaction's first write, as it is also the partitions' lock. The order rules out deadlock.
     """
     rows = [
-        (new.position, new.high_at, new.decided, generation, new.part, new.version) for new in sorted(moved)
+        (
+            new.position,
+            new.high_at,
+            new.decided,
+            new.unsaved_from,
+            new.snapshot,
+            generation,
+            new.part,
+            new.version,
+        )
+        for new in sorted(moved)
     ]
     statement, cursor = _SWAP, driver(connection).cursor()
     if not is_sqlite(connection):
@@ -125,7 +140,7 @@ def seize_all(connection: Connection, generation: int) -> dict[int, int]:
 def read_cursors(connection: Connection, generation: int, part: int) -> dict[str, Cursor]:
     table = tables.cursors
     rows = connection.execute(select(table).where(table.c.generation == generation, table.c.part == part))
-    return {row.revision: Cursor(row.position, row.until, row.goal) for row in rows}
+    return {row.revision: Cursor(row.position, row.until, row.goal, row.reported) for row in rows}
 
 
 def behind(connection: Connection, generation: int) -> list[tuple[int, str]]:

@@ -69,7 +69,7 @@ def create(
     number = 1 + secrets.randbelow(2**31 - 1)
     partitions, settings = len(goals), roles.model_dump_json()
     bulk.insert(connection, tables.generations, [(number, int(is_live), partitions, settings, RULES_VERSION)])
-    points = [(number, part, 0, 0, 0, 0, goal) for part, goal in {DECISIONS: 0, **goals}.items()]
+    points = [(number, part, 0, 0, 0, 0, goal, None, None) for part, goal in {DECISIONS: 0, **goals}.items()]
     bulk.insert(connection, tables.checkpoints, points)
     return Generation(number, partitions, _roles(settings), RULES_VERSION)
 

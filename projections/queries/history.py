@@ -8,10 +8,11 @@ from sqlalchemy import ColumnElement, Connection, literal, select
 
 from ...models.engine.admission import EventKey, Signature
 from ...models.engine.observer import act_of
-from ...models.events import stored_event
+from ...models.events import Event, stored_event
 from ...models.roles.classify import Roles
 from ...models.sessions import Seen
 from ..db import bulk
+from ..db.checkpoints import Checkpoint
 from ..db.generations import Generation
 from ..events import event_rows
 from ..sessions import session_rows
@@ -74,6 +75,22 @@ def page(
         return list(map(StoredEvent._make, connection.execute(query)))
     rows = connection.execute(query.add_columns(_table.c.agent, _table.c.session))
     return [StoredEvent._make(row[:5]) for row in rows if row[5:] in sessions]
+
+
+def unsaved(
+    connection: Connection, generation: int, checkpoint: Checkpoint, session: tuple[str, str] | None = None
+) -> list[tuple[Event, int]]:
+    """The events that the stored states have not been stepped with, each with its time of appending."""
+    if checkpoint.unsaved_from is None:
+        return []
+    query = select(_table.c.body, _table.c.appended_at).where(
+        *in_partition(generation, checkpoint.part),
+        _table.c.position >= checkpoint.unsaved_from,
+        _table.c.position < checkpoint.position,
+    )
+    if session is not None:
+        query = query.where(_table.c.agent + "" == session[0], _table.c.session == session[1])
+    return [(stored_event(body), at) for body, at in connection.execute(query.order_by(_table.c.position))]
 
 
 def as_seen(stored: Iterable[StoredEvent], roles: Roles) -> list[Seen]:

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import lt
 from typing import NamedTuple
 
 import orjson
 
-from ...models.engine.admission import Record
+from ...models.engine.admission import Logged, Record, SetAside
 from ...models.errors import ProbandaError
 
 MOVE_TO_A_NEW_LOG = "`probanda log export`, then `probanda log load` under a new PROBANDA_NAMESPACE"
@@ -23,6 +24,10 @@ class LogLost(LogDamaged):
             f"{log} has lost records: it was deleted, replaced or cut short. The database still holds those "
             "that counted. Restore the log, or write it again from the database with `probanda log rebuild`"
         )
+
+
+class Misframed(Exception):
+    """A reader gave records that do not fit the offsets it stated."""
 
 
 class Entry(NamedTuple):
@@ -49,6 +54,16 @@ class Batch(NamedTuple):
     start: int
     stop: int
     records: Sequence[Record]
+    read: tuple[list[Logged], list[SetAside]] | None = None
+    """What `read_records` makes of them, if that was done while the last commit waited for the database."""
+
+    def check(self) -> None:
+        """A commit moves the checkpoint to `stop`, so a wrong frame would lose records or repeat them."""
+        offsets = [self.start - 1, *(record.offset for record in self.records), self.stop]
+        if not all(map(lt, offsets, offsets[1:])):
+            raise Misframed(
+                f"the records of partition {self.part} are not in order from {self.start} up to {self.stop}"
+            )
 
 
 class Log(ABC):

@@ -7,7 +7,7 @@ above that of the rules, and so that reading starts from the database's offsets.
 # pyright: basic, reportIncompatibleMethodOverride=false, reportAttributeAccessIssue=false
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import faust
@@ -16,40 +16,46 @@ from aiokafka.errors import ConsumerStoppedError
 from aiokafka.structs import ConsumerRecord
 from faust.transport.drivers import aiokafka as driver
 
+from ...models.errors import Refused
+from ...projections.db.checkpoints import DECISIONS
 from ..log.base import Batch
 from ..log.kafka import records_from
-from .threads import share_out
 
-# Tables are only a cache of the database, so recovery reads no more than this much of each changelog.
-RECOVERY_TAIL = 200
-_GATHER_SECONDS = 0.02
+# Only a changelog's newest snapshot is of use, but late writes of paused workers may lie after it.
+RECOVERY_TAIL = 4
+# A fetch and a commit cost much the same for one record as for hundreds, so the broker gathers them.
+_GATHER_MS, _GATHER_BYTES = 100, 256 * 1024
 _FETCH_BYTES = 4 * 2**20  # A reply is copied several times over, and the default is 50 MB.
 
 
 class Reading:
-    """What the worker and the consumer's thread tell each other about the events topic."""
+    """What the worker and the consumer's thread tell each other. Its parts are those of the checkpoints."""
 
-    def __init__(self, topic: str) -> None:
-        self.topic = topic
+    def __init__(self) -> None:
+        self.events = self.decisions = ""
+        """The topics' names."""
+        self.owned: frozenset[int] = frozenset()
+        """The partitions of the events."""
         self.committed: Mapping[int, int] = {}
         """The database's offsets, as last seen. A stale one only costs a second fetch."""
         self.fetched: dict[int, int] = {}
         self.seeks: dict[int, int] = {}
 
+    def partition(self, part: int) -> Any:
+        return TopicPartition(self.decisions, 0) if part == DECISIONS else TopicPartition(self.events, part)
+
 
 class _BatchThread(driver.AIOKafkaConsumerThread):
-    _small_fetch = False
-
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"  # Faust ties this to its own transactions.
-        consumer._fetch_max_wait_ms = 100
+        consumer._fetch_max_wait_ms, consumer._fetch_min_bytes = _GATHER_MS, _GATHER_BYTES
         consumer._fetch_max_bytes = _FETCH_BYTES
         return consumer
 
     async def seek_to_committed(self) -> dict[Any, int]:
         reading: Reading = self.app.reading
-        for part in assigned_partitions(self.app):
+        for part in (*reading.owned, DECISIONS):
             reading.seeks[part] = reading.committed.get(part, 0)
         return {}
 
@@ -60,9 +66,6 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
     async def _fetch_records(
         self, consumer: Any, active_partitions: Any, timeout: Any = None, max_records: Any = None
     ) -> Any:
-        if self._small_fetch:  # A fetch costs the same for one record as for hundreds.
-            self._small_fetch = False
-            await asyncio.sleep(_GATHER_SECONDS)
         fetcher = consumer._fetcher
         if consumer._closed or fetcher._closed:
             raise ConsumerStoppedError
@@ -86,24 +89,25 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
         """Nothing here yields to the loop, so the positions before and after frame the records exactly."""
         reading: Reading = self.app.reading
         assignment = consumer._subscription.subscription.assignment
-        ours = {tp: assignment.state_value(tp) for tp in assignment.tps if tp.topic == reading.topic}
-        for tp in ours:
-            if (offset := reading.seeks.pop(tp.partition, None)) is not None:
+        ours = {
+            tp: part
+            for part in (*reading.owned, DECISIONS)
+            if (tp := reading.partition(part)) in assignment.tps
+        }
+        for tp, part in ours.items():
+            if (offset := reading.seeks.pop(part, None)) is not None:
                 consumer.seek(tp, offset)
-                reading.fetched[tp.partition] = offset
-        fetcher, ready = consumer._fetcher, set(active or assignment.tps)
-        lanes = [
-            await _take_batches(fetcher, {tp: ours[tp] for tp in ready & share}, max_records)
-            for parts in share_out(tp.partition for tp in ours)
-            for share in [{TopicPartition(reading.topic, part) for part in parts}]
-        ]
-        changelogs = ready - ours.keys()
+                reading.fetched[part] = offset
+        fetcher = consumer._fetcher
+        ready = [tp for tp in fetcher._records if tp in assignment.tps and (not active or tp in active)]
+        changelogs = {tp for tp in ready if tp.topic not in (reading.events, reading.decisions)}
         fetched = await fetcher.fetched_records(changelogs, 0, max_records) if changelogs else {}
-        if batches := [batch for lane in lanes for batch in lane]:
-            reading.fetched.update((batch.part, batch.stop) for batch in batches)
-            tp = TopicPartition(reading.topic, batches[0].part)
-            fetched[tp] = [ConsumerRecord(*tp, batches[0].start, 0, 0, None, lanes, None, 0, 0, ())]
-            self._small_fetch = sum(len(batch.records) for batch in batches) < max_records / 4
+        for topic in (reading.events, reading.decisions):
+            states = {tp: assignment.state_value(tp) for tp in ready if tp.topic == topic and tp in ours}
+            if batches := await _take_batches(fetcher, states, max_records):
+                reading.fetched.update((ours[topic, batch.part], batch.stop) for batch in batches)
+                tp = TopicPartition(topic, batches[0].part)
+                fetched[tp] = [ConsumerRecord(*tp, batches[0].start, 0, 0, None, batches, None, 0, 0, ())]
         return fetched
 
     async def commit_quietly(self, offsets: Mapping[Any, int]) -> None:
@@ -142,33 +146,42 @@ class _BatchTransport(driver.Transport):
     Consumer = _BatchConsumer
 
 
-class BatchSchema(faust.Schema):
+class _BatchSchema(faust.Schema):
     def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
         return message.value
 
 
 class BatchApp(faust.App):
-    reading: Reading
+    def __init__(self, name: str, **settings: Any) -> None:
+        super().__init__(name, **settings)
+        self.reading = Reading()
+
+    def events_topic(self, name: str) -> Any:
+        """Each value of its stream is a list with a batch for each partition that has new records."""
+        self.reading.events = name
+        return self.topic(name, schema=_BatchSchema(key_serializer="raw"), acks=False)
+
+    def decisions_topic(self, name: str) -> Any:
+        """The same, of its first partition alone."""
+        self.reading.decisions = name
+        return self.topic(name, schema=_BatchSchema(key_serializer="raw"), acks=False)
+
+    async def on_first_start(self) -> None:
+        """Makes none of Faust's folders: a worker keeps nothing on its disk."""
+        if not self.reading.committed:
+            raise Refused("start a worker with `probanda worker`, which first reads the database's offsets")
+
+    def _update_assignment(self, assigned: Any) -> Any:
+        self.reading.owned = frozenset(tp.partition for tp in assigned if tp.topic == self.reading.events)
+        return super()._update_assignment(assigned)
 
     def _new_transport(self) -> Any:
         return _BatchTransport(self.conf.broker_consumer, self, loop=self.loop)
 
-    def _create_directories(self) -> None:
-        """A worker keeps nothing on its disk."""
-
-
-def assigned_partitions(app: Any) -> set[int]:
-    try:
-        return {tp.partition for tp in app.consumer.assignment() if tp.topic == app.reading.topic}
-    except faust.exceptions.ConsumerNotStarted:
-        return set()
-
 
 async def commit_offsets(app: BatchApp) -> None:
     """For lag monitors only. Faust's own commit would crash the app if it failed."""
-    offsets = {
-        TopicPartition(app.reading.topic, part): at for part, at in app.reading.committed.items() if part >= 0
-    }
+    offsets = {app.reading.partition(part): at for part, at in app.reading.committed.items()}
     thread: Any = app.consumer._thread
     await asyncio.wrap_future(
         asyncio.run_coroutine_threadsafe(thread.commit_quietly(offsets), thread.thread_loop)
@@ -177,15 +190,3 @@ async def commit_offsets(app: BatchApp) -> None:
 
 def crash_reason(app: BatchApp) -> BaseException | None:
     return app._crash_reason
-
-
-def entries_of(table: Any) -> dict[bytes, bytes]:
-    """A table's memory, to write without sending to its changelog at once."""
-    return table.data.data
-
-
-def forget(table: Any, unwanted: Callable[[bytes], bool]) -> None:
-    """Drops entries, and the store's own note of each recovered key."""
-    for held in (entries_of(table), table.data._key_partition):
-        for name in [name for name in list(held) if unwanted(name)]:
-            held.pop(name, None)

@@ -1,10 +1,11 @@
 """What a worker tells its operators: health, Prometheus metrics, and a log of JSON lines."""
 
+import asyncio
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from prometheus_client import (
@@ -17,10 +18,13 @@ from prometheus_client import (
     generate_latest,
 )
 
+from ...models.backoff import pause_after
 from ...models.errors import Unavailable
 from ...models.text.json import storable
 from ...models.text.times import format_time
 from ...projections.changes import Changes
+
+Result = TypeVar("Result")
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +43,9 @@ class Monitor:
         self.fenced = Counter("fenced", "Commits that another process beat.", **ours)
         self.changelog_failures = Counter("changelog_failures", "Changelog writes that failed.", **ours)
         self.table_entries = Gauge("table_entries", "States held in the Faust tables.", **ours)
+        self.states_loaded = Counter("states_loaded", "States read for use, by source.", ["source"], **ours)
+        for source in ("changelog", "database"):
+            self.states_loaded.labels(source)
         self.problems: dict[str, str] = {"start": "starting"}
         self._healthy.set_function(lambda: not self.problems)
 
@@ -47,6 +54,19 @@ class Monitor:
         self._records.labels("duplicate").inc(sum(each.duplicates for each in steps))
         self._records.labels("set_aside").inc(sum(len(each.set_aside) for each in steps))
         self._commit_seconds.observe(seconds)
+
+    async def patiently(self, task: str, work: Callable[[], Awaitable[Result]]) -> Result:
+        """Tries until Kafka and Postgres can be reached."""
+        failures = 0
+        while True:
+            try:
+                result = await work()
+            except Unavailable as error:
+                self.waiting(task, str(error))
+                await asyncio.sleep(pause_after(failures := failures + 1, 0.2, 2))
+            else:
+                self.working(task)
+                return result
 
     def waiting(self, task: str, problem: str) -> None:
         """Logs each problem once, however many tasks meet it and however often."""
@@ -116,4 +136,4 @@ def log_as_json(verbose: bool) -> None:
     logging.getLogger("probanda").setLevel(logging.INFO)
     if not verbose:
         logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # It reports every retry.
-        logging.getLogger(f"{__package__}.faust_internals").setLevel(logging.ERROR)  # Faust logs as it.
+        logging.getLogger(f"{__package__}.faust_patches").setLevel(logging.ERROR)  # Faust logs as it.

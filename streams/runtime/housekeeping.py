@@ -1,4 +1,4 @@
-"""A worker's periodic work beside the stream. It runs in its own thread, so a slow Kafka stops no commit."""
+"""A worker's periodic work beside the stream. It runs in other threads, so a slow Kafka stops no commit."""
 
 import logging
 import secrets
@@ -14,7 +14,6 @@ from .. import reminders
 from ..pipeline import Pipeline
 from .health import Monitor
 
-_IDLE_CHECK_SECONDS = 10
 _NEARLY_CURRENT = 1000
 
 logger = logging.getLogger(__name__)
@@ -29,7 +28,8 @@ class Housekeeping:
         self.worker = f"{socket.gethostname()}-{secrets.token_hex(3)}"
         self.lag: dict[int, int] = {}
         """For the owned partitions."""
-        self._idle_check_due = self._notices_due = 0.0
+        self._notices_due = 0.0
+        self._position: object = None
         self._noticed_at: object = None
 
     def prepare(self) -> None:
@@ -51,20 +51,31 @@ class Housekeeping:
             heartbeats.beat(connection, self.worker, owned)
         pipeline.fold_decisions()
         ends, position = pipeline.builder.check(), pipeline.builder.position()
+        self._position = position
         self.lag = {part: position.lag({part: ends[part]}) for part in owned if part in ends}
         self._monitor.lag.clear()
         for part, lag in self.lag.items():
             self._monitor.lag.labels(part).set(lag)
-        if 0 in owned and position != self._noticed_at and (started := time.monotonic()) >= self._notices_due:
-            pipeline.raise_notices()
+
+    def raise_notices(self, owned: Collection[int]) -> None:
+        position, started = self._position, time.monotonic()
+        if 0 in owned and position != self._noticed_at and started >= self._notices_due:
+            self._pipeline.raise_notices()
             # With thousands of hypotheses it runs less often, and stays a small part of the work.
             self._noticed_at, self._notices_due = position, started + 20 * (time.monotonic() - started)
-        if owned and time.monotonic() >= self._idle_check_due:
-            # A session only looks idle while its newer events wait in the log.
-            pipeline.end_idle_sessions([part for part, lag in self.lag.items() if lag < _NEARLY_CURRENT])
-            if 0 in owned:
-                reminders.tick(pipeline, self._reflecting)
-            self._idle_check_due = time.monotonic() + _IDLE_CHECK_SECONDS
+
+    def publish_notices(self, owned: Collection[int]) -> None:
+        if 0 in owned:
+            self._pipeline.outbox.publish()
+
+    def reflect(self, owned: Collection[int]) -> None:
+        if 0 in owned:
+            reminders.tick(self._pipeline, self._reflecting)
+
+    def end_idle_sessions(self, owned: Collection[int]) -> None:
+        """A session only looks idle while its newer events wait in the log."""
+        if current := [part for part, lag in self.lag.items() if part in owned and lag < _NEARLY_CURRENT]:
+            self._pipeline.end_idle_sessions(current)
 
     def leave(self) -> None:
         with self._pipeline.database.write() as connection:

@@ -1,17 +1,11 @@
-"""Partitions are shared out to two threads, so that one steps a batch while Postgres stores the other's."""
+"""Threads that take turns, so that one works while another waits for the database."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 LANES = 2
 Item = TypeVar("Item")
-
-
-def share_out(parts: Iterable[int]) -> list[list[int]]:
-    """Each lane's partitions. Only speed depends on it: the checkpoints keep any overlap right."""
-    ordered = sorted(parts)
-    return [ordered[lane::LANES] for lane in range(LANES)]
 
 
 def side_by_side(lanes: Sequence[Iterator[Item]]) -> Generator[Item]:

@@ -16,7 +16,6 @@ from probanda.models.roles.classify import Roles
 from probanda.models.roles.paths import contains, within
 from probanda.models.sessions import SessionClock
 from probanda.streams import budget, processor
-from probanda.streams.state_cache import MemoryTables, StateCache
 from support.probing import call, event, run_probe
 
 
@@ -103,11 +102,3 @@ def test_a_commit_touches_only_as_many_states_as_fit(embedded, monkeypatch, adde
     assert 0 < max(sum(bool(key.revision) for key in changes.states) for changes in commits) <= 40
     assert {each["support"] for each in embedded("list")} == {20}
     assert len(embedded("rejected")) == 1
-
-
-def test_the_cache_of_states_is_bounded_in_bytes():
-    keys, tables = [StateKey("m", "r", "a", str(number)) for number in range(10)], MemoryTables()
-    cache = StateCache(tables, max_bytes=350)
-    for stamp in (1, 2):
-        cache.store(1, 0, stamp, dict.fromkeys(keys, b"x" * 100))
-    assert [key for key in keys if tables.get(key)] == keys[-3:]

@@ -24,7 +24,7 @@ from probanda.streams.embedded import open_embedded
 from probanda.streams.log.base import Entry
 from probanda.streams.pipeline import Pipeline
 from probanda.streams.processor import Processor
-from probanda.streams.state_cache import MemoryTables, StateCache
+from support.changelogs import LoggedTables
 from support.probing import START, call, event
 
 PROBES = [
@@ -146,12 +146,16 @@ def test_results_do_not_depend_on_batches_restarts_rivals_or_when_decisions_arri
     events, decisions = history
     with closing(Rig()) as rig, mock.patch.object(step, "CATCH_UP_PAGE", 7):
         rig.publish(events)
-        # Shared, as a changelog would: a new owner finds entries of any age in its tables.
-        tables = MemoryTables()
+        changelog = []  # A new owner finds snapshots of any age in it.
 
         def new_processor():
-            cache = StateCache(random.choice([tables, MemoryTables()]), capacity=random.choice([3, 1000]))
-            return Processor(rig.backend.database, rig.backend.events.partition_of, cache)
+            return Processor(
+                rig.backend.database,
+                rig.backend.events.partition_of,
+                LoggedTables(random.choice([changelog, changelog, []])),
+                most_unsaved=random.choice([0, 12, 1000, 1000]),
+                memory=random.choice([5000, 30_000, 10**9, 10**9]),
+            )
 
         processors, waiting, offset = [new_processor(), new_processor()], list(decisions), 0
         while offset < len(events) or waiting:
@@ -165,6 +169,8 @@ def test_results_do_not_depend_on_batches_restarts_rivals_or_when_decisions_arri
                     processor.take(batch)
             elif move < 0.75 and waiting:
                 rig.decide([waiting.pop(0)])
+            elif move < 0.8:
+                processor.snapshot(0)
             elif move < 0.9:
                 processor.catch_up(0)
             else:

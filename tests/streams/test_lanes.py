@@ -3,11 +3,7 @@ import threading
 
 import pytest
 
-from probanda.streams.runtime.threads import share_out, side_by_side
-
-
-def test_partitions_are_shared_evenly_whatever_their_numbers():
-    assert share_out({6, 0, 4, 2}) == [[0, 4], [2, 6]]
+from probanda.streams.runtime.threads import side_by_side
 
 
 def test_lanes_run_at_the_same_time_and_each_keeps_its_order():

@@ -24,7 +24,6 @@ from probanda.app.settings import Settings
 from probanda.models.errors import BadInput
 from probanda.streams.log.kafka_client import KafkaClient
 from probanda.streams.log.kafka_topics import KEPT_FOR_EVER, create_missing
-from probanda.streams.tables import MACHINES
 from support.probing import call
 from support.services import Addresses, Kafka
 from support.stores import FleetStore, eventually
@@ -163,7 +162,8 @@ def a_user_who_may_only_read_and_write_uses_topics_that_others_made(fleet):
     fleet.environment["PROBANDA_KAFKA_SASL_USERNAME"] = "limited"
     assert "retention.ms=-1" in fleet.error("ingest", fleet.write([call("read")]))
 
-    changelogs = {f"{fleet.namespace}.workers-{machine}-changelog": 3 for machine in MACHINES}
+    machines = ("sessions", "asks", "rates", "burst", "read-repeat", "failure-rate", "claims", "custom")
+    changelogs = {f"{fleet.namespace}.workers-{machine}-changelog": 3 for machine in machines}
     create_as_an_administrator(fleet, {fleet.topic: 3, f"{fleet.namespace}.decisions": 5, **changelogs})
     fleet.start_worker()
     added = [fleet.add("read-repeat") for _ in range(3)]

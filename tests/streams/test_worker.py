@@ -106,17 +106,17 @@ def test_a_stale_entry_recovered_from_the_changelog_is_not_believed(fleet):
     fleet.ingest(failures(2))
     changelog = TopicPartition(f"{fleet.namespace}.workers-failure-rate-changelog", partition_for("a", 4))
     watcher = Consumer({"bootstrap.servers": fleet.services.broker, "group.id": "watcher"})
-    eventually(lambda: watcher.get_watermark_offsets(changelog)[1] > 0, what="a changelog write")
-    watcher.close()
     fleet.stop_workers()
+    assert watcher.get_watermark_offsets(changelog)[1] > 0
+    watcher.close()
     fleet.ingest(failures(3))  # With no worker the command does the work, and the changelog misses it.
 
     port = free_port()
     fleet.start_worker("--metrics-port", port)
-    eventually(lambda: "probanda_table_entries 0.0" not in get(port, "/metrics")[1], what="recovery")
     publish(fleet, failures(1))
     eventually(lambda: fleet("show", name)["refute"] == 6)
     assert max(each["detail"]["calls"] for each in fleet("show", name)["evidence"]) == 6
+    assert 'probanda_states_loaded_total{source="changelog"} 0.0' in get(port, "/metrics")[1]
 
 
 def test_a_topic_made_by_someone_else_keeps_its_partitions_and_its_expiry_is_pointed_out(fleet):

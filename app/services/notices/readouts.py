@@ -5,12 +5,13 @@ from dataclasses import asdict
 
 from sqlalchemy import select
 
-from ....models.engine.observer import ASKS
+from ....models.engine.observer import ASKS, observe
 from ....models.engine.states import StateKey, States
 from ....models.probes.asks import Looking
 from ....models.text.json_object import Json
 from ....projections import tables
-from ....projections.db import checkpoints
+from ....projections.db import checkpoints, generations
+from ....projections.queries import history
 from ...wiring import Probanda
 
 _POLL_SECONDS = 0.03
@@ -24,15 +25,15 @@ def live_readout(app: Probanda, agent: str, session: str, wait_seconds: float = 
     end, deadline = log.ends().get(part, 0), time.monotonic() + wait_seconds
     while True:
         app.pipeline.settle_leftovers()
-        position, stored = _state(app, part, key)
+        position, looking = _state(app, part, key)
         if position >= end or time.monotonic() >= deadline:
             break
         time.sleep(_POLL_SECONDS)
     about = {"agent": agent, "session": session, "behind": position < end}
-    if position < end or stored is None:
+    if position < end or looking is None:
         why = "Probanda is behind" if position < end else "Probanda has no event of this session"
         return {**about, **_UNMEASURED, "tools": [], "measured": False, "line": not_measured(why)}
-    readout = States({key: stored.encode()}).get(key, Looking).readout()
+    readout = looking.readout()
     return {**about, **asdict(readout), "measured": True, "line": readout.line}
 
 
@@ -40,10 +41,17 @@ def not_measured(why: str) -> str:
     return f"This session's looking calls are not measured: {why}."
 
 
-def _state(app: Probanda, part: int, key: StateKey) -> tuple[int, str | None]:
+def _state(app: Probanda, part: int, key: StateKey) -> tuple[int, Looking | None]:
     """The partition's position and the session's counter, from one snapshot."""
     table = tables.states
     with app.reading(partial=True) as (connection, generation):
         same = (table.c[name] == value for name, value in key._asdict().items())
         body = connection.scalar(select(table.c.body).where(table.c.generation == generation, *same))
-        return checkpoints.read_all(connection, generation)[part].position, body
+        checkpoint, roles = (
+            checkpoints.read_all(connection, generation)[part],
+            generations.live(connection).roles,
+        )
+        unsaved = history.unsaved(connection, generation, checkpoint, (key.agent, key.session))
+    states = States({key: body.encode()} if body else {})
+    is_known = observe([event for event, _ in unsaved], roles, states).sessions or body
+    return checkpoint.position, states.get(key, Looking) if is_known else None

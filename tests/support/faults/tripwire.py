@@ -15,7 +15,7 @@ from probanda.projections.db import bulk, checkpoints
 from probanda.projections.events import event_rows
 from probanda.streams import processor
 from probanda.streams.log.sqlite import SqliteLog
-from probanda.streams.state_cache import StateCache
+from probanda.streams.working_states import WorkingStates
 
 COMMIT_STEPS = ("stepped", "swapped", "facts-written", "all-written", "committed", "tables-written")
 
@@ -68,6 +68,6 @@ if __name__ == "__main__":
     _wrap(checkpoints, "swap", "stepped", "swapped", when=lambda _c, _g, moved: moved[0].part >= 0)
     _wrap(bulk, "insert", after="facts-written", when=_sends_events)
     _wrap(processor, "commit", after="all-written", when=lambda _c, _g, steps: any(s.accepted for s in steps))
-    _wrap(StateCache, "store", "committed", "tables-written", when=lambda *arguments: arguments[-1])
+    _wrap(WorkingStates, "committed", "committed", "tables-written", when=lambda *arguments: arguments[-1])
     _wrap(SqliteLog, "append", after="logged", when=lambda _log, entries: len(entries) > 100)
     main()
