@@ -10,6 +10,7 @@ from .hypotheses.standing import Standing
 from .hypotheses.wording import probe_of, rate_words_of
 from .probes.only_after import OnlyAfter
 from .rate_changes import RateChange
+from .roles.globs import matches_name
 from .stats.rates import percent
 from .text.json_object import Json
 from .text.wording import counted, quoted, some_of
@@ -91,9 +92,17 @@ def is_declared_claim(standing: Standing) -> bool:
     return standing.hypothesis.source == "starter" and standing.revision.terms.kind == OnlyAfter.kind
 
 
-def claim_concern(standing: Standing, session: str, latest: str) -> Concern:
+def claim_concern(standing: Standing, session: str, latest: str, called: Sequence[str]) -> Concern:
     """It offers no rule, as an agent that writes no code has no rules file."""
     name, details = standing.hypothesis.id, (f"The latest, in session {session}: {latest}.",)
+    probe = probe_of(standing.revision.terms)
+    globs = (
+        [glob for each in probe.after for glob in each.tool or "*"] if isinstance(probe, OnlyAfter) else []
+    )
+    if called and not any(matches_name(glob, tool) for glob in globs for tool in called):
+        details += (
+            f"No tool in its backedBy was ever called. Is that right? The tools are {some_of(called)}.",
+        )
     summary, reach = f"{figure_of(standing)}.", standing.totals.violated
     return Concern("hypothesis", name, summary, reach, "See each one", f"probanda show {name}", details)
 

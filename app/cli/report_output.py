@@ -19,7 +19,7 @@ _LISTS = {
 def show_report(reply: Json) -> None:
     if reply["ingest"]["files"]:
         show_import({**reply["ingest"], "notes": []})
-    if reply["calls"]:
+    if reply["calls"] or reply["attention"]:
         _show_extent(reply)
         say()
         _show_attention(reply["attention"])

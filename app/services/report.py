@@ -117,7 +117,8 @@ def _assessment(app: Probanda, found: Sequence[Standing], workspace: Path, notes
 
 def _claim_concern(snapshot: Snapshot, standing: Standing) -> Concern:
     for latest in facts.evidence(*snapshot, standing.revision.key, 1, violations_first=True):
-        return claim_concern(standing, latest.session, orjson.loads(latest.detail)["summary"])
+        called = [each["tool"] for each in facts.tools(*snapshot)]
+        return claim_concern(standing, latest.session, orjson.loads(latest.detail)["summary"], called)
     return hypothesis_concern(standing)
 
 

@@ -8,6 +8,7 @@ from ....models.hypotheses.hypothesis import ImportedCounts, Terms
 from ....models.hypotheses.proposals import Proposal
 from ....models.hypotheses.standing import Reading, Standing
 from ....models.hypotheses.wording import change_in_words, rate_words_of
+from ....models.probes.only_after import OnlyAfter
 from ....models.probes.registry import KINDS, build_probe
 from ....models.text.times import format_time
 from ....models.text.wording import counted
@@ -89,7 +90,7 @@ def why_no_evidence(snapshot: Snapshot, reading: Reading) -> str:
     if not sessions["main"]:
         return "All events since its start came from subagents, and it counts main sessions only."
     try:
-        needs = build_probe(terms.kind, terms.parameters).needs()
+        needs = (probe := build_probe(terms.kind, terms.parameters)).needs()
     except BadInput as error:
         return f"Its probe cannot run here: {error}."
     if isinstance(tool := terms.parameters.get("tool"), str):
@@ -100,7 +101,12 @@ def why_no_evidence(snapshot: Snapshot, reading: Reading) -> str:
                 f" Similar: {', '.join(close)}." if close else ""
             )
     labels = ", ".join(f"{name}={value}" for name, value in terms.labels.items())
+    about_claims = isinstance(probe, OnlyAfter) and probe.judges_claims
     limits = [
+        *(
+            [" A reply is searched once, for the [[claims]] that are declared where it is read."]
+            * about_claims
+        ),
         *([f" Only events labelled {labels} count."] if labels else []),
         *([f" It stopped collecting at {format_time(until)}."] if (until := reading.revision.until) else []),
         *(

@@ -29,12 +29,10 @@ def test_the_lying_bot_is_caught_in_exactly_its_sessions_and_the_deploy_is_named
     assert (report["tooEarly"], report["notMeasured"], report["notApplicable"]) == ([], [], CODING_STARTERS)
 
 
-def test_one_false_claim_in_an_open_session_needs_attention(embedded):
+def test_one_false_claim_in_an_open_session_with_no_call_needs_attention(embedded):
     embedded.configure((EXAMPLE / "config.toml").read_text())
-    now = {"at": wall_clock()}
-    events = [call("lookup_order", **now), event("claim", subject="refund", **now)]
-    (concern,) = embedded("report", embedded.write(events))["attention"]
-    assert concern["summary"].startswith("1 of 1 claims about `refund` lacked")
+    said = embedded.run("report", embedded.write([event("claim", subject="refund", at=wall_clock())])).out
+    assert "✗ 1 of 1 claims about `refund` lacked" in said
 
 
 def test_a_starter_is_not_mentioned_until_its_kind_of_tool_is_called(embedded):
@@ -51,3 +49,12 @@ def test_a_starter_is_not_mentioned_until_its_kind_of_tool_is_called(embedded):
     report = embedded("report", embedded.write([call("todo_write", 3600 * 41, session="planned")]))
     assert (report["notAdvised"], "plans-first" in report["notApplicable"]) == (["planning first"], False)
     assert [each["hypothesis"] for each in embedded("notices")] == ["tools-work", "plans-first"]
+
+
+def test_a_slip_in_the_table_or_its_timing_is_pointed_out(embedded):
+    embedded.ingest([call("issue_refund")])
+    embedded.configure((EXAMPLE / "config.toml").read_text())
+    assert embedded("report")["notMeasured"] == ["refund-claims"]
+    assert "A reply is searched once" in embedded("show", "refund-claims")["whyNoEvidence"]
+    (concern,) = embedded("report", embedded.write([event("claim", 1, subject="refund")]))["attention"]
+    assert concern["details"][1].endswith("ever called. Is that right? The tools are issue_refund.")
