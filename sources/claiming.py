@@ -20,7 +20,7 @@ from .reader import Record
 
 DECLARED = ContextVar[Declared]("declared claims", default=())
 
-_checks_in = lru_cache(maxsize=256)(checks_in)  # A call is asked about twice, and commands repeat.
+_checks_in = lru_cache(maxsize=2048)(checks_in)  # A call is asked about twice, and commands repeat.
 
 
 @contextmanager

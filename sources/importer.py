@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from ..models import limits
+from ..models.engine.packed import Packed, pack
 from ..models.errors import BadInput
-from ..models.events import Event
 from ..models.text.json import storable
 from .dsh_plugins.base import Belonging
 from .files.bookmark import Bookmark
@@ -19,7 +19,7 @@ from .files.merge import FileOrder, Spool
 from .files.parallel import ReadAhead, read_ahead
 from .formats import READERS
 from .otel.reader import OtelReader
-from .reader import Found, Rank, Reader
+from .reader import Rank, Reader
 
 __all__ = ["Bookmark", "FileReport", "Import"]
 
@@ -103,7 +103,7 @@ class Import:
         self.count = self._spool.count()
         self.duplicates = self._spool.added - self.count
 
-    def batches(self, size: int) -> Iterator[list[Event]]:
+    def batches(self, size: int) -> Iterator[list[Packed]]:
         events = iter(self._spool)
         while batch := list(islice(events, size)):
             yield batch
@@ -119,7 +119,7 @@ class Import:
             on_read(file.size)
         else:
             log = LogFile(file, saved, self._agent, self._now, self._readers)
-            found = log.read(on_read)
+            found = ((pack(event), rank) for event, rank in log.read(on_read))
         try:
             with closing(FileOrder(self._spool)) as order:
                 events, bad_lines, untimed = self._collect(log, found, order)
@@ -138,7 +138,9 @@ class Import:
     def _has_built_in_reader(self, name: str) -> bool:
         return self._readers.get(name) is READERS.get(name)
 
-    def _collect(self, log: LogFile, found: Iterable[Found], order: FileOrder) -> tuple[int, int, int]:
+    def _collect(
+        self, log: LogFile, found: Iterable[tuple[Packed, Rank]], order: FileOrder
+    ) -> tuple[int, int, int]:
         events = bad_lines = untimed = 0
         for event, rank in found:
             identity = None
@@ -146,7 +148,7 @@ class Import:
                 bad_lines += 1
             else:
                 events += 1
-                untimed += event.type == "tool_call" and bool(event.untimed) and rank != Rank.MIRRORED
+                untimed += event.type == "tool_call" and event.untimed and rank != Rank.MIRRORED
                 if not READERS[log.bookmark.format or ""].names_agents:
                     identity = f"{event.agent}\n{event.id}"
                     self.sessions.add((event.agent, event.session))

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ..models.decisions import Decision, RolesSet, decode_decision, encode_decision
+from ..models.engine.packed import Packed, pack
 from ..models.events import Event, Unreadable, encode_event
 from ..models.limits import MAX_EVENT_BYTES
 from ..models.roles.classify import RoleSettings
@@ -73,6 +74,9 @@ class Pipeline:
 
     def publish(self, events: Sequence[Event]) -> list[Place]:
         """Returns once they are durable. `settle` makes them visible."""
+        return self.publish_packed([pack(event) for event in events])
+
+    def publish_packed(self, events: Sequence[Packed]) -> list[Place]:
         self._check_logs_once()
         return self.backend.events.append([_entry(event) for event in events])
 
@@ -164,9 +168,9 @@ def new_id() -> str:
     return secrets.token_hex(12)
 
 
-def _entry(event: Event) -> Entry:
+def _entry(event: Packed) -> Entry:
     """Making text storable can grow an event past the limit, and Kafka would refuse its whole batch."""
-    encoded = encode_event(event)
+    encoded = event.body
     if len(encoded) > MAX_EVENT_BYTES:
         reason = f"the event has {len(encoded):,} bytes; the limit is {MAX_EVENT_BYTES:,}"
         stand_in = Unreadable(

@@ -6,7 +6,7 @@ from typing import Any
 from ...models.engine.judge import Judge
 from ...models.engine.meter import Sample
 from ...models.errors import BadInput, Refused
-from ...models.hypotheses.hypothesis import Revision, Terms
+from ...models.hypotheses.hypothesis import Hypothesis, Revision, Terms
 from ...models.hypotheses.proposals import Proposal, moment, new_terms, refined_terms
 from ...models.limits import MAX_SWEEP_VALUES
 from ...models.stats.comparison import (
@@ -133,8 +133,18 @@ def split(app: Probanda, name: str, by: str, *crossed_with: str) -> Json:
 
 def compare(app: Probanda, name: str, since: int | None = None) -> Json:
     """Whether planned, or probed, bursts fail less per call than the others."""
+    return comparisons(app, [name], since)[0]
+
+
+def comparisons(app: Probanda, names: Sequence[str], since: int | None) -> list[Json]:
+    """In one pass over the history."""
     with app.reading() as snapshot:
-        hypothesis = hypothesis_named(snapshot, name)
+        named = [hypothesis_named(snapshot, name) for name in names]
+    results = _run(app, [_comparing(each, since) for each in named]) if named else []
+    return [_comparison(app, each.id, result) for each, result in zip(named, results, strict=True)]
+
+
+def _comparing(hypothesis: Hypothesis, since: int | None) -> Judge:
     terms = hypothesis.terms if since is None else hypothesis.terms.model_copy(update={"since": since})
     judge = _judge(terms, hypothesis.current.until, compare=True)
     if judge.probe.groups is None:
@@ -142,12 +152,17 @@ def compare(app: Probanda, name: str, since: int | None = None) -> Json:
             f"{hypothesis.terms.kind} has no two groups of its own; split it with --by agent, "
             "tool, depth, compaction or a label"
         )
-    [result] = _run(app, [judge])
-    (wanted, other), shares, unit = judge.probe.groups, result.shares_by(), judge.probe.unit
+    return judge
+
+
+def _comparison(app: Probanda, name: str, result: Backtested) -> Json:
+    probe = result.judge.probe
+    assert probe.groups is not None
+    (wanted, other), shares, unit = probe.groups, result.shares_by(), probe.unit
     difference = difference_of(shares[other], shares[wanted])
     bound = shares[other].mean or 0
     return {
-        "id": hypothesis.id,
+        "id": name,
         "groups": [
             _without_bound(_group(group, shares[group], bound, "calls", "failed"))
             for group in (wanted, other)

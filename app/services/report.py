@@ -92,7 +92,7 @@ def _assessment(app: Probanda, found: Sequence[Standing], workspace: Path, notes
     covered = {row["id"] for row in broken} | {each.hypothesis.id for each in with_rule}
     judged = [each for each in found if each.hypothesis.id not in covered and each.status != "refuted"]
     bad = [each for each in judged if news_of(each) == "bad"]
-    harmless = [each for each in bad if not _is_worth_a_rule(app, each, discovered.since)]
+    harmless = _not_worth_a_rule(app, bad, discovered.since)
     own = [hypothesis_concern(each) for each in bad if each not in harmless and not is_declared_claim(each)]
     with app.reading() as snapshot:
         unbacked = [_claim_concern(snapshot, each) for each in bad if is_declared_claim(each)]
@@ -122,10 +122,14 @@ def _claim_concern(snapshot: Snapshot, standing: Standing) -> Concern:
     return hypothesis_concern(standing)
 
 
-def _is_worth_a_rule(app: Probanda, standing: Standing, since: int | None) -> bool:
-    if standing.revision.terms.kind not in HABITS or standing.hypothesis.source != "starter":
-        return True
-    return analysis.compare(app, standing.hypothesis.id, since)["difference"]["call"] == "lower"
+def _not_worth_a_rule(app: Probanda, bad: Sequence[Standing], since: int | None) -> list[Standing]:
+    habits = [
+        each for each in bad if each.revision.terms.kind in HABITS and each.hypothesis.source == "starter"
+    ]
+    compared = analysis.comparisons(app, [each.hypothesis.id for each in habits], since)
+    return [
+        each for each, found in zip(habits, compared, strict=True) if found["difference"]["call"] != "lower"
+    ]
 
 
 def _other_step(calls: int) -> Json:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from ..text.lazy_pattern import lazy_pattern
 
@@ -80,11 +81,12 @@ _SUMMARIES: dict[str, tuple[str, ...]] = {
         rf"(?:\*\* )?(?:BUILD|Build) FAIL(?:ED|URE)|Found {_SOME} errors?(?:\.| in .*)?$",
         r"error\[E\d+\]|\S+(?::\d+|\(\d+,\d+\))(?::| -) (?:fatal )?error\b|\S+\.go:\d+:\d+: ",  # compilers
         r"g?make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |panic: |ERROR task failed|ERROR +run failed",
-        r'error: script "\S+" exited with code|\S.*\.{5}Failed$',  # Bun, pre-commit
+        r'error: script "\S+" exited with code|\S.{11,}+(?<=\.{5}Failed)',  # Bun, pre-commit
     ),
     "any_passed": (
         r"BUILD SUCCESS|\W{0,3}All tests passed|0 errors, \d+ warnings|No issues found|Found 0 errors",
-        r"Tasks: +(?P<done>\d+) successful, (?P=done) total|\S.*\.{5}Passed$",  # Turborepo, pre-commit
+        r"Tasks: +(?P<done>\d+) successful, (?P=done) total",  # Turborepo
+        r"\S.{11,}+(?<=\.{5}Passed)",  # pre-commit
     ),
     "any_unfailed": (r"PASS$|OK(?: \(.*\))?$",),
     "exit_status": (
@@ -146,7 +148,12 @@ def _summaries(output: str) -> "list[re.Match[str]]":
     if not any(stem in lowered for stem in _STEMS):
         return []
     lines = (_COLOUR.sub("", output) if "\x1b" in output else output).splitlines()
-    return [match for line in lines if (match := _SUMMARY.match(line.strip()[:_MAX_LINE_CHARS]))]
+    return [match for line in lines if (match := _summary_in(line.strip()[:_MAX_LINE_CHARS]))]
+
+
+@lru_cache(maxsize=16_384)  # A check that is run again prints most of its lines again.
+def _summary_in(line: str) -> "re.Match[str] | None":
+    return _SUMMARY.match(line)
 
 
 def _echoed_status(labelled: list[str], output: str) -> dict[str, str]:

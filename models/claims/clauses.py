@@ -1,6 +1,7 @@
 """Cuts one sentence into clauses, and reads them by the grammar."""
 
 import re
+from functools import lru_cache
 
 from ..shell import parse
 from . import grammar
@@ -56,6 +57,7 @@ def _plain(sentence: str) -> str:
     return " ".join(_DECORATION.sub(" ", text).split())
 
 
+@lru_cache(maxsize=2048)
 def _words_for_code(code: str) -> str:
     subjects = dict.fromkeys(check.subject for check in checks_in(code))
     if subjects:

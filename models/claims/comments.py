@@ -16,6 +16,7 @@ _BY_EXTENSION = {
     **dict.fromkeys(("py", "rb", "ex", "exs", "jl", "r", "pl"), _HASHES),
 }
 _MAX_CHARS = 20_000
+_NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def edit_changes_only_comments(tool_input: Any) -> bool:
@@ -52,9 +53,15 @@ def _is_same_code(path: object, old: object, new: object) -> bool:
     extension = path.rpartition(".")[2].lower()
     if extension not in _BY_EXTENSION or len(old) + len(new) > _MAX_CHARS:
         return False
-    return unformatted(_code(old, extension), extension) == unformatted(_code(new, extension), extension)
+    old, new = _code(old, extension), _code(new, extension)
+    return _letters(old) == _letters(new) and unformatted(old, extension) == unformatted(new, extension)
+
+
+def _letters(code: str) -> int:
+    """No formatter changes how many there are, which tells most edits apart without reading their tokens."""
+    return len(code.encode("ascii", "ignore").translate(None, _NO_LETTERS))
 
 
 def _code(text: str, extension: str) -> str:
-    bare = _BY_EXTENSION[extension].sub(r"\g<code>", text)
+    bare = "".join(filter(None, _BY_EXTENSION[extension].split(text)))  # The one group keeps strings.
     return "\n".join(line.rstrip() for line in bare.splitlines() if line.strip())

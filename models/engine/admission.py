@@ -11,6 +11,7 @@ from ..events import Event, Unreadable, decode_event, encode_event
 from ..limits import MAX_FUTURE_MS
 from ..text.digests import fingerprint
 from ..text.times import format_time
+from .packed import Packed
 
 EventKey = tuple[str, str]
 """Agent and id."""
@@ -50,7 +51,7 @@ class SetAside:
     reason: str
 
 
-def signature_of(event: Event) -> Signature:
+def signature_of(event: Event | Packed) -> Signature:
     return event.type, event.tool if event.type == "tool_call" else None
 
 
@@ -134,7 +135,7 @@ def drop_repeats(
     return fresh
 
 
-def clash(event: Event, first: Signature) -> tuple[str, str]:
+def clash(event: Event | Packed, first: Signature) -> tuple[str, str]:
     """The place and reason under which it is set aside."""
     kind, tool = signature_of(event)
     return (

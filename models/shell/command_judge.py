@@ -1,7 +1,7 @@
 """The act of a command line, with a bounded memory of recent lines."""
 
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
 
 from .. import limits
 from ..roles.acts import Act, Role
@@ -17,15 +17,22 @@ class CommandJudge:
         for spelling, role in added.items():
             program, *subcommands = spelling.split()
             self._added[" ".join((name_of(program), *subcommands))] = role
-        self._remembered = lru_cache(maxsize=4096)(self._classify)
+        self._remembered = _remembering(tuple(self._added.items()))
 
     def classify(self, command: str, cwd: str | None) -> Act:
         short = len(command) <= limits.MAX_COMMAND_CHARS
-        return self._remembered(command, cwd) if short else self._classify(command, cwd)
+        return self._remembered(command, cwd) if short else _classify(self._added, command, cwd)
 
-    def _classify(self, command: str, cwd: str | None) -> Act:
-        # Judging only what would be logged makes a raw line and its logged form agree.
-        return judge(essentials(command)[0], cwd, self._added)
+
+@lru_cache(maxsize=4)
+def _remembering(added: tuple[tuple[str, Role], ...]) -> Callable[[str, str | None], Act]:
+    """Judges with the same additions share a memory, so a report does not judge again what its import did."""
+    return lru_cache(maxsize=16_384)(partial(_classify, dict(added)))
+
+
+def _classify(added: Mapping[str, Role], command: str, cwd: str | None) -> Act:
+    # Judging only what would be logged makes a raw line and its logged form agree.
+    return judge(essentials(command)[0], cwd, added)
 
 
 _BUILT_IN = CommandJudge({})

@@ -1,5 +1,7 @@
 """The form of a command line that is logged."""
 
+from functools import lru_cache
+
 from .. import limits
 from .outline import outline
 from .scanner import scan
@@ -13,6 +15,10 @@ def condense(command: str) -> str:
 
 def essentials(command: str) -> tuple[Script, str]:
     """What is logged of a line, as a tree and as text."""
+    return _remembered(command) if len(command) <= limits.MAX_REMEMBERED_CHARS else _essentials(command)
+
+
+def _essentials(command: str) -> tuple[Script, str]:
     script = unwrapped(outline(scan(command)))
     text = render(script)
     if len(text) > limits.MAX_COMMAND_CHARS:
@@ -21,3 +27,6 @@ def essentials(command: str) -> tuple[Script, str]:
         script = outline(abridged(script))
         text = render(script)
     return script, text
+
+
+_remembered = lru_cache(maxsize=2048)(_essentials)

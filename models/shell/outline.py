@@ -1,6 +1,7 @@
 """Takes secrets and free text out of a script, and keeps what the rules need."""
 
 import re
+from functools import lru_cache
 
 from .. import limits
 from ..text.lazy_pattern import lazy_pattern
@@ -49,6 +50,7 @@ _LABEL = lazy_pattern(r"(?:--?|\$env:|\$)?[A-Za-z_][\w.-]{0,40}+\+?=|-[A-Za-z]")
 _URL_QUERY = lazy_pattern(r"(://[^?#]*+)[?#].*", re.DOTALL)
 _MAX_WORD_CHARS = 80
 _MAX_PATH_CHARS = limits.MAX_COMMAND_CHARS // 4
+_masked = lru_cache(maxsize=4096)(mask_secrets)  # The same paths come up again and again.
 
 
 def outline(script: Script) -> Script:
@@ -57,13 +59,24 @@ def outline(script: Script) -> Script:
 
 def _outline(command: Command) -> Command:
     words = command.words
-    while (shorter := _shorten(words)) != words:  # Dropping a word can change how the next is read.
-        words = shorter
+    is_small = (
+        not command.nested and sum([len(word.text) + 1 for word in words]) <= limits.MAX_REMEMBERED_CHARS
+    )
+    words = _remembered(words) if is_small else tuple(map(_with_nested, _shortest(words)))
     redirects = [
         (operator, _with_nested(_drop(target) if operator.endswith("<<<") else _keep_path(target)))
         for operator, target in command.redirects
     ]
-    return Command(tuple(map(_with_nested, words)), tuple(redirects), command.operator)
+    return Command(words, tuple(redirects), command.operator)
+
+
+def _shortest(words: tuple[Word, ...]) -> tuple[Word, ...]:
+    while (shorter := _shorten(words)) != words:  # Dropping a word can change how the next is read.
+        words = shorter
+    return words
+
+
+_remembered = lru_cache(maxsize=4096)(_shortest)  # Lines differ more often than the commands in them.
 
 
 def _with_nested(word: Word) -> Word:
@@ -159,7 +172,7 @@ def _keep(word: Word) -> Word:
 
 def _keep_path(word: Word) -> Word:
     if len(word.text) <= _MAX_PATH_CHARS:
-        word = _respelled(word, mask_secrets(word.text))
+        word = _respelled(word, _masked(word.text))
     whole = word.text.count(HOLE) == len(word.nested) and len(word.text) <= _MAX_PATH_CHARS
     return word if whole and is_writable(word) else _drop(word)
 

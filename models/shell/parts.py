@@ -1,7 +1,9 @@
 """A command line as a flat list of the programs that it runs."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
+from .. import limits
 from ..light_typing import NamedTuple
 from .scanner import scan
 from .tree import ELLIPSIS, HOLE, Command, Redirect, Script, Word
@@ -26,6 +28,10 @@ class Part(NamedTuple):
 
 def parse(command: str) -> tuple[Part, ...]:
     """The parts in the order they start, so a substitution comes before the part that holds it."""
+    return _remembered(command) if len(command) <= limits.MAX_REMEMBERED_CHARS else _parse(command)
+
+
+def _parse(command: str) -> tuple[Part, ...]:
     parts: list[Part] = []
     for simple, operator in simple_commands(scan(command)):
         words = [_text(word) for word in simple.words[program_index(simple.words) :]]
@@ -35,6 +41,9 @@ def parse(command: str) -> tuple[Part, ...]:
     if parts and parts[-1].operator == ";":
         parts[-1] = parts[-1]._replace(operator="")
     return tuple(parts)
+
+
+_remembered = lru_cache(maxsize=2048)(_parse)
 
 
 def simple_commands(script: Script, after: str = ";") -> Iterator[tuple[Command, str]]:

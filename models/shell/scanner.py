@@ -1,6 +1,7 @@
 """Reads sh and PowerShell in one pass. Text that no shell would accept still gives a tree."""
 
 import re
+from functools import lru_cache
 
 from .. import limits
 from ..text.lazy_pattern import lazy_pattern
@@ -57,9 +58,17 @@ class _Draft:
 
 
 def scan(command: str) -> Script:
+    """Masking, roles, checks and steps all start here, so the trees of recent lines are kept."""
+    return _remembered(command) if len(command) <= limits.MAX_REMEMBERED_CHARS else _scan(command)
+
+
+def _scan(command: str) -> Script:
     if command.lstrip().startswith("*** Begin Patch"):  # Codex gives a patch as a `command`.
         command = f"apply_patch <<{ELLIPSIS}\n{command}"
     return unwrapped(_Scanner(command.replace(HOLE, "").removeprefix("\ufeff"), _Budget()).script("", 0))
+
+
+_remembered = lru_cache(maxsize=4096)(_scan)
 
 
 def _is_powershell(opening: str) -> bool:
@@ -94,8 +103,11 @@ class _Scanner:
         self, words: list[Word], redirects: list[tuple[str, Word]], closer: str, depth: int
     ) -> str | None:
         """Reads one command. Gives the operator after it, or None at the end of the script."""
-        redirect = ""
-        while self._spend() and (token := _TOKEN.match(self._text, self._at)):
+        redirect, budget, text, next_token = "", self._budget, self._text, _TOKEN.match
+        while True:
+            budget.tokens -= 1
+            if budget.tokens <= 0 or not (token := next_token(text, self._at)):
+                break
             if (kind := token.lastgroup) == "end":
                 break
             self._at = token.end()
@@ -106,7 +118,7 @@ class _Scanner:
             elif kind == "redirect":
                 redirect = token[kind].rstrip("|-")
                 continue
-            elif (character := self._text[self._at]) in (closer, ")"):
+            elif (character := text[self._at]) in (closer, ")"):
                 self._at += 1
                 return None if character == closer else ";"  # A lone ")" ends a `case` label.
             else:

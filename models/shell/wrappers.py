@@ -37,7 +37,7 @@ def name_of(program: str) -> str:
     if program.isalpha():
         return program.lower()
     name = program.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe").removesuffix(".cmd")
-    return versioned[1] if (versioned := _VERSIONED.fullmatch(name)) else name
+    return versioned[1] if name.startswith("p") and (versioned := _VERSIONED.fullmatch(name)) else name
 
 
 def program_index(words: Sequence[Word]) -> int:

@@ -10,7 +10,7 @@ from ...models.engine.admission import EventKey, Signature
 from ...models.engine.observer import act_of
 from ...models.events import Event, stored_event
 from ...models.roles.classify import Roles
-from ...models.sessions import Seen
+from ...models.sessions import OUTSIDE_SESSIONS, Seen
 from ..db import bulk
 from ..db.checkpoints import Checkpoint
 from ..db.generations import Generation
@@ -63,10 +63,11 @@ def page(
     agents: set[str] | None,
     sessions: Container[tuple[str, str]] | None = None,
 ) -> Sequence[StoredEvent]:
-    """The events at the offsets from `start` up to `stop`, of these agents and sessions or of all."""
+    """What probes see from offset `start` up to `stop`, of these agents and sessions or of all."""
     query = select(
         _table.c.at, _table.c.previous_at, _table.c.stretch, _table.c.body, _table.c.position
     ).where(*in_partition(generation, part), _table.c.position >= start, _table.c.position < stop)
+    query = query.where(_table.c.type.not_in(OUTSIDE_SESSIONS))
     if agents is not None:
         # The `|| ''` keeps the planner off the index of ids, which would read all of an agent's events.
         query = query.where((_table.c.agent + "").in_(sorted(agents)))

@@ -1,20 +1,16 @@
 """Puts the events of many files in one order and drops duplicates, in memory or, past a size, on disk."""
 
+import marshal
 import sqlite3
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from pydantic import ConfigDict, Field, TypeAdapter
-
-from ...models.events import Event, encode_event
+from ...models.engine.packed import Packed
 from ...models.sessions import PAUSE_MS
 from .scratch import needing_room, scratch_database
 
-EVENTS_IN_MEMORY = 50_000
+EVENTS_IN_MEMORY = 120_000
 
-_EVENT = TypeAdapter[Event](
-    Annotated[Event, Field(discriminator="type")], config=ConfigDict(defer_build=True)
-)
 _DOING = "sort this import"
 _SCHEMA = """
     CREATE TABLE spool (time INTEGER, arrival INTEGER, rank INTEGER, identity TEXT, event BLOB);
@@ -33,7 +29,7 @@ class _Row(NamedTuple):
     arrival: int
     rank: int
     identity: str | None
-    event: Event
+    event: Packed
 
 
 class Spool:
@@ -44,7 +40,7 @@ class Spool:
         self._disk: sqlite3.Connection | None = None
         self.added = 0
 
-    def add(self, event: Event, time: int, identity: str | None, rank: int) -> None:
+    def add(self, event: Packed, time: int, identity: str | None, rank: int) -> None:
         """Of the events that share an identity, the one with the lowest rank, and then the first, is kept."""
         self.added += 1
         key = identity or self.added
@@ -59,13 +55,13 @@ class Spool:
             return len(self._rows)
         return self._spill().execute("SELECT count(*) FROM spool").fetchone()[0]
 
-    def __iter__(self) -> Iterator[Event]:
+    def __iter__(self) -> Iterator[Packed]:
         if self._disk is None:
             yield from (row.event for row in sorted(self._rows.values()))
             return
         with needing_room(_DOING):
             for (raw,) in self._spill().execute("SELECT event FROM spool ORDER BY time, arrival"):
-                yield _EVENT.validate_json(raw)
+                yield Packed(*marshal.loads(raw))
 
     def close(self) -> None:
         self._rows.clear()
@@ -78,7 +74,7 @@ class Spool:
             if self._disk is None:
                 self._disk = scratch_database(_SCHEMA)
             with self._disk:
-                rows = ((*row[:4], encode_event(row.event)) for row in self._rows.values())
+                rows = ((*row[:4], marshal.dumps(tuple(row.event))) for row in self._rows.values())
                 self._disk.executemany(_KEEP_BEST, rows)
         self._rows.clear()
         return self._disk
@@ -94,9 +90,9 @@ class FileOrder:
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
         self._latest = 0
-        self._held: tuple[Event, str | None, int] | None = None
+        self._held: tuple[Packed, str | None, int] | None = None
 
-    def add(self, event: Event, identity: str | None, rank: int) -> None:
+    def add(self, event: Packed, identity: str | None, rank: int) -> None:
         self._release(event.at)
         self._held = event, identity, rank
 

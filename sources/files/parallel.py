@@ -8,8 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...models.claims.declared import Declared
+from ...models.engine.packed import Packed, pack
 from ..claiming import DECLARED, declaring
-from ..reader import Found
+from ..reader import Rank
 from .bookmark import Bookmark, stamp_of
 from .find import Candidate
 from .logfile import LogFile
@@ -26,7 +27,7 @@ _Batch = list[tuple[Candidate, Bookmark | None]]
 
 class ReadAhead(NamedTuple):
     log: LogFile
-    found: list[Found]
+    found: list[tuple[Packed, Rank]]
 
 
 def read_ahead(
@@ -86,7 +87,7 @@ def _read(batch: _Batch, agent: str | None, now: int, declared: Declared) -> lis
         log = LogFile(file, saved, agent, now)
         try:
             with declaring(declared):
-                found = list(islice(log.read(), room))
+                found = [(pack(event), rank) for event, rank in islice(log.read(), room)]
         except OSError:
             results.append(None)
             continue

@@ -55,7 +55,7 @@ class Importer:
         bookmarks = {path: Bookmark.model_validate_json(text) for path, text in self.stored.items()}
         with Import(paths, agent=agent, bookmarks=bookmarks, now=now, **options) as run:
             run.read()
-            events = [event for batch in run.batches(7) for event in batch]
+            events = [event.unpacked() for batch in run.batches(7) for event in batch]
         assert run.count == len(events)
         self.stored |= {path: bookmark.model_dump_json() for path, bookmark in run.bookmarks.items()}
         return Outcome(run, events)

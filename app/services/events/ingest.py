@@ -70,7 +70,7 @@ def ingest_files(
         _refuse_renamed_telemetry(app, source.traced)
         dsh_import.bring(app, source.belongings, moved)
         for number, batch in enumerate(source.batches(_BATCH)):
-            publication.send(batch)
+            publication.send_packed(batch)
             app.progress("Logging events", number * _BATCH + len(batch), source.count)
     # Only now, so that a crash before this point reads the files again and loses nothing.
     marks = {path: mark.model_dump_json() for path, mark in source.bookmarks.items() if path not in pipes}

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....models.engine.admission import clash, signature_of
+from ....models.engine.packed import Packed, pack
 from ....models.events import Event, Unreadable
+from ....projections.db import checkpoints
 from ....projections.queries import facts, history
 from ....streams.log.base import Place
 from ...wiring import Probanda
@@ -40,19 +42,27 @@ class Publication:
         self._spans: dict[int, list[range]] = {}
 
     def send(self, events: Sequence[Event]) -> None:
+        self.send_packed([pack(event) for event in events])
+
+    def send_packed(self, events: Sequence[Packed]) -> None:
         """Returns once they are durable. Those already stored are left out, to keep the log small."""
         with self._app.reading(partial=True) as snapshot:
-            stored = history.signatures(*snapshot, ((event.agent, event.id) for event in events))
-        new: list[Event] = []
+            points = checkpoints.read_all(*snapshot)
+            is_first = not any(
+                point.position for part, point in points.items() if part != checkpoints.DECISIONS
+            )
+            keys = () if is_first else ((event.agent, event.id) for event in events)
+            stored = history.signatures(*snapshot, keys)
+        new: list[Packed] = []
         for event in events:
             if (first := stored.get((event.agent, event.id))) is None:
                 new.append(event)
             elif first != signature_of(event):
                 new.append(event)
                 self._clashes.append(clash(event, first))
-            elif isinstance(event, Unreadable):
-                self._receipt.problems.append((event.place, event.reason))
-        self._note(self._app.pipeline.publish(new))
+            elif event.type == "unreadable" and isinstance(bad := event.unpacked(), Unreadable):
+                self._receipt.problems.append((bad.place, bad.reason))
+        self._note(self._app.pipeline.publish_packed(new))
         self._offered += len(events)
 
     def _note(self, places: Iterable[Place]) -> None:

@@ -1,9 +1,13 @@
+from random import Random
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from probanda.app.hook.fast.calls import claude_code_call
+from probanda.models.claims import comments
 from probanda.models.claims.comments import edit_changes_only_comments, patch_changes_only_comments
+from probanda.models.claims.formatting import unformatted
 
 
 @pytest.mark.parametrize(
@@ -77,3 +81,15 @@ def test_any_fragment_is_read_and_is_the_same_as_itself(path, old, new):
 
     assert same(old, old)
     assert same(old, new) == same(new, old)
+
+
+def test_the_count_of_letters_never_parts_code_that_has_the_same_tokens():
+    random = Random(1)
+    pieces = [*"ab;,(){}'\" \n", "\n  ", "é", "import ", "return", "x=", "\u00a0"]
+    for extension in ("py", "ts", "go"):
+        letters = {}
+        for _ in range(5000):
+            code = "".join(random.choices(pieces, k=random.randrange(6)))
+            count = comments._letters(code)
+            assert letters.setdefault(repr(unformatted(code, extension)), count) == count
+        assert len(letters) < 4000

@@ -20,7 +20,7 @@ def by_each_way(lines, folder):
     (file := folder / "events.jsonl").write_bytes(body := b"\n".join([line(b"first"), *lines, b""]))
     with Import([file], agent=None, bookmarks={}, now=START) as source:
         source.read()
-        from_file = [event for batch in source.batches(100) for event in batch]
+        from_file = [event.unpacked() for batch in source.batches(100) for event in batch]
     records = [Record(offset, START, value) for offset, value in enumerate(body.splitlines())]
     from_log = [logged.event for logged in read_records(records, 0, lambda _: 0, [])]
     ways = from_file, events_in(body, None, START), from_log

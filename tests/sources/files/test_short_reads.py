@@ -88,7 +88,9 @@ def test_a_followed_pipe_that_is_read_after_every_byte_gives_what_the_file_gives
     def read_on():
         with Import([Candidate.of_pipe(pipe)], agent=None, bookmarks={}, now=NOW) as run:
             run.read()
-            found.extend([*(event for batch in run.batches(100) for event in batch), *run.belongings])
+            found.extend(
+                [*(event.unpacked() for batch in run.batches(100) for event in batch), *run.belongings]
+            )
         pipe.bookmark = run.bookmarks.get(pipe.name, pipe.bookmark)
 
     with closing(Pipe(fifo)) as pipe:
