@@ -51,9 +51,10 @@ fuzz: dev ## Fuzz each parser for SECONDS (600), or only those in TARGETS
 dev: ## Set up .venv with the development tools
 	@sh scripts/venv.sh dev
 
-harnesses: dev ## Install the pinned Claude Code, Codex and DSH into .harnesses, for tests
+harnesses: dev ## Install the pinned Claude Code, Codex, DSH and agent frameworks into .harnesses, for tests
 	@sh scripts/harnesses.sh
 	@sh scripts/dsh.sh install
+	@sh scripts/frameworks.sh
 
 services: ## Start Kafka and Postgres on loopback, and write their addresses to .services/env
 	@$(SERVICES) up

@@ -13,7 +13,7 @@ from ..models.hypotheses.proposals import Defaults
 from ..models.hypotheses.starters import checked_claims
 from ..models.outcomes import OutcomeSettings
 from ..models.pricing import Price
-from ..models.probes.base import Parameters
+from ..models.probes.base import Duration, Parameters
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles.classify import RoleSettings
 from ..models.trials.trial import TrialsConfig
@@ -31,6 +31,8 @@ class ServerConfig(Parameters):
     max_backlog: Annotated[int, Field(ge=1)] = 1_000_000
     """With this many events logged and not yet processed, publishers are told to wait."""
     webhook_url: str | None = None
+    span_wait_ms: Duration = 300_000
+    """How long a trace may be quiet before its spans stop waiting for those above them."""
 
 
 class Config(Parameters):

@@ -90,6 +90,8 @@ MAX_OTLP_ITEMS = 100_000  # Spans or log records in one request, and spans remem
 MAX_OTLP_PARTS = 2_000_000  # Nested messages in one request. Each costs far more memory than its bytes.
 MAX_SPAN_ANCESTORS = 100
 MAX_KEPT_SPANS = 1000  # From one visit to a file until the next, beside those above a waiting call.
+MAX_WAITING_SPAN_BYTES = 128 * 1024 * 1024  # In the database.
+MAX_WAITING_TRACE_BYTES = 8 * 1024 * 1024
 
 # Moving from the DSH plugins. docs/moving-from-dsh-plugins.md lists these.
 MAX_IMPORTED_NOTE_CHARS = 50_000

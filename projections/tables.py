@@ -70,3 +70,13 @@ tokens = Table(
     *numbers("created_at expires_at? revoked_at?"),
     PrimaryKeyConstraint("id"),
 )
+
+# Not a projection, and not yet in the log.
+waiting_spans = Table(
+    "waiting_spans",
+    metadata,
+    *texts("trace id"),
+    *numbers("received_at waiting_since? has_top size"),
+    *texts("body"),
+    PrimaryKeyConstraint("trace", "id"),
+)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from ...models.errors import ProbandaError
 from ...projections.db import heartbeats
 from ...projections.db.database import SchemaGone
+from ..services.events import spans
 from ..services.notices import reflection
 from ..services.notices.webhook import Webhook
 from .service import Service
@@ -104,6 +105,7 @@ def running(service: Service, webhook: Webhook | None) -> Generator[None]:
         _Job("store", lambda: check(service), _ROUND_SECONDS),
         _Job("processing", when_healthy(settle), _ROUND_SECONDS, service.work_waiting),
         _Job("upgrade", when_healthy(lambda service: service.app.upgrade()), _UPGRADE_SECONDS),
+        _Job("spans", when_healthy(lambda service: spans.sweep(service.app)), _UPKEEP_SECONDS),
         _Job("upkeep", when_healthy(keep_up), _UPKEEP_SECONDS),
     ]
     if webhook is not None:

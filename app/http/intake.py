@@ -1,6 +1,6 @@
 """The one way in for events that come over HTTP: masked, checked against the caller, and made durable."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager
 
 from ...models.engine.admission import Logged, SetAside, drop_repeats, too_early
@@ -29,18 +29,23 @@ def turn_to_publish(service: Service) -> Generator[None]:
         service.publishers -= 1
 
 
-def publish(caller: Caller, events: Sequence[Event], *, wait: bool = True) -> Json:
-    """Blocks until they are durable and, with `wait`, visible. A refusal stores none of them."""
+def check_room(caller: Caller, events: Iterable[Event]) -> None:
+    """Raises unless this caller may publish these now."""
     service = caller.service
     for agent in {event.agent for event in events}:
         caller.narrow(agent)
     app = service.writable()
     if (backlog := service.backlog) >= app.config.server.max_backlog:
         raise Busy(f"{backlog:,} events wait to be processed; send these again later")
+
+
+def publish(caller: Caller, events: Sequence[Event], *, wait: bool = True) -> Json:
+    """Blocks until they are durable and, with `wait`, visible. A refusal stores none of them."""
+    check_room(caller, events)
     masked = [redact(event) for event in events]
     if not wait:
-        return {**_append(service, masked).json(), "visible": False}
-    publication = Publication(app)
+        return {**_append(caller.service, masked).json(), "visible": False}
+    publication = Publication(caller.app)
     publication.send(masked)
     return {**publication.finish(end_idle_sessions=False).json(), "visible": True}
 

@@ -29,6 +29,8 @@ class Span:
     message: str
     has_remote_parent: bool = False
     exception_type: str = ""
+    scope: str = ""
+    """The instrumentation that wrote it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,8 @@ def spans_in(record: Record) -> Iterator[Span]:
         for group in records_in(record, *_OTLP_SPANS):
             resource = _resource(group)
             for scope in records_in(group, *_SCOPES):
-                yield from (_otlp(span, resource) for span in records_in(scope, "spans"))
+                name = as_text(as_record(scope.get("scope")).get("name"))
+                yield from (_otlp(span, resource, name) for span in records_in(scope, "spans"))
     elif "resourceLogs" not in record:
         yield from map(_bare, records_in(record, "spans"))
         for trace in records_in(record, "data"):
@@ -94,7 +97,7 @@ def spans_in(record: Record) -> Iterator[Span]:
             yield from (_jaeger(span, processes) for span in records_in(trace, "spans"))
 
 
-def _otlp(span: Record, resource: Record) -> Span:
+def _otlp(span: Record, resource: Record, scope: str) -> Span:
     status = as_record(span.get("status"))
     return Span(
         hex_id(span.get("traceId"), 16),
@@ -109,6 +112,7 @@ def _otlp(span: Record, resource: Record) -> Span:
         message=as_text(status.get("message")) or _exception(span.get("events")),
         has_remote_parent=isinstance(flags := span.get("flags"), int) and bool(flags & _REMOTE_PARENT),
         exception_type=_exception(span.get("events"), "exception.type"),
+        scope=scope,
     )
 
 

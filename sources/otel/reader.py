@@ -1,31 +1,20 @@
 """Files of OpenTelemetry traces and logs in JSON."""
 
 from collections.abc import Iterable, Iterator
-from typing import ClassVar, Literal
-
-from pydantic import BaseModel, ConfigDict
+from typing import ClassVar
 
 from ...models import limits
 from ...models.errors import BadInput
-from ...models.events import ToolCall, Usage
 from ...models.text.times import HOUR
+from ..outcomes import JudgesOutput
 from ..reader import Found, Rank, Record
 from .envelopes import is_exported_live, is_telemetry
-from .harvest import Harvest, in_one_line
-from .lineage import Link, SpanKey
+from .harvest import Harvest, Waiting, in_one_line
 
 _PARENTS_MAY_COME_FOR_MS = HOUR
 
 
-class _Memory(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    v: Literal[1] = 1
-    links: list[Link]
-    calls: list[tuple[ToolCall | Usage, SpanKey]]
-
-
-class OtelReader:
+class OtelReader(JudgesOutput):
     """An SDK writes a span when it ends, so a recent call waits for the spans above it."""
 
     format: ClassVar[str] = "otel"
@@ -34,14 +23,11 @@ class OtelReader:
     max_nesting: ClassVar[int] = limits.MAX_LINE_NESTING
 
     def __init__(self, agent: str | None, now: int, memory: str | None) -> None:
-        self._harvest = Harvest(agent, now)
+        self._harvest = Harvest(agent, now, self.outcomes)
         self._recent = now - _PARENTS_MAY_COME_FOR_MS
         self._may_grow = True
         if memory:
-            kept = _Memory.model_validate_json(memory)
-            for link in kept.links:
-                self._harvest.lineage.note(link)
-            self._harvest.calls += kept.calls
+            self._harvest.resume(Waiting.model_validate_json(memory))
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
@@ -68,8 +54,5 @@ class OtelReader:
         return len(self._harvest.calls)
 
     def remember(self) -> str | None:
-        calls = [
-            (call, key) for call, key in self._harvest.calls if key and isinstance(call, ToolCall | Usage)
-        ]
-        links = self._harvest.lineage.worth_keeping((key for _, key in calls), self._recent)
-        return _Memory(links=links, calls=calls).model_dump_json() if links and self._may_grow else None
+        waiting = self._harvest.waiting(self._recent)
+        return waiting.model_dump_json() if waiting.links and self._may_grow else None

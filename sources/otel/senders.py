@@ -26,4 +26,17 @@ def labels_of(resource: Record, **known: str) -> dict[str, str]:
         if name.startswith(_LABEL)
     }
     known = {name: value[: limits.MAX_NAME_CHARS] for name, value in known.items() if value}
-    return {**given, **known, "source": SOURCE}
+    return with_labels(
+        {**given, **known, "source": SOURCE},
+        version=first_text(resource, "service.version"),
+        environment=first_text(resource, "deployment.environment.name", "deployment.environment"),
+    )
+
+
+def with_labels(labels: dict[str, str], **further: str) -> dict[str, str]:
+    """These never replace a label that the sender gave, nor take an event past the limit."""
+    labels = dict(labels)
+    for name, value in further.items():
+        if value and len(labels) < limits.MAX_LABELS:
+            labels.setdefault(name, value[: limits.MAX_NAME_CHARS])
+    return labels

@@ -13,6 +13,8 @@ from ..reader import Record
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{1,32})")
 _SCALARS = ("stringValue", "boolValue", "intValue", "doubleValue")
 _NANOSECONDS = 1_000_000
+REDACTED = "__REDACTED__"
+"""What OpenInference writes in place of content that it was told to hide."""
 _EARLIEST_NANOSECONDS = 10**17  # 1973. A smaller number is in some other unit.
 
 

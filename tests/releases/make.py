@@ -94,7 +94,8 @@ def check_that_all_is_used(store):
     missing = types(Event) - column("SELECT type FROM event_rows")
     missing |= types(Decision) - column("SELECT type FROM decision_rows")
     missing |= set(KINDS) - column("SELECT kind FROM revision_rows JOIN evidence_rows USING (revision)")
-    missing |= {name for name in METADATA.tables if not column(f"SELECT 1 FROM {name}")} - {"workers"}
+    missing |= {name for name in METADATA.tables if not column(f"SELECT 1 FROM {name}")}
+    missing -= {"workers", "waiting_spans"}  # Only running servers and workers fill these.
     assert not missing, f"add input for {sorted(missing)}"
 
 

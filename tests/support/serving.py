@@ -1,5 +1,6 @@
-"""A real server for a `Store`, in a thread of this process, on a free loopback port."""
+"""A real server for a `Store`, in a thread or a process of its own, on a free loopback port."""
 
+import json
 import threading
 from contextlib import closing, contextmanager
 
@@ -54,3 +55,15 @@ def serving(store, *, port=0, clock=wall_clock, ready=True, **options):
             served.close()
             server.should_exit = True
             thread.join(60)
+
+
+@contextmanager
+def started(store, **options):
+    """`probanda serve` as a process, and a client of it. Leaving the block is a `kill -9`."""
+    with store.spawn("serve", "--port", 0, "--json", **options) as process:
+        try:
+            port = httpx.URL(json.loads(process.stdout.readline())["url"]).port
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=90) as client:
+                yield process, client
+        finally:
+            process.kill()

@@ -41,9 +41,21 @@ def tool_span(number, tool="read", values=None, **fields):
     )
 
 
-def traces(*spans, resource=None):
+def model_span(number, text=None, tools=(), model="model-a", values=None, **fields):
+    """It used 100 tokens and gave 20. With neither `text` nor `tools`, its answer is not recorded."""
+    parts = [{"type": "tool_call", "name": tool} for tool in tools]
+    parts += [{"type": "text", "content": text}] if text else []
+    usual = {"gen_ai.operation.name": "chat", "gen_ai.request.model": model}
+    usual |= {"gen_ai.usage.input_tokens": 100, "gen_ai.usage.output_tokens": 20}
+    if parts:
+        usual["gen_ai.output.messages"] = json.dumps([{"role": "assistant", "parts": parts}])
+    return span(number, usual | (values or {}), **fields)
+
+
+def traces(*spans, resource=None, scope=""):
     resource = {"attributes": attributes({"service.name": "builder"} if resource is None else resource)}
-    return {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": list(spans)}]}]}
+    scopes = [{"spans": list(spans)} | ({"scope": {"name": scope}} if scope else {})]
+    return {"resourceSpans": [{"resource": resource, "scopeSpans": scopes}]}
 
 
 def claude_event(name, number=1, **values):

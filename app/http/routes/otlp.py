@@ -1,6 +1,5 @@
 """The OTLP/HTTP receiver. Its replies follow OTLP, and not the rest of the API."""
 
-import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -12,11 +11,11 @@ from fastapi.routing import APIRoute
 from ....models.errors import BadInput, ProbandaError
 from ....sources.otel import wire
 from ....sources.otel.harvest import Harvest, in_one_line
-from ....sources.otel.lineage import Lineage
+from ...services.events import spans
 from ..access import Caller, Publisher
 from ..bodies import AgentQuery, as_utf8, read_body
 from ..errors import TooLarge, TooSlow, Unsupported, error_response, status_of
-from ..intake import publish, turn_to_publish
+from ..intake import check_room, turn_to_publish
 
 TRACES, LOGS = "/v1/traces", "/v1/logs"
 
@@ -34,20 +33,6 @@ def failure(request: Request, error: ProbandaError) -> Response:
     advice = {name: value for name, value in plain.headers.items() if not name.startswith("content-")}
     media_type = wire.PROTOBUF if _media_type(request) == wire.PROTOBUF else wire.JSON
     return Response(wire.encode_failure(media_type, str(error)), plain.status_code, advice, media_type)
-
-
-class _EarlierSpans:
-    """One server's memory of past requests. No call waits in it, so losing it loses none."""
-
-    def __init__(self) -> None:
-        self.lineage, self.lock = Lineage(), threading.Lock()
-
-    @classmethod
-    def of(cls, request: Request) -> "_EarlierSpans":
-        """Call it on the event loop."""
-        if not hasattr(request.app.state, "earlier_spans"):
-            request.app.state.earlier_spans = cls()
-        return request.app.state.earlier_spans
 
 
 class _OtlpRoute(APIRoute):
@@ -87,30 +72,18 @@ async def _receive(request: Request, caller: Caller, agent: str | None, signal: 
         raise Unsupported(f"Content-Type: expected {' or '.join(_MEDIA_TYPES)}")
     with turn_to_publish(caller.service):
         body = await read_body(request)
-        reply = await run_in_threadpool(
-            _store, caller, _EarlierSpans.of(request), agent, body, signal, media_type
-        )
+        reply = await run_in_threadpool(_store, caller, agent, body, signal, media_type)
     return Response(reply, media_type=media_type)
 
 
-def _store(
-    caller: Caller,
-    earlier: _EarlierSpans,
-    agent: str | None,
-    body: bytes,
-    signal: wire.Signal,
-    media_type: str,
-) -> bytes:
+def _store(caller: Caller, agent: str | None, body: bytes, signal: wire.Signal, media_type: str) -> bytes:
     try:
         message = wire.decode_request(as_utf8(body) if media_type == wire.JSON else body, signal, media_type)
     except wire.TooMany as error:
         raise TooLarge(str(error)) from None
-    harvest = Harvest(agent, caller.app.now(), earlier.lineage)
-    with earlier.lock:
-        faults, calls = harvest.add(message), harvest.take()
-    rejected = len(faults)
-    if calls:
-        receipt = publish(caller, calls)
-        rejected += receipt["rejected"]
-        faults += [f"{problem['place']}: {problem['reason']}" for problem in receipt["problems"]]
-    return wire.encode_reply(signal, media_type, rejected, in_one_line(faults))
+    app = caller.app
+    harvest = Harvest(agent, app.now(), app.config.outcomes)
+    faults = harvest.add(message)
+    check_room(caller, (event for event, _ in harvest.calls))
+    faults += (f"{place}: {reason}" for place, reason in spans.receive(app, harvest))
+    return wire.encode_reply(signal, media_type, len(faults), in_one_line(faults))

@@ -144,18 +144,18 @@ def test_a_turn_that_the_sdk_exports_in_several_batches_stays_one_session(
     exporter = OTLPSpanExporter(f"{server.url}/v1/traces", timeout=90)
     provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=600_000))
     tracer = provider.get_tracer("tests")
-    with tracer.start_as_current_span("turn", attributes=talk) as turn:
+    with tracer.start_as_current_span("turn", attributes=talk):
         tracer.start_span("chat", attributes=talk if model_call_names_it else {}).end()
         for _ in range(2):
             assert provider.force_flush(90_000)
             tracer.start_span("read", attributes={"gen_ai.operation.name": "execute_tool"}).end()
     provider.shutdown()
-    session = "talk" if model_call_names_it else f"{turn.get_span_context().trace_id:032x}"
-    assert embedded.sql("SELECT session FROM tool_calls") == [(session,)] * 2
+    assert embedded.sql("SELECT session FROM tool_calls") == [("talk",)] * 2
 
 
 def test_one_agents_spans_do_not_place_the_calls_of_another(embedded, server):
-    server.json("POST", "/v1/traces?agent=one", json=traces(span(1, {"session.id": "talk"})))
+    for agent, values in (("one", {"session.id": "talk"}), ("other", {})):
+        server.json("POST", f"/v1/traces?agent={agent}", json=traces(span(1, values)))
     for agent in ("one", "other"):
         server.json("POST", f"/v1/traces?agent={agent}", json=traces(tool_span(2, parent=1)))
     assert dict(embedded.sql("SELECT agent, session FROM tool_calls")) == {"one": "talk", "other": TRACE}
@@ -172,14 +172,15 @@ def test_text_that_a_database_cannot_hold_is_stored_visibly(embedded, server):
 def test_it_needs_the_publish_scope_and_a_bound_token_speaks_only_for_its_agent(embedded):
     with serving(embedded, require_tokens=True) as server:
 
-        def post(headers, **resource):
-            return server.post(
-                "/v1/traces", json=traces(tool_span(1), **resource), headers=headers
-            ).status_code
+        def post(headers, parent=None, **resource):
+            message = traces(tool_span(1, parent=parent), **resource)
+            return server.post("/v1/traces", json=message, headers=headers).status_code
 
         bound = server.bearer("publish", agent="mine")
         assert (post({}), post(server.bearer("read"))) == (401, 403)
         assert post(bound, resource={"probanda.agent": "other"}) == 403
+        assert post(bound, parent=2, resource={"probanda.agent": "other"}) == 403
+        assert embedded.sql("SELECT * FROM waiting_spans") == []
         assert post(bound) == 200
     assert embedded.sql("SELECT agent FROM tool_calls") == [("mine",)]
 

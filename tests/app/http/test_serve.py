@@ -3,14 +3,12 @@
 import json
 import signal
 import sys
-from contextlib import contextmanager
 
-import httpx
 import pytest
 
 from probanda.app.http.guard import is_loopback
 from support.probing import call
-from support.serving import serving
+from support.serving import serving, started
 from support.stand_ins import answering, closed_port, reply
 from support.stores import as_line, eventually
 from support.two_agents import fill
@@ -26,17 +24,6 @@ listen = server.listen
 server.listen = lambda host, port: Public(fileno=listen(host, port).detach())
 main()
 """
-
-
-@contextmanager
-def started(store, **options):
-    with store.spawn("serve", "--port", 0, "--json", **options) as process:
-        try:
-            port = httpx.URL(json.loads(process.stdout.readline())["url"]).port
-            with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=90) as client:
-                yield process, client
-        finally:
-            process.kill()
 
 
 def test_an_acknowledged_event_survives_a_kill(embedded):
