@@ -17,6 +17,7 @@ from support.importing import Importer
 from support.probing import START
 from support.serving import serving
 from support.stores import Store
+from support.telemetry import model_span, span, tool_span, traces
 from support.transcripts import Transcript
 
 CONFIG = """
@@ -69,6 +70,22 @@ def by_http(store):
         server.json("POST", "/v1/events", json=list(native_events()))
 
 
+def by_otlp(store):
+    with serving(store) as server:
+        for number, (name, (order, ok, reply)) in enumerate(SESSIONS.items(), 1):
+            trace, arguments = {"traceId": f"{number:032x}"}, json.dumps({"order": order})
+            outcome = {} if ok else {"error.type": "Declined"}
+            turn = [
+                tool_span(
+                    2, "refund", {"gen_ai.tool.call.arguments": arguments, **outcome}, parent=1, **trace
+                ),
+                model_span(3, reply, parent=1, **trace),
+                span(1, {"gen_ai.operation.name": "invoke_agent", "gen_ai.conversation.id": name}, **trace),
+            ]
+            for each in turn:  # As live, with the parent last.
+                server.json("POST", "/v1/traces", json=traces(each))
+
+
 def by_client(store):
     claims = store.home / "config.toml"
     with serving(store) as server, Client("bot", url=server.url, claims=claims, timeout=60) as client:
@@ -81,7 +98,7 @@ def by_client(store):
         assert client.flush()
 
 
-@pytest.mark.parametrize("publish", [by_file, by_transcript, by_http, by_client])
+@pytest.mark.parametrize("publish", [by_file, by_transcript, by_http, by_otlp, by_client])
 def test_false_claims_are_caught_and_neither_keys_nor_other_words_are_stored(embedded, publish):
     embedded.configure(CONFIG)
     publish(embedded)
