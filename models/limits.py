@@ -84,6 +84,7 @@ MAX_BODY_SECONDS = 60
 MAX_BATCH_EVENTS = 20_000
 MAX_PUBLISHERS = 32  # Batches that one server works on at once.
 MAX_BATCH_HYPOTHESES = 1000
+MAX_LISTED_COLLISIONS = 10_000
 
 # OpenTelemetry. docs/opentelemetry.md lists these.
 MAX_OTLP_ITEMS = 100_000  # Spans or log records in one request, and spans remembered for one file.

@@ -46,10 +46,10 @@ VIEWS = {
             coalesce(FIELD(args.file_path), FIELD(args.path)) AS path, FIELD(args.command) AS command,
             FIELD(error) AS error, CAST(FIELD(duration_ms) AS double precision) AS duration_ms,
             FIELD(labels.harness) AS harness, FIELD(labels.model) AS model, FIELD(labels.project) AS project,
-            FIELD(labels.team) AS team
+            FIELD(labels.team) AS team, FIELD(labels) AS labels, FIELD(key) AS key, FLAG(untimed) AS untimed
         FROM event_rows WHERE generation = {LIVE} AND type = 'tool_call'""",
         columns="agent session event at:time depth:int tool role ok:int path command error duration_ms:float "
-        "harness model project team",
+        "harness model project team labels:json key untimed:int",
         order="at agent event",
     ),
     "daily_tools": View(

@@ -7,12 +7,14 @@ from sqlalchemy import Connection
 
 from . import (
     ask_readouts,
+    collisions,
     decisions,
     events,
     evidence,
     experiment_log,
     failures,
     rates,
+    record_views,
     sessions,
     tool_rates,
     trials,
@@ -42,6 +44,8 @@ PROJECTIONS = (
     Projection(sessions.VIEWS, sessions.write),
     Projection(events.VIEWS, events.write),
     Projection(failures.VIEWS, failures.write),
+    Projection(collisions.VIEWS, collisions.write),
+    Projection(record_views.VIEWS),
     Projection(ask_readouts.VIEWS, ask_readouts.write),
     Projection(experiment_log.VIEWS, experiment_log.write),
     Projection(usage.VIEWS, usage.write),

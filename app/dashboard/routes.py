@@ -12,6 +12,7 @@ from ..http.bodies import Text
 from ..http.errors import Forbidden
 from ..services.store.status import status
 from . import activity, forms, overview, sessions, sign_in
+from .collisions import collisions
 from .hypothesis import hypothesis_page
 from .render import STATIC
 from .replies import page_router, pulse_of, reply, show
@@ -24,6 +25,7 @@ PAGES: dict[str, tuple[str, Callable[[Viewing], Json]]] = {
     "/sessions": ("sessions", sessions.sessions),
     "/session": ("session", sessions.session),
     "/tools": ("tools", activity.tools),
+    "/collisions": ("collisions", collisions),
     "/asks": ("asks", activity.asks),
     "/reflections": ("reflections", activity.reflections),
     "/experiments": ("experiments", activity.experiments),

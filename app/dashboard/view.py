@@ -34,6 +34,8 @@ class Filters(BaseModel):
     tool: Text | None = None
     recent: bool = False
     blind: bool = False
+    window: Text | None = None
+    concurrent: bool = False
     study: Text | None = None
 
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from ..dashboard import routes as dashboard
-from .routes import agents, discoveries, events, figures, hypotheses, otlp, trials
+from .routes import agents, collisions, discoveries, events, figures, hypotheses, otlp, trials
 
 ROUTERS: list[APIRouter] = [
     events.router,
@@ -11,6 +11,7 @@ ROUTERS: list[APIRouter] = [
     hypotheses.router,
     discoveries.router,
     figures.router,
+    collisions.router,
     agents.router,
     trials.router,
     dashboard.router,

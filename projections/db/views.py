@@ -16,6 +16,13 @@ Kind = Literal["text", "int", "float", "time", "json"]
 
 LIVE = "(SELECT generation FROM generations WHERE live = 1)"
 
+_FLAG = re.compile(r"FLAG\((\w+)\)")
+_AS_NUMBER = r"CASE WHEN CAST(FIELD(\1) AS text) IN ('1', 'true') THEN 1 ELSE 0 END"
+_ITEMS = re.compile(r"ITEMS\((\w+)\)")
+_POSTGRES_ITEMS = (
+    r"LATERAL (SELECT ordinality - 1 AS key, value "
+    r"FROM json_array_elements(body::json -> '\1') WITH ORDINALITY) item"
+)
 _POSTGRES_NULLS = text("""
     SELECT concat('CAST(NULL AS ', format_type(atttypid, atttypmod), ')',
         ' COLLATE ' || quote_ident(collname), ' AS ', quote_ident(attname))
@@ -25,7 +32,10 @@ _POSTGRES_NULLS = text("""
 
 class View(NamedTuple):
     query: str
-    """In either database, TIME(x) makes a timestamp and FIELD(a.b) reads from an event's `body`."""
+    """In either database, TIME(x) makes a timestamp, and FIELD(a.b) or FLAG(a) reads from the JSON in `body`.
+
+    ITEMS(a) is the table `item`, with the `key` and `value` of each in that list.
+    """
     columns: str
     """In order. A column is text, unless its name is followed by `:` and a `Kind`."""
     order: str
@@ -40,7 +50,7 @@ class View(NamedTuple):
 def create(connection: Connection, views: Mapping[str, View]) -> None:
     translate = _for_sqlite if is_sqlite(connection) else _for_postgres
     for name, view in views.items():
-        _replace(connection, name, translate(view.query))
+        _replace(connection, name, translate(_FLAG.sub(_AS_NUMBER, view.query)))
     if not is_sqlite(connection):
         analysts_role.grant_if_present(connection, views)
 
@@ -68,11 +78,13 @@ def _replace(connection: Connection, name: str, query: str) -> None:
 
 
 def _for_sqlite(query: str) -> str:
+    query = _ITEMS.sub(r"json_each(body, '$.\1') item", query)
     query = re.sub(r"TIME\(([\w.]+)\)", r"strftime('%Y-%m-%dT%H:%M:%fZ', \1 / 1000.0, 'unixepoch')", query)
     return re.sub(r"FIELD\(([\w.]+)\)", r"json_extract(body, '$.\1')", query)
 
 
 def _for_postgres(query: str) -> str:
+    query = _ITEMS.sub(_POSTGRES_ITEMS, query)
     query = re.sub(r"TIME\(([\w.]+)\)", r"to_timestamp(\1 / 1000.0)", query)
     return re.sub(
         r"FIELD\(([\w.]+)\)", lambda path: f"(body::json #>> '{{{path[1].replace('.', ',')}}}')", query

@@ -33,6 +33,9 @@ def stores(tmp_path_factory, services):
     fill(embedded := Store(folder / "embedded"), lambda: START + 3_600_000)
     with embedded.open(clock=lambda: START + 3_600_000) as app:
         app.pipeline.publish([event("usage", request="r1", input=10, output=5, cost_usd=0.25)])
+        app.pipeline.publish(
+            [event("claim", subject="tests", text="Ça passe", caveat=True, line=3, key="A1")]
+        )
         trial = start(app, embedded("list")[0]["id"], "Look first.")["trial"]
         app.pipeline.publish([event("trial_assignment", trial=trial, arm="with")])
     embedded("log", "export", folder / "log.jsonl")
@@ -62,6 +65,20 @@ def test_pandas_reads_each_view_alike_from_both_databases(stores):
             assert list(read.columns) == list(shape.kinds)
             assert len(read), view
             pd.testing.assert_frame_equal(read, frame(postgres, view), check_exact=True, obj=view)
+
+
+def test_claims_notices_reviews_and_labels_hold_what_was_logged(stores):
+    store = stores[0]
+    (claim,) = (row for row in store.exported("claims") if row["agent"] == "a")
+    assert (claim["text"], claim["caveat"], claim["line"], claim["untimed"]) == ("Ça passe", 1, 3, 0)
+    (review,), (shown,) = store.exported("reviews"), store("show", "rereads")["reviews"]
+    assert (review["hypothesis"], review["number"], review["reviewer"]) == ("rereads", 1, "test")
+    assert all(review[name] == shown[name] for name in ("action", "at", "revision", "support", "refute"))
+    assert {row["notice"] for row in store.exported("reflections")} <= {
+        row["id"] for row in store.exported("notices")
+    }
+    calls = store.exported("tool_calls")
+    assert {row["labels"].get("model") for row in calls} == {row["model"] for row in calls} > {None}
 
 
 def test_each_column_has_its_stated_type_and_is_documented(stores):

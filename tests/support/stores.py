@@ -72,6 +72,9 @@ class Store:
         assert ran.code == 0, ran.err
         return json.loads(ran.out)
 
+    def exported(self, view):
+        return json.loads(self.run("export", view, "--format", "json").out)
+
     def error(self, *arguments):
         """The message of a command that must fail."""
         ran = self.run(*arguments)

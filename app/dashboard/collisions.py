@@ -1,0 +1,28 @@
+"""The files and keys on which sessions collided."""
+
+from ...models.text.json_object import Json
+from ...models.text.times import DAY
+from ...projections.queries import browsing
+from ...projections.queries import collisions as queries
+from ..services.collisions import window_of
+from .view import Viewing
+
+DAYS = 30
+
+
+def collisions(view: Viewing) -> Json:
+    """Days count back from the newest event, so that imported history is not an empty page."""
+    filters, size = view.filters, browsing.PAGE_ROWS
+    agents = browsing.agents(*view.snapshot, view.agent)
+    latest, days = max((each.last_at for each in agents), default=view.now), filters.days or DAYS
+    window = window_of(filters.window)
+    asked = queries.Asked(window, latest - days * DAY, view.agent, view.bound, filters.concurrent)
+    rows = queries.by_target(*view.snapshot, asked, (filters.page - 1) * size, size)
+    pages = -(-rows[0].targets // size) if rows else filters.page
+    return {
+        "listed": {"rows": rows, "number": filters.page, "pages": pages},
+        "window": window,
+        "days": days,
+        "latest": latest,
+        "any_events": bool(agents),
+    }
