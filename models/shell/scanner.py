@@ -79,7 +79,7 @@ def _is_powershell(opening: str) -> bool:
 class _Scanner:
     def __init__(self, text: str, budget: _Budget) -> None:
         self._text = text
-        self._at = 0
+        self._at: int = 0
         self._budget = budget
         self._escape = "`" if _is_powershell(text[:1000]) else "\\"
         self._here_documents: list[str] = []

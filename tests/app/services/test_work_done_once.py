@@ -7,6 +7,7 @@ from probanda.models.claims.checks import checks_in
 from probanda.models.claims.steps import steps_of
 from probanda.models.engine.packed import pack
 from probanda.models.masking import redact
+from probanda.models.report import HABITS
 from probanda.models.roles.classify import Roles
 from probanda.models.sessions import Seen
 from probanda.models.shell import exit_is_failure, scanner
@@ -47,7 +48,7 @@ def test_a_first_import_looks_each_id_up_once_and_a_later_one_logs_no_repeat(emb
 
 def test_comparisons_share_one_pass_and_give_what_each_gives_alone(embedded):
     embedded("simulate", "--agents", "2", "--sessions", "3")
-    names = [each["id"] for each in embedded("report")["hypotheses"] if "burst" in each["probe"]["kind"]]
+    names = [each["id"] for each in embedded("report")["hypotheses"] if each["probe"]["kind"] in HABITS]
     with embedded.open() as app:
         with mock.patch.object(analysis, "backtest", wraps=analysis.backtest) as passes:
             together = analysis.comparisons(app, names, None)
