@@ -7,7 +7,7 @@ The generation never leads an index, or a planner with no statistics may use tha
 
 from typing import Any
 
-from sqlalchemy import Column, MetaData, PrimaryKeyConstraint, Table
+from sqlalchemy import Column, Index, MetaData, PrimaryKeyConstraint, Table
 
 from .db.columns import numbers, texts
 
@@ -75,8 +75,9 @@ tokens = Table(
 waiting_spans = Table(
     "waiting_spans",
     metadata,
-    *texts("trace id"),
+    *texts("trace id conversation?"),
     *numbers("received_at waiting_since? has_top size"),
     *texts("body"),
     PrimaryKeyConstraint("trace", "id"),
+    Index("waiting_spans_by_conversation", "conversation"),
 )

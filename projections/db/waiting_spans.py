@@ -19,6 +19,8 @@ _PAGE = 500
 class Piece(NamedTuple):
     trace: str
     id: str
+    conversation: str | None
+    """A digest of its sender and of the session that its spans name."""
     received_at: int
     waiting_since: int | None
     """None if it holds no event, but only what may place later ones."""
@@ -60,6 +62,13 @@ def worth_reading(connection: Connection, traces: Collection[str]) -> set[str]:
     found = select(_table.c.trace).group_by(_table.c.trace).having(*both)
     pages = (connection.scalars(found.where(_table.c.trace.in_(page))) for page in _pages(traces))
     return {trace for rows in pages for trace in rows}
+
+
+def waiting_in(connection: Connection, conversations: Collection[str]) -> set[str]:
+    """Their traces that have an event waiting."""
+    waits = select(_table.c.trace).where(_table.c.waiting_since.is_not(None))
+    named = (select(_table.c.trace).where(_table.c.conversation.in_(page)) for page in _pages(conversations))
+    return {trace for own in named for trace in connection.scalars(waits.where(_table.c.trace.in_(own)))}
 
 
 def pieces_of(connection: Connection, traces: Collection[str]) -> list[Piece]:

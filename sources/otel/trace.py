@@ -32,6 +32,8 @@ class Trace:
                 self._stand_ins.setdefault(link.id, link.session)
             else:
                 self._links[link.id] = link
+        self._is_nameless = "" in self._stand_ins.values()
+        """Some of its events were placed before any span had named their session."""
         self._beside: dict[str, str] = {}
         """The session that was first named under each parent, and under "" in the whole trace."""
         self._repeat_tokens, self._repeat_answer = set[str](), set[str]()
@@ -39,6 +41,7 @@ class Trace:
         self._owners_of_calls = set[str]()
         self._tasks: dict[str, str] = {}
         """By a call's span, the owner of the subagent that it ran."""
+        self._inner_mcp = {link.id for link in self._links.values() if self._is_inner_mcp(link)}
         for link in self._links.values():
             self._index(link)
         self._models = defaultdict[str, list[Link]](list)
@@ -57,12 +60,12 @@ class Trace:
         if not (link.has_tokens or link.is_tool or link.kind in ("model", "mcp")):
             return
         above = self._above(link)
-        near = list(takewhile(lambda each: not each.is_tool, above))
+        near = {each.id for each in takewhile(lambda each: not each.is_tool, above)}
         if link.has_tokens:  # An agent's sum may take in its subagents. A model's own count never does.
-            self._repeat_tokens.update(each.id for each in above if each.kind != "model" or each in near)
+            self._repeat_tokens.update(near, (each.id for each in above if each.kind != "model"))
         if link.kind == "model":
-            self._repeat_answer.update(each.id for each in near)
-        if self._is_inner_mcp(link):
+            self._repeat_answer.update(near)
+        if link.id in self._inner_mcp:
             for each in above:
                 if link.error and each.is_tool and each.name.endswith(link.name):
                     self._mcp_errors[each.id] = link.error
@@ -84,7 +87,8 @@ class Trace:
         if link is None or (highest := self._missing_above(link)) is None:
             return None
         session = self._session(self._chain(link)) or self._beside.get("", "")
-        self._stand_ins[highest.parent] = session = "" if self._is_nameless() else session
+        self._is_nameless |= not session
+        self._stand_ins[highest.parent] = session = "" if self._is_nameless else session
         return stand_in(highest, session)
 
     def placed(self, event: Event, span: str) -> Event | None:
@@ -115,7 +119,7 @@ class Trace:
             return link.id not in self._repeat_tokens
         if link.is_tool:
             is_disproved = event.type == "proof" and link.id in self._mcp_errors
-            return not (self._is_inner_mcp(link) or self._is_paused(link) or is_disproved)
+            return not (link.id in self._inner_mcp or self._is_paused(link) or is_disproved)
         # A guardrail, or a tool that has a model sum up a text, does not speak of its own work.
         is_an_agent = not place.depth or link.has_tools or place.owner in self._owners_of_calls
         is_a_judge = any(each.kind == "judge" for each in chain)
@@ -144,14 +148,11 @@ class Trace:
     def _session(self, chain: list[Link]) -> str:
         if chain[0].session:
             return chain[0].session
-        if self._is_nameless():
+        if self._is_nameless:
             return ""  # A name that comes late must not tear the last calls of a turn from the first.
         given_up = self._stand_ins.get(chain[-1].parent, "")
         beside = (self._beside.get(link.parent) for link in chain if link.parent)
         return next(filter(None, (*(link.session for link in chain), *beside, given_up)), "")
-
-    def _is_nameless(self) -> bool:
-        return "" in self._stand_ins.values()
 
     def _model_of(self, call: Link) -> tuple[str, Link | None]:
         """The name of its agent's model, and the model's span if that chose it."""
@@ -177,7 +178,7 @@ class Trace:
         return False if (self._above(link) or [link])[-1].is_top else None
 
     def _is_call(self, link: Link) -> bool:
-        return link.is_tool and not self._is_inner_mcp(link)
+        return link.is_tool and link.id not in self._inner_mcp
 
     def _is_inner_mcp(self, link: Link) -> bool:
         """Whether it only carries the call above it to a server."""

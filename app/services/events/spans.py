@@ -27,6 +27,31 @@ _KEPT_WHEN_DONE_MS = 15 * MINUTE  # For a request that is sent again, and for st
 _TRACES_AT_ONCE = 200
 
 
+class _Run:
+    """The stored pieces of one trace."""
+
+    def __init__(self, pieces: list[Piece], now: int) -> None:
+        self.pieces, self._harvest = pieces, Harvest(None, now)
+        for piece in pieces:
+            self._harvest.resume(Waiting.model_validate_json(piece.body))
+        self.conversations = {piece.conversation for piece in pieces if piece.conversation}
+        self.began = min((event.at for event, _ in self._harvest.calls), default=0)
+        self.ended = max((link.ended for link in self._harvest.lineage), default=0)
+        self.ready: list[Event] = []
+        self.has_moved = False
+
+    def take(self, waiting_since: int | None) -> None:
+        before = len(self._harvest.calls)
+        self.ready = self._harvest.take(waiting_since)
+        self.has_moved = len(self._harvest.calls) < before
+
+    def remainder(self) -> list[Piece]:
+        """Under a new id: a server that read the same pieces must not remove this one."""
+        rest = self._harvest.waiting(0)
+        pieces = _pieces(rest.links, rest.calls, self.pieces[-1].received_at)
+        return [piece._replace(id=uuid.uuid4().hex) for piece in pieces]
+
+
 def receive(app: Probanda, harvest: Harvest) -> Problems:
     """Once it returns, each event is in the log or waits in the database."""
     problems = _publish(app, [event for event, span in harvest.calls if span is None])
@@ -82,31 +107,46 @@ def _past_the_limit(traces: list[Summary]) -> set[str]:
 
 
 def _release(app: Probanda, traces: Collection[str], waiting_since: int | None) -> Problems:
-    if not traces:
-        return []
-    by_trace = defaultdict[str, list[Piece]](list)
-    with app.pipeline.database.read() as connection:
-        for piece in waiting_spans.pieces_of(connection, traces):
-            by_trace[piece.trace].append(piece)
-    ready, spent, left = list[Event](), list[Piece](), list[Piece]()
-    for pieces in by_trace.values():
-        harvest = Harvest(None, app.now())
-        for piece in pieces:
-            harvest.resume(Waiting.model_validate_json(piece.body))
-        before = len(harvest.calls)
-        ready += harvest.take(waiting_since)
-        if len(harvest.calls) < before:
-            spent += pieces
-            rest = harvest.waiting(0)
-            # A new id: a server that read the same pieces must not remove this one.
-            remainder = _pieces(rest.links, rest.calls, pieces[-1].received_at)
-            left += (piece._replace(id=uuid.uuid4().hex) for piece in remainder)
-    problems = _publish(app, ready)
-    if spent:
+    runs = _read(app, traces)
+    for run in runs:
+        run.take(waiting_since)
+    for run in (earlier := _cut_short_before(app, runs)):
+        run.take(None)
+    runs = [run for run in (*earlier, *runs) if run.has_moved]
+    problems = _publish(app, [event for run in runs for event in run.ready])
+    if runs:
         with app.pipeline.database.write() as connection:
-            waiting_spans.remove(connection, spent)
-            waiting_spans.add(connection, left)
+            waiting_spans.remove(connection, (piece for run in runs for piece in run.pieces))
+            waiting_spans.add(connection, (piece for run in runs for piece in run.remainder()))
     return problems
+
+
+def _cut_short_before(app: Probanda, runs: list[_Run]) -> list[_Run]:
+    """Earlier runs of a conversation that still wait, as after a crash. Their calls may back a claim."""
+    claimed_at = {
+        conversation: run.began
+        for run in sorted(runs, key=lambda run: run.began)
+        if any(event.type == "claim" for event in run.ready)
+        for conversation in run.conversations
+    }
+    if not claimed_at:
+        return []
+    with app.pipeline.database.read() as connection:
+        others = waiting_spans.waiting_in(connection, claimed_at) - {run.pieces[0].trace for run in runs}
+    return [
+        run
+        for run in _read(app, others)
+        if any(run.ended <= claimed_at.get(each, -1) for each in run.conversations)
+    ]
+
+
+def _read(app: Probanda, traces: Collection[str]) -> list[_Run]:
+    by_trace = defaultdict[str, list[Piece]](list)
+    if traces:
+        with app.pipeline.database.read() as connection:
+            for piece in waiting_spans.pieces_of(connection, traces):
+                by_trace[piece.trace].append(piece)
+    return [_Run(pieces, app.now()) for pieces in by_trace.values()]
 
 
 def _publish(app: Probanda, events: list[Event]) -> Problems:
@@ -130,4 +170,6 @@ def _piece(trace: str, spans: Waiting, now: int) -> Piece:
     body, has_top = spans.model_dump_json(exclude_none=True), any(link.is_top for link in spans.links)
     since = now if spans.calls else None
     key = fingerprint(trace, 16), fingerprint(body, 16)  # A request that is sent again adds nothing.
-    return Piece(*key, now, since, int(has_top), len(body.encode()), body)
+    session = next((link.session for link in spans.links if link.session), None)
+    conversation = session and fingerprint(f"{trace.partition('/')[2]}\n{session}", 16)
+    return Piece(*key, conversation, now, since, int(has_top), len(body.encode()), body)

@@ -17,8 +17,9 @@ down_revision = "0010"
 def upgrade() -> None:
     op.create_table(
         "waiting_spans",
-        *texts("trace id"),
+        *texts("trace id conversation?"),
         *numbers("received_at waiting_since? has_top size"),
         *texts("body"),
         PrimaryKeyConstraint("trace", "id"),
     )
+    op.create_index("waiting_spans_by_conversation", "waiting_spans", ["conversation"])

@@ -118,6 +118,16 @@ def test_a_trace_that_goes_on_waits_for_an_hour_but_its_new_subagent_is_still_pl
     assert places(embedded) == PLACED
 
 
+def test_a_run_that_crashed_counts_before_the_claim_of_the_run_that_resumed_it(embedded, receiver):
+    receiver.send(*in_trace(1, tool_span(2, "crashed", TALK, parent=1)))
+    receiver.send(*in_trace(2, tool_span(2, "elsewhere", {"session.id": "other"}, parent=1)))
+    receiver.send(*in_trace(3, tool_span(9, "meanwhile", TALK, parent=1)))
+    receiver.send(*in_trace(4, model_span(5, "All tests pass.", values=TALK)))
+    logged = embedded.sql("SELECT type, tool FROM event_rows WHERE session = 'talk' ORDER BY position")
+    assert logged == [("tool_call", "crashed"), ("usage", None), ("message", None), ("claim", None)]
+    assert len(places(embedded)) == 1
+
+
 @pytest.mark.parametrize("receiver", ["[server]\nspanWaitMs = 0"], indirect=True)
 def test_with_no_wait_a_call_counts_at_once(embedded, receiver):
     receiver.send(READ)
