@@ -113,7 +113,7 @@ def _result(span: Span, output: Output, outcomes: OutcomeSettings) -> Result | N
     if failed and span.scope == _OPENAI_AGENTS and "was manually rejected by user" in span.message:
         return stopped("refused", None)
     if failed and "ParentCommand" not in raised:  # Which is how a LangGraph tool hands over.
-        return Result(ok=False, error=telling_line(span.message or kind or output.text))
+        return Result(ok=False, error=telling_line(span.message or kind))
     if output.is_error:
         return Result(ok=False, error=telling_line(output.text))
     return returned(output.text, None, outcomes) if output.text else Result(ok=True)
