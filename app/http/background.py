@@ -30,7 +30,7 @@ def check(service: Service) -> None:
         if not service.prepared:
             app.pipeline.prepare(app.config.roles)
             service.prepared = True
-        ends = app.pipeline.builder.check()
+        ends = service.log_ends = app.pipeline.builder.check()
         service.backlog, service.problem = app.pipeline.builder.position().lag(ends), None
     except ProbandaError as error:
         service.problem = str(error)

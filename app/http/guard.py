@@ -11,7 +11,7 @@ from ...models.errors import ProbandaError
 from ...models.limits import MAX_BODY_BYTES
 from .bodies import too_large
 from .errors import Forbidden, error_response, status_of
-from .routes import otlp
+from .routes import metrics, otlp
 
 _HOST = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([^:\[\]]+))(?::[0-9]{1,5})?")
 _ON_EVERY_REPLY = {"x-content-type-options": "nosniff", "cache-control": "no-store"}
@@ -34,7 +34,8 @@ def _check(headers: Headers, path: str, any_host: bool) -> None:
         f"https://{host.lower()}",
     )
     # An image or a link sends no Origin. It may lead to a page, but not into the API.
-    if foreign or (path.startswith("/v1/") and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
+    is_api = path.startswith("/v1/") or path == metrics.PATH
+    if foreign or (is_api and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
         raise Forbidden("foreign Origin: only this server's own pages may call it from a browser")
     length = headers.get("content-length", "")
     if length.isdecimal() and int(length) > MAX_BODY_BYTES:

@@ -22,6 +22,7 @@ class Service:
     """Why the last check of the log and the database failed."""
     backlog: int = 0
     """Events that are logged and not yet processed."""
+    log_ends: dict[int, int] = field(default_factory=dict[int, int])
     publishers: int = 0
     checked: threading.Event = field(default_factory=threading.Event)
     work_waiting: threading.Event = field(default_factory=threading.Event)

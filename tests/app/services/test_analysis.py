@@ -71,5 +71,6 @@ def test_a_confirmed_hypothesis_that_gets_worse_raises_one_notice(embedded, tmp_
     assert [each["kind"] for each in embedded("notices")] == ["finding"]
     embedded.ingest(sessions(60, 7, start=70))
     embedded.ingest(sessions(10, 7, start=130))
-    assert [each["kind"] for each in embedded("notices")] == ["finding", "worse"]
+    # The tool's rate has changed too, as well as the hypothesis's.
+    assert [each["kind"] for each in embedded("notices")] == ["finding", "change", "change", "worse"]
     assert embedded("effect", name)["verdict"] == "worse"
