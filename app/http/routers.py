@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from ..dashboard import routes as dashboard
-from .routes import agents, collisions, discoveries, events, figures, hypotheses, metrics, otlp, trials
+from .routes import agents, collisions, discoveries, events, figures, hypotheses, otlp, trials
 
 ROUTERS: list[APIRouter] = [
     events.router,
