@@ -12,7 +12,6 @@ async def main():
     async with AIOKafkaConsumer(TOPIC, bootstrap_servers=BROKER, auto_offset_reset="earliest") as consumer:
         while True:
             for records in (await consumer.getmany(timeout_ms=1000, max_records=5000)).values():
-                meter.start()
                 for record in records:
                     orjson.loads(record.value)
                 meter.count(len(records))

@@ -1,11 +1,10 @@
 """Faust as its tutorial uses it: a Record and one table write per event. No probe and no database."""
 
 import asyncio
-import sys
 import tempfile
 
 import faust
-from metering import BROKER, TOPIC, Meter
+from metering import BROKER, PARTITIONS, TOPIC, Meter
 
 
 class Event(faust.Record):
@@ -22,12 +21,11 @@ class Event(faust.Record):
 
 async def main(folder):
     app = faust.App(f"{TOPIC}.plain", broker=f"kafka://{BROKER}", web_enabled=False, datadir=folder)
-    calls, meter = app.Table("calls", default=int, partitions=int(sys.argv[4])), Meter()
+    calls, meter = app.Table("calls", default=int, partitions=PARTITIONS), Meter()
 
     @app.agent(app.topic(TOPIC, value_type=Event))
     async def count(events):
         async for event in events:
-            meter.start()
             calls[f"{event.agent}/{event.tool}"] += 1
             meter.count()
 

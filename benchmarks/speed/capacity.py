@@ -1,20 +1,13 @@
 """What an event costs in a wide fleet, and what that comes to for a billion events a day."""
 
-import uuid
-from itertools import islice
 from pathlib import Path
-from random import Random
 
 import psutil
 
-from probanda.app.wiring import wall_clock
-from probanda.models.simulation import events
+from .live import wide_stream, widely
+from .rig import namespace, note, produce, work
 
-from .live import steadily
-from .rig import fleet_of, namespace, publish, work
-
-AGENTS, EVENTS_A_DAY = 10_000, 10**9
-_LIVE_PER_SECOND, _LIVE_SECONDS = 1000, 30
+EVENTS_A_DAY = 10**9
 _WAL_BYTES = "SELECT pg_current_wal_lsn() - '0/0'"
 _TABLE_BYTES = (
     "SELECT sum(pg_total_relation_size(oid)) FROM pg_class "
@@ -22,41 +15,22 @@ _TABLE_BYTES = (
 )
 
 
-def varied(stream):
-    """The simulator's ids are in order, and it has few commands and paths. Real ones defeat the caches.
-
-    The stream is moved to end now, or the worker would end every session as idle.
-    """
-    random, shift = Random(1), wall_clock() - stream[-1].at
-    for event in stream:
-        changed = {"id": uuid.UUID(int=random.getrandbits(128)).hex, "at": event.at + shift}
-        if event.type == "tool_call":
-            changed["cwd"] = f"/srv/{event.session}"
-            if command := event.args.get("command"):
-                changed["args"] = {"command": f"cd {changed['cwd']} && {command} x{random.random()} 2>&1"}
-        yield event.model_copy(update=changed)
-
-
-def capacity(size):
-    """Every agent is in a session at once. Most of the stream is a backlog, and the next part comes live.
-
-    Live, a commit holds about one event of a session, so each event pays for writing that session's states.
-    """
-    waiting, live_count = int(0.8 * size), _LIVE_SECONDS * _LIVE_PER_SECOND
-    stream = varied(list(islice(events(fleet_of(size, AGENTS, calls=40)), waiting + live_count)))
+def capacity(agents, seconds):
+    """Every agent is in a session at once. The past comes as a backlog, and the rest live."""
+    past, coming = wide_stream(agents, seconds)
     with namespace() as store, store.analyst() as connection:
 
         def ask(query):
             return int(connection.exec_driver_sql(query).scalar())
 
-        count, wal_at_start = publish(store, islice(stream, waiting)), ask(_WAL_BYTES)
+        count, wal_at_start = produce(store, past), ask(_WAL_BYTES)
         backlog = work(store, count)
         wal_after_backlog = ask(_WAL_BYTES)
         _stored("Kafka, lz4, one copy", _topic_bytes(store) / count)
         _stored("Postgres tables and indexes", ask(_TABLE_BYTES) / count)
         _costs("backlog", backlog, (wal_after_backlog - wal_at_start) / count)
-        live = steadily(store, stream, _LIVE_PER_SECOND)
-        _costs("live", live.cost, (ask(_WAL_BYTES) - wal_after_backlog) / live.cost.events)
+        live = widely(store, coming)
+        _costs("live", live.cost, (ask(_WAL_BYTES) - wal_after_backlog) / len(coming))
         _note("live, publish to visible", f"p99 {live.p99:.0f} ms", f"median {live.median:.0f} ms")
 
 
@@ -86,4 +60,4 @@ def _stored(name, each):
 
 
 def _note(what, result, figures):
-    print(f"| {AGENTS:,} agents: {what} | {result} | | | {figures} |", flush=True)
+    note(f"Wide fleet: {what}", result, figures)

@@ -7,19 +7,21 @@ import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
 
-from probanda.models.events import encode_event
-from probanda.models.simulation import Fleet, events
 from probanda.projections.db import heartbeats
 from support.places import ROOT
 from support.services import find_services
-from support.stores import FleetStore
+from support.stores import FleetStore, eventually
+
+from . import release
 
 PARTITIONS = 32
 PEER_PYTHON = ROOT / ".bench/bin/python"
+HEADING = f"| Work | Result | Target | Met | Figures | {release.COMMIT} |\n|---|---|---|---|---|---|"
 
 
 @dataclass
@@ -44,56 +46,62 @@ class Cost:
         return f"{self.per_second:,.0f}/s, {self.micros:.1f} µs"
 
 
-def fleet_of(count, agents=200, calls=60):
-    """About `count` events: a session has 1.37 for each call."""
-    return Fleet(
-        agents=agents,
-        sessions=max(1, round(count / agents / calls / 1.37)),
-        calls=calls,
-        start="2000-01-01T00:00:00Z",
-    )
-
-
 @contextmanager
-def namespace(starters=True):
+def namespace(starters=True, released=False):
+    """With `released`, the commands and workers that it spawns are the release's."""
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(FleetStore(Path(folder), find_services(), PARTITIONS)) as store,
     ):
-        store("report" if starters else "list")
+        if released:
+            store.environment |= release.environment()
+        timed(partial(store.spawn, "report" if starters else "list"))
         yield store
-
-
-def keyed(stream):
-    return ((event.agent, encode_event(event)) for event in stream)
-
-
-def publish(store, stream):
-    return produce(store, keyed(stream))
 
 
 def produce(store, records):
     producer, count = store.producer(**{"compression.type": "lz4", "linger.ms": 200}), 0
-    for count, (agent, value) in enumerate(records, 1):
+    for count, record in enumerate(records, 1):
         if count % 20_000 == 0:
             producer.flush()
-        producer.produce(store.topic, value, agent)
+        producer.produce(store.topic, record.value, record.agent)
     producer.flush()
     return count
 
 
 @contextmanager
-def backlog(fleet):
+def backlog(records):
     with namespace() as store:
-        yield store, publish(store, events(fleet))
+        yield store, produce(store, records)
+
+
+def positions(connection):
+    query = "SELECT part, position FROM checkpoints JOIN generations USING (generation) WHERE live = 1"
+    return {part: position for part, position in connection.exec_driver_sql(query) if part >= 0}
 
 
 def committed(connection):
-    query = (
-        "SELECT sum(position) FROM checkpoints JOIN generations USING (generation) WHERE live = 1 "
-        "AND part >= 0"
-    )
-    return int(connection.exec_driver_sql(query).scalar())
+    return sum(positions(connection).values())
+
+
+def start_workers(store, count, arguments=lambda _number: ()):
+    """Returns once the group has settled, and each has its part of the partitions."""
+    workers = [store.start_worker(*arguments(number), wait=False) for number in range(count)]
+    with store.analyst() as connection:
+
+        def settled():
+            if ended := [worker for worker in workers if worker.poll() is not None]:
+                raise SystemExit(f"A worker has ended:\n{ended[0].log.read_text()[-3000:]}")
+            owned = heartbeats.alive(connection).values()
+            parts = sorted(part for each in owned for part in each)
+            return len(owned) == count and all(owned) and parts == list(range(PARTITIONS))
+
+        eventually(settled, 240, "the assignment")
+    return workers
+
+
+def cpu_of(process):
+    return sum(process.cpu_times()[:2])
 
 
 def work(store, count, workers=1):
@@ -101,13 +109,13 @@ def work(store, count, workers=1):
     with store.analyst() as connection:
         # Workers wait behind this lock until the group has settled, so none has a head start.
         with store.analyst() as gate:
-            gate.exec_driver_sql("BEGIN; LOCK event_rows")
+            gate.exec_driver_sql("BEGIN; LOCK event_rows IN SHARE MODE")
             processes = [psutil.Process(store.start_worker().pid) for _ in range(workers)]
             time.sleep(3)
             gate.exec_driver_sql("COMMIT")
 
         def cpu():
-            return [sum(process.cpu_times()[:2]) for process in processes]
+            return list(map(cpu_of, processes))
 
         while not (first := committed(connection)):
             time.sleep(0.01)
@@ -123,8 +131,7 @@ def work(store, count, workers=1):
 
 
 def _shares(connection, count):
-    read = dict(connection.exec_driver_sql("SELECT part, position FROM checkpoints").all())
-    owned = heartbeats.alive(connection).values()
+    read, owned = positions(connection), heartbeats.alive(connection).values()
     return tuple((len(parts), sum(read[part] for part in parts) / count) for parts in owned)
 
 
@@ -134,7 +141,7 @@ def database_cpu(connection):
     total = sum(server.cpu_times()[:4])
     for child in server.children():
         with suppress(psutil.NoSuchProcess):
-            total += sum(child.cpu_times()[:2])
+            total += cpu_of(child)
     return total
 
 
@@ -160,8 +167,16 @@ def timed(start, repeats=1):
     return min(times)
 
 
-def row(what, ratio, target, figures):
+def row(what, ratio, target, figures, release=""):
     """`target` is like ">= 10"."""
     side, limit = target.split()
     met = ratio >= float(limit) if side == ">=" else ratio <= float(limit)
-    print(f"| {what} | {ratio:.2f} | {target} | {'met' if met else 'missed'} | {figures} |", flush=True)
+    _line(what, f"{ratio:.2f}", target, "yes" if met else "no", figures, release)
+
+
+def note(what, result="", figures=""):
+    _line(what, result, "", "", figures, "")
+
+
+def _line(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
