@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from ..dashboard import routes as dashboard
-from .routes import agents, collisions, discoveries, events, figures, hypotheses, otlp, trials
+from .routes import agents, collisions, discoveries, events, figures, hypotheses, metrics, otlp, trials
 
 ROUTERS: list[APIRouter] = [
     events.router,
@@ -12,6 +12,7 @@ ROUTERS: list[APIRouter] = [
     discoveries.router,
     figures.router,
     collisions.router,
+    metrics.router,
     agents.router,
     trials.router,
     dashboard.router,
