@@ -142,8 +142,16 @@ def discovery_concern(found: Json) -> Concern:
         what, command = "Write that rule", f"probanda adopt {name} --rule"
     else:
         what, command = "Track it", f"probanda adopt {name}"
-    details = filter(None, [cost and f"Cost: {cost}", rule and f"Draft rule: {rule}"])
+    details = filter(None, [cost and f"Cost: {cost}", f"Draft rule: {rule}" if rule else found["fix"]])
     return Concern("discovery", name, found["summary"], found["sessions"], what, command, tuple(details))
+
+
+def failing_tools(tools: Sequence[Json]) -> list[str]:
+    """Those that a low rate over all calls would hide: at least 30% of 20 calls, and thrice that rate."""
+    counts = [(each["failures"], each["calls"] - each["unknown"], each["tool"]) for each in tools]
+    least = max(0.3, 3 * sum(each[0] for each in counts) / max(1, sum(each[1] for each in counts)))
+    worst = sorted((each for each in counts if each[1] >= 20 and each[0] >= least * each[1]), reverse=True)
+    return [f"{tool} ({failures:,} of {known:,})" for failures, known, tool in worst]
 
 
 def rules_concern(broken: Sequence[Json]) -> Concern:

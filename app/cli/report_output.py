@@ -63,6 +63,8 @@ def _show_the_rest(reply: Json) -> None:
     if reply["fine"]:
         more = f"; and {len(reply['fine']) - 3:,} more (probanda list)" if reply["fine"][3:] else ""
         say(text("✓ Fine: ", "bold green"), f"{'; '.join(reply['fine'][:3])}{more}.")
+    if reply["failingTools"]:
+        say(f"· These tools fail far more often than the rest: {some_of(reply['failingTools'], 3)}.")
     for name in reply["rulesAdopted"][-3:]:
         say("· See whether a rule has helped: ", text(f"probanda effect {name}", "cyan"))
     remarks = [

@@ -29,6 +29,7 @@ from ...models.text.json_object import Json
 from ...models.text.times import format_time, parse_duration
 from ...models.text.wording import counted
 from ...projections.queries import facts
+from ...projections.queries.untimed import untimed_sessions
 from ...streams.backtest import Backtested, backtest
 from ..wiring import Probanda
 from .hypotheses.caveats import notes_on, roles_if_needed
@@ -200,6 +201,7 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
     with app.reading() as snapshot:
         hypothesis = hypothesis_named(snapshot, name)
         starts = facts.session_starts(*snapshot, hypothesis.terms.agent) if at is None else []
+        untimed = untimed_sessions(*snapshot)
     turn = hypothesis.rule_written_at if at is None else at
     if turn is None:
         raise Refused(f"{hypothesis.id} has no written rule; name a moment with --at")
@@ -222,6 +224,8 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
     unrecorded: set[tuple[str, str]] = set()
 
     def side(agent: str, session: str, sample: Sample) -> str:
+        if (agent, session) in untimed:
+            return "neither"
         # An agent reads its rules when a session starts, so a session belongs wholly to one side.
         in_force = exposure.of(agent, session, sample)
         if in_force is None and (in_force := sample.started_at >= turn) and at is None:
@@ -229,7 +233,7 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
         return "since" if in_force else "before"
 
     def by_side(result: Backtested) -> dict[str, Shares]:
-        sides = {name: Shares() for name in _SIDES}
+        sides = {name: Shares() for name in (*_SIDES, "neither")}
         for name, sample in result.by_side(side):
             sides[name].add(sample.trials, sample.hits)
         return sides
@@ -237,13 +241,18 @@ def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | N
     shares, failing, probe = by_side(own), by_side(failures), own.judge.probe
     difference = difference_of(shares["before"], shares["since"], disjoint=True)
     notes = _notes(app, own)
+    if left_out := shares["neither"].sessions:
+        notes.append(f"Left out, as their logs have no times: {counted(left_out, 'session')}.")
     if unrecorded:
         notes.append(
             f"Whether the rule was in force is not known for {counted(len(unrecorded), 'later session')}, "
             "for lack of a record of the instructions. Such a session counts as since."
         )
     changes = (
-        LabelMix(label, ((name, sample.group, sample.trials) for name, sample in mix.by_side(side))).change()
+        LabelMix(
+            label,
+            ((name, sample.group, sample.trials) for name, sample in mix.by_side(side) if name in _SIDES),
+        ).change()
         for label, mix in zip(_CONFOUNDERS, mixes, strict=True)
     )
     return {

@@ -15,6 +15,7 @@ from ...models.report import (
     change_concerns,
     claim_concern,
     discovery_concern,
+    failing_tools,
     figure_of,
     hypothesis_concern,
     is_declared_claim,
@@ -54,6 +55,7 @@ def report(app: Probanda, paths: Sequence[Path], agent: str | None = None, works
         offered = standings.fitting(*snapshot, found)
         reply |= _totals(snapshot) | {"hypotheses": listing(snapshot, found)}
         reply["notes"] = [*reply["notes"], *pointer_to_outcomes(snapshot)]
+    reply["failingTools"] = failing_tools(reply["tools"])
     reply["notApplicable"] = [each.hypothesis.id for each in found if each not in offered]
     reply |= _assessment(app, offered, workspace, reply["notes"])
     steps = [{"what": each["what"], "command": each["command"]} for each in reply["attention"][:SHOWN]]

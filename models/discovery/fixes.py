@@ -25,6 +25,8 @@ class Fix:
     studied: int
     is_only_way: bool
     """What failed hardly ever works, so a rule needs no condition."""
+    was_tried: bool = False
+    """Most of the failures came just after this step too, so they are not for lack of it."""
 
 
 def same_thing(one: Call, other: Call) -> bool:
@@ -55,8 +57,16 @@ def fix_for(failures: Sequence[Call], find_successes: Callable[[], Sequence[Call
         if _at_least(len(support[change]), len(recent), chance) < _CHANCE:
             only_way = len(sessions_of(_using(change, successes))) * 4 <= len(by_session)
             if only_way or not _is_next_step(change):
-                return Fix(change, len(support[change]), len(recent), only_way)
+                was_tried = _was_tried(change, failures, support[change])
+                return Fix(change, len(support[change]), len(recent), only_way, was_tried)
     return None
+
+
+def _was_tried(change: Change, failures: Sequence[Call], helped: set[tuple[str, str]]) -> bool:
+    if change.kind != "first":
+        return False
+    tried = sessions_of(call for call in failures if call.came_after(change.right, _REACTIONS))
+    return 2 * len(tried & helped) > len(helped)
 
 
 def _is_next_step(change: Change) -> bool:

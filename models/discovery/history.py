@@ -27,6 +27,8 @@ class Call:
     session: str
     """The main session, also for a subagent's call."""
     at: int
+    untimed: bool
+    """`at` only stands in."""
     tool: str
     role: str
     """`shell` for any command line."""
@@ -79,6 +81,11 @@ class Call:
         together = sum(each.batch == self.batch for each in near)
         return Charge(self.agent, self.batch, together, None if self.ok is None else self.duration_ms)
 
+    def came_after(self, name: str, most: int) -> bool:
+        """Whether that tool or command had worked within so many calls before it."""
+        earlier = (each for each in self.context[max(0, self.index - most) : self.index] if each.worked)
+        return any(name in (each.tool, *(command.head for command in each.commands)) for each in earlier)
+
     def reactions(self, most: int) -> list["Call"]:
         """The next calls. Those of its own batch were chosen before its result, so they are none."""
         later = self.context[self.index + 1 : self.index + 1 + 4 * most]
@@ -125,6 +132,7 @@ def call_of(event: ToolCall, roles: Roles, context: list[Call]) -> Call:
         id=event.id,
         session=intern((event.parent_session or event.session) if event.depth else event.session),
         at=event.at,
+        untimed=bool(event.untimed),
         tool=intern(event.tool),
         role=role,
         ok=event.ok,

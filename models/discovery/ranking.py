@@ -43,17 +43,21 @@ def troubles_in(history: History) -> list[Trouble]:
 def ranked(troubles: Sequence[Trouble], history: History, requests: Requests) -> list[Discovery]:
     """Age is measured from the newest call, so the same history always ranks the same."""
     starts: dict[tuple[str, str], tuple[int, str | None]] = {}
-    for call in history.calls:
+    timed = [call for call in history.calls if not call.untimed]
+    for call in timed:
         known = starts.get((call.agent, call.session))
         if known is None or call.at < known[0]:
             starts[call.agent, call.session] = call.at, call.project
-    newest = max((call.at for call in history.calls), default=0)
+    newest = max((call.at for call in timed), default=0)
     found: list[Discovery] = []
     for trouble in troubles:
         projects = {call.project for call in trouble.calls}
-        missed = _missed(trouble, sorted(at for at, project in starts.values() if project in projects))
+        missed = age = 0
+        if not any(call.untimed for call in trouble.calls):  # One with no time may be the latest.
+            missed = _missed(trouble, sorted(at for at, project in starts.values() if project in projects))
+            age = newest - trouble.calls[-1].at
         cost, stopped = _cost(trouble, requests), missed >= _MISSED_WHEN_STOPPED
-        freshness = (0.1 if stopped else 1) * 0.5 ** ((newest - trouble.calls[-1].at) / _HALF_LIFE)
+        freshness = (0.1 if stopped else 1) * 0.5 ** (age / _HALF_LIFE)
         found.append(Discovery(trouble, cost, stopped, _harm(trouble, cost) * freshness))
     return sorted(found, key=lambda each: (each.stopped, -each.score, each.trouble.id))
 

@@ -42,6 +42,11 @@ class Trouble:
     def id(self) -> str:
         return "d-" + fingerprint(f"{self.kind} {self.key}", 3)
 
+    @property
+    def times(self) -> list[int]:
+        """Of the calls that have one, oldest first."""
+        return [call.at for call in self.calls if not call.untimed]
+
 
 def recurs(calls: Sequence[Call]) -> bool:
     return len(sessions_of(calls)) >= MIN_SESSIONS or len(calls) >= _MIN_CALLS

@@ -57,8 +57,8 @@ def what_worked(fix: Fix) -> str:
         "folder": f"Running it in {_folder(fix)}",
         "path": right,
         "range": "Reading a range of lines",
-        "first": f"The same call after {right}",
-        "read": "The same call after reading the file",
+        "first": f"Another try after {right}",
+        "read": "Another try after reading the file",
     }[kind]
     return f"{did} worked next, in {fix.sessions:,} of {counted(fix.studied, 'session')}."
 
@@ -75,6 +75,8 @@ def rule_from(fix: Fix, calls: Sequence[Call], cause: str) -> str:
         return "Just before you change a file, read those lines again, and copy the old text from them."
     if kind == "range":
         return f"Give {within} an offset and a limit for a large file, or search the file instead."
+    if fix.was_tried:
+        return f"If {name} fails with {quoted(cause)}, run {right} again before you retry."
     if kind == "first" and not fix.is_only_way:
         return f"Run {right} before {name}, unless you already have. Without it you get {quoted(cause)}."
     advice = {

@@ -17,6 +17,7 @@ from ..evidence import tallies
 from ..hypothesis_store import hypothesis_rows, revision_rows
 from ..rates import sample_rows, share_tallies
 from .detection import Detection
+from .untimed import is_timed
 
 _MOST_NAMED = 500
 
@@ -97,7 +98,7 @@ def shares_around(connection: Connection, generation: int, revision: str, at: in
     table = sample_rows
     query = (
         select(table.c.share, func.count(), func.sum(table.c.trials), func.sum(table.c.hits))
-        .where(table.c.generation == generation, table.c.revision == revision)
+        .where(table.c.generation == generation, table.c.revision == revision, is_timed(table))
         .group_by(table.c.share)
         .order_by(table.c.share)
     )

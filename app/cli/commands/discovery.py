@@ -66,12 +66,13 @@ def _show_all(shown: list[Json], found: listing.Discovered) -> None:
 def _show(each: Json, *, several_projects: bool) -> None:
     say(text(each["id"], "bold cyan"), " ", text(each["summary"], "dim" if each["stopped"] else "bold"))
     example, adopted = each["example"], each["adopted"]
-    call = " ".join(filter(None, [example["tool"], example["command"] or example["path"]]))
-    seen = " to ".join(dict.fromkeys([each["firstSeen"][:10], each["lastSeen"][:10]]))
-    seen += f", in {_some(each['projects'], 'project')}" if several_projects and each["projects"] else ""
-    seen += f", with {_some(each['models'], 'model')}" if each["models"] else ""
+    detail = example["command"] or example["path"] or f"in session {example['session']}"
+    days = " to ".join(dict.fromkeys(at[:10] for at in (each["firstSeen"], each["lastSeen"]) if at))
+    projects = several_projects and each["projects"] and f"in {_some(each['projects'], 'project')}"
+    models = each["models"] and f"with {_some(each['models'], 'model')}"
+    seen = ", ".join(part for part in (days, projects, models) if part)
     lines = {
-        "Example": _short(call),
+        "Example": _short(f"{example['tool']} {detail}"),
         "Error": None if each["kind"] == "refusal" else example["error"] and _short(example["error"]),
         "Seen": f"{seen}. It seems to have stopped." if each["stopped"] else seen,
         "Cost": each["costInWords"],

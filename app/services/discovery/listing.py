@@ -70,15 +70,15 @@ def _described(discovery: Discovery, adopted: Mapping[str, Hypothesis]) -> Json:
     trouble, calls = discovery.trouble, discovery.trouble.calls
     name = commonest(call.name for call in calls)[0][0]
     example = next(call for call in reversed(calls) if call.name == name)
-    hypothesis = adopted.get(trouble.id)
+    hypothesis, times = adopted.get(trouble.id), trouble.times
     return {
         "id": trouble.id,
         "kind": trouble.kind,
         "summary": trouble.summary,
         "calls": len(calls),
         "sessions": len(sessions_of(calls)),
-        "firstSeen": format_time(calls[0].at),
-        "lastSeen": format_time(calls[-1].at),
+        "firstSeen": format_time(times[0]) if times else None,
+        "lastSeen": format_time(times[-1]) if times else None,
         "stopped": discovery.stopped,
         "example": {
             "tool": example.tool,

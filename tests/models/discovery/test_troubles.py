@@ -209,3 +209,20 @@ def test_any_calls_give_probes_that_can_be_added(spelled):
     for trouble in troubles(*[steps] * 5):
         assert build_probe(trouble.probe.pop("kind"), trouble.probe)
         assert (trouble.summary + (trouble.rule or "")).isprintable()
+
+
+def test_a_step_that_also_came_before_the_failure_is_not_said_to_be_missing():
+    retry = [api("pay", "amount does not add up"), api("calculate"), api("pay")]
+    [without], [despite] = (troubles(*[[*before, *retry]] * 4) for before in ([], [api("calculate")]))
+    assert without.rule.startswith("Run `calculate` before `pay`")
+    assert (
+        despite.rule
+        == 'If `pay` fails with "amount does not add up", run `calculate` again before you retry.'
+    )
+
+
+@pytest.mark.parametrize("untimed", [None, True])
+def test_trouble_is_said_to_have_stopped_only_by_real_times(untimed):
+    calls = calls_of(*[NPM] * 6, *[[shell("ls")]] * 30)
+    [found] = discoveries([each.model_copy(update={"untimed": untimed}) for each in calls])
+    assert (found.stopped, len(found.trouble.times)) == ((False, 0) if untimed else (True, 6))
