@@ -99,13 +99,13 @@ def events_in(span: Span, agent: str, now: int, outcomes: OutcomeSettings) -> li
 
 
 def _result(span: Span, output: Output, outcomes: OutcomeSettings) -> Result | None:
-    """None for a pause. Once it is approved the call runs anew, in another span."""
+    """None for the pause of a call that has an id or arguments: it runs anew, in another span."""
     kind = first_text(span.attributes, "error.type")
     failed = span.failed or bool(kind)  # A span that went well usually leaves its status unset.
     texts = first_text(span.attributes, _DEFERRAL), kind, span.exception_type, span.message
     raised = {found[1] for text in texts if (found := _EXCEPTION_NAME.match(text))}
     if not raised.isdisjoint(_PAUSES):
-        return None
+        return None if _call_id(span) or _given(span) is not None else Result(ok=None)
     if "CallDeferred" in raised:  # It runs elsewhere, and no span tells how that went.
         return Result(ok=None)
     if failed and ("CancelledError" in raised or span.message.startswith("Function span cancelled")):
@@ -131,9 +131,13 @@ def _given(span: Span) -> object:
     return None if is_cut or given in ("", REDACTED) else given
 
 
+def _call_id(span: Span) -> str:
+    return first_text(span.attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id")
+
+
 def _id_of(span: Span) -> str:
     """Some models count `call_0`, `call_1` anew in each reply, and a repeated id would be dropped."""
-    call_id = first_text(span.attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id")
+    call_id = _call_id(span)
     if _UNIQUE_ID.search(call_id.replace("-", "")) or (call_id and not span.id):
         return derived_id(call_id)
     if not span.id:

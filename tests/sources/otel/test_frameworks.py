@@ -139,6 +139,13 @@ def test_a_call_that_paused_for_approval_counts_once_as_it_ended(values, fields)
     assert call_in(tool_span(1, values=same | values, **fields), resumed).error == "declined"
 
 
+def test_a_pause_that_does_not_say_which_call_it_is_has_no_outcome():
+    nameless = {"gen_ai.tool.call.id": "", "gen_ai.tool.call.arguments": ""}
+    assert (
+        call_in(tool_span(1, values=nameless, status={"code": 2, "message": "GraphInterrupt()"})).ok is None
+    )
+
+
 def test_in_the_openai_sdk_no_result_is_a_pause_only_if_the_agent_stops_there():
     turn = inferred(1, "AGENT"), model_span(2, parent=1), tool(3, given="{}", parent=1)
     assert of("tool_call", events_in(*turn, scope=OPENAI)) == []
