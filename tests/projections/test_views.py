@@ -36,6 +36,7 @@ def stores(tmp_path_factory, services):
         app.pipeline.publish(
             [event("claim", subject="tests", text="Ça passe", caveat=True, line=3, key="A1")]
         )
+        app.pipeline.publish([event("session_end", score=0.5)])
         trial = start(app, embedded("list")[0]["id"], "Look first.")["trial"]
         app.pipeline.publish([event("trial_assignment", trial=trial, arm="with")])
     embedded("log", "export", folder / "log.jsonl")
