@@ -32,6 +32,7 @@ MAX_FUTURE_MS = 24 * 60 * 60 * 1000
 MAX_COMMAND_CHARS = 4000  # As logged.
 MAX_COMMAND_TOKENS = 20_000  # Words, quotes and operators read. A quoted text or here-document is one.
 MAX_COMMAND_NESTING = 12
+REMEMBERED_LINES = 16_384  # What each does is kept. Their trees are larger, and fewer are kept.
 MAX_REMEMBERED_CHARS = 500  # A longer line is parsed each time, as its tree could be large.
 MAX_SUBCOMMANDS = 3
 MAX_ROLE_NAMES = 1000  # Per role, in the configuration.

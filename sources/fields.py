@@ -64,7 +64,7 @@ def digest(value: object) -> str:
 
 def derived_id(*parts: str | int) -> str:
     """The id of an event that has none of its own: readable where it fits."""
-    joined = ":".join(map(str, parts))
+    joined = str(parts[0]) if len(parts) == 1 else ":".join(map(str, parts))
     return joined if len(joined) <= limits.MAX_ID_CHARS else digest(joined)
 
 

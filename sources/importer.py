@@ -85,8 +85,11 @@ class Import:
     def __exit__(self, *_: object) -> None:
         self._spool.close()
 
-    def read(self) -> None:
-        """Raises BadInput, before reading anything, if a path does not exist."""
+    def read(self, meanwhile: Callable[[Iterable[Packed]], None] = lambda events: None) -> None:
+        """Raises BadInput, before reading anything, if a path does not exist.
+
+        `meanwhile` gets the events of each file that another process read, while that one reads on.
+        """
         files = find_files([each for each in self._paths if isinstance(each, Path)])
         files += [each for each in self._paths if isinstance(each, Candidate)]
         done, total = 0, sum(file.size for file in files)
@@ -97,7 +100,9 @@ class Import:
                 def on_read(position: int, before: int = done, size: int = file.size) -> None:
                     self._on_progress(before + min(position, size), total)
 
-                self.files.append(self._read_file(file, next(ahead), on_read))
+                self.files.append(self._read_file(file, theirs := next(ahead), on_read))
+                if theirs:
+                    meanwhile(event for event, _ in theirs.found)
                 done += file.size
         self._on_progress(total, total)
         self.count = self._spool.count()

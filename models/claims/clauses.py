@@ -51,7 +51,8 @@ def admits_a_failure(sentence: str) -> bool:
 
 def _plain(sentence: str) -> str:
     """Lower-case words and punctuation. `npm test` becomes "tests"; other code and quotations are opaque."""
-    text = _TEST_NAME.sub("test", _CODE.sub(lambda code: _words_for_code(code[1]), sentence))
+    text = _CODE.sub(lambda code: _words_for_code(code[1]), sentence)
+    text = _TEST_NAME.sub("test", text) if "est" in text or "spec" in text else text
     text = text.lower().replace("\u2019", "'")
     text = _TICK.sub(" TICK ", _QUOTATION.sub(" QUOTE ", text))
     return " ".join(_DECORATION.sub(" ", text).split())

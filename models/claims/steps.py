@@ -146,7 +146,7 @@ def _shell_steps(call: ToolCall, act: Act, commands: tuple[_Command, ...]) -> li
     ]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=limits.REMEMBERED_LINES)
 def _commands(line: str, cwd: str | None) -> tuple[_Command, ...]:
     commands: list[_Command] = []
     folder, piped, saves_a_check = cwd, False, False

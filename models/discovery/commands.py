@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from .. import limits
 from ..claims.runners import run_of
 from ..roles.paths import resolve
 from ..shell import classify_command, parse
@@ -32,7 +33,7 @@ class Command(NamedTuple):
         return classify_command(" ".join(self.words), None).looking
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=limits.REMEMBERED_LINES)  # Each trouble goes through all the lines again.
 def commands_in(line: str, cwd: str | None) -> tuple[Command, ...]:
     """Without changes of folder, messages and the filters after a pipe."""
     commands: list[Command] = []

@@ -27,7 +27,7 @@ class CommandJudge:
 @lru_cache(maxsize=4)
 def _remembering(added: tuple[tuple[str, Role], ...]) -> Callable[[str, str | None], Act]:
     """Judges with the same additions share a memory, so a report does not judge again what its import did."""
-    return lru_cache(maxsize=16_384)(partial(_classify, dict(added)))
+    return lru_cache(maxsize=limits.REMEMBERED_LINES)(partial(_classify, dict(added)))
 
 
 def _classify(added: Mapping[str, Role], command: str, cwd: str | None) -> Act:

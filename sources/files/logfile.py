@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from typing import cast
 
 from pydantic import ValidationError
 
@@ -15,7 +16,7 @@ from ...models.text.times import DAY
 from ..dsh_plugins.base import Belonging, PluginReader
 from ..fields import digest
 from ..formats import FORMATS_WITH_USAGE, NOTHING_YET, READERS, agent_for, recognise
-from ..harness import HarnessReader
+from ..harness import HarnessReader, Memory
 from ..reader import Found, Rank, Reader
 from .bookmark import Bookmark, stamp_of
 from .content import FINGERPRINT_END_BYTES, Content
@@ -140,13 +141,14 @@ class LogFile:
         yield from self._pause(reader, start.model_copy(update=reached), status)
 
     def _records(self, reader: Reader, entries: Iterable[Entry]) -> Iterator[Found]:
-        in_a_row = 0
-        if isinstance(reader, HarnessReader) and self._file.status and not self._file.pipe:
-            reader.written_at = max(0, self._file.status.st_mtime_ns // 1_000_000)
+        in_a_row, path = 0, self._file.key
+        harness = cast(HarnessReader[Memory], reader) if isinstance(reader, HarnessReader) else None
+        if harness and self._file.status and not self._file.pipe:
+            harness.written_at = max(0, self._file.status.st_mtime_ns // 1_000_000)
         for line, entry in entries:
             if not isinstance(entry, Fault):
-                if isinstance(reader, HarnessReader):
-                    reader.place = self._file.key, line
+                if harness:
+                    harness.place = path, line
                 try:
                     yield from reader.read(entry)
                     in_a_row = 0

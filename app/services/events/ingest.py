@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Generator, Iterable, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from ....sources.files.pipe import Pipe, is_pipe
 from ....sources.importer import Bookmark, FileReport, Import
 from ...wiring import Probanda
 from . import dsh_import
+from .head_start import HeadStart
 from .publish import Publication
 
 _BATCH = 5000
@@ -53,6 +55,7 @@ def ingest_files(
     """If the user `named` every file, then it is an error that none is a log."""
     host, publication = socket.gethostname(), Publication(app)
     pipes = {file.key: file.pipe for file in files if file.pipe}
+    head_start = cache(lambda: HeadStart(app))  # Only a large import has use for one.
     with Import(
         files,
         agent=agent or app.settings.agent,
@@ -62,7 +65,7 @@ def ingest_files(
         readers=dsh_import.readers(app),
     ) as source:
         with declaring(app.config.claims):
-            source.read()
+            source.read(lambda events: head_start().take(events))
         moved = dsh_import.find_old_rules(app, source.files)
         if named:
             _refuse_if_none_is_a_log(source)

@@ -3,6 +3,7 @@
 from unittest import mock
 
 from probanda.app.services import analysis
+from probanda.app.services.events.publish import Publication
 from probanda.models.claims.checks import checks_in
 from probanda.models.claims.steps import steps_of
 from probanda.models.engine.packed import pack
@@ -13,7 +14,9 @@ from probanda.models.sessions import Seen
 from probanda.models.shell import exit_is_failure, scanner
 from probanda.projections.db import bulk
 from probanda.projections.events import event_rows
+from probanda.sources.files import parallel
 from support.probing import call
+from support.transcripts import Transcript
 
 
 def test_a_shell_line_is_scanned_once_for_masking_roles_checks_and_steps():
@@ -54,3 +57,22 @@ def test_comparisons_share_one_pass_and_give_what_each_gives_alone(embedded):
             together = analysis.comparisons(app, names, None)
         assert (len(names), passes.call_count) == (2, 1)
         assert together == [analysis.compare(app, name) for name in names]
+
+
+def test_lines_that_other_processes_read_are_judged_before_the_stepping(embedded, tmp_path, monkeypatch):
+    session = Transcript("s")
+    session.bash("pytest tests/judged_early.py", "3 passed in 0.1s")
+    session.reply("All tests pass.")
+    session.write(tmp_path / "s.jsonl")
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    monkeypatch.setattr(parallel, "BYTES_PER_PROCESS", 1)
+    before_stepping, finish = [], Publication.finish
+
+    def noting(publication):
+        before_stepping.extend(each.args[0] for each in scans.call_args_list)
+        return finish(publication)
+
+    monkeypatch.setattr(Publication, "finish", noting)
+    with mock.patch.object(scanner, "_Scanner", wraps=scanner._Scanner) as scans:
+        assert embedded("report", tmp_path / "s.jsonl")["calls"] == 1
+    assert before_stepping.count("pytest tests/judged_early.py") == 1
