@@ -162,7 +162,7 @@ def test_following_outlasts_an_outage_and_loses_nothing(embedded, monkeypatch):
         patch.undo()
 
     with embedded.open() as app, monkeypatch.context() as patch:
-        patch.setattr(Publication, "send", unreachable)
+        patch.setattr(Publication, "send_packed", unreachable)
         total = follow(
             app, [path], None, stop=stop, interval=0.01, on_step=lambda _: stop.set(), on_outage=mend
         )
@@ -178,7 +178,7 @@ def test_following_finds_every_file_that_was_rotated_away_during_an_outage(embed
         path.touch()
         follower = Follower(app, [path], None)
         with monkeypatch.context() as patch:
-            patch.setattr(Publication, "send", unreachable)
+            patch.setattr(Publication, "send_packed", unreachable)
             for number in (1, 2):
                 path.write_bytes(jsonl([native(number)]))
                 with pytest.raises(Unavailable):
