@@ -74,7 +74,11 @@ def test_a_kill_during_a_parallel_replay_changes_no_result(fleet, stream, monkey
         patient.setattr(replay, "_WORTH_WORKERS", 0)
         patient.setattr(waiting, "STALL_SECONDS", 240)
         patient.setattr(heartbeats, "_SILENT_AFTER_MS", 240_000)
-        assert fleet("replay", "--verify")["identical"]
+        with fleet.open() as app:
+            backend, shown = app.pipeline.backend, []
+            checked = replay.verify(backend, backend.logged_roles(), lambda *step: shown.append(step))
+    assert (checked.records, checked.mismatches) == (len(history), [])
+    assert "Replaying on 2 workers" in {what for what, _, _ in shown}
     eventually(lambda: replayed_by(victim) + replayed_by(survivor) == len(history), what="both shares")
     assert replayed_by(victim)
     assert replayed_by(survivor)
