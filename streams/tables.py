@@ -47,6 +47,8 @@ def unpack(snapshot: int, record: bytes) -> dict[StateKey, bytes]:
 class MachineTable(faust.Table):
     """Holds states that may be ahead of the database, so setting a key writes nothing to the changelog."""
 
+    logger = logging.getLogger("faust.tables")
+
     def __init__(self, app: Any, *, name: str, machine: str | None = None, **options: Any) -> None:
         self.machine = machine or name
         changelog = app.topic(
@@ -60,6 +62,12 @@ class MachineTable(faust.Table):
         super().__init__(app, name=name, **{**options, "changelog_topic": changelog})
         self.recovered: defaultdict[int, list[bytes]] = defaultdict(list)
         """By partition. They enter the table only once the database has named its snapshot."""
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        try:
+            return self.data[key]  # The inherited way makes three times as many calls.
+        except KeyError:
+            return default
 
     def on_key_get(self, key: Any) -> None: ...
     def on_key_set(self, key: Any, value: Any) -> None: ...
@@ -118,8 +126,11 @@ class FaustTables:
         """Returns how many writes failed."""
 
         async def send(part: int, machine: str, record: bytes) -> None:
+            table = self.of(machine)
             async with asyncio.timeout(10):
-                await (await self.of(machine).changelog_topic.send(key=_KEY, value=record, partition=part))
+                await table.app.producer.send_and_wait(
+                    table.changelog_topic_name, _KEY, record, part, None, None
+                )
 
         sending = [
             send(part, *each) for part in list(self._unsent) for each in self._unsent.pop(part).items()

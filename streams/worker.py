@@ -131,7 +131,7 @@ class Worker:
             await asyncio.wait([task], timeout=seconds)
 
     def _read_position(self) -> set[int]:
-        position = self._pipeline.builder.position()
+        position = self.chores.position = self._pipeline.builder.position()
         self._app.reading.committed = {part: point.position for part, point in position.points.items()}
         return position.to_catch_up
 
@@ -141,7 +141,7 @@ class Worker:
             behind = await self._in_thread("position", self._read_position)
             self.lane.rewind_lost_batches()
             more = [await self.lane.catch_up(part) for part in sorted(behind & self._app.reading.owned)]
-            await asyncio.sleep(0 if any(more) else 0.3)
+            await asyncio.sleep(0 if any(more) else 0.5)
 
     async def _keep_house(self) -> None:
         """Not a Faust timer, as those start only once the tables are recovered."""
@@ -154,7 +154,7 @@ class Worker:
         share = ReplayShare(self._pipeline.backend, lambda: self._app.reading.owned)
         while True:
             await asyncio.to_thread(share.work)
-            await asyncio.sleep(0.5)
+            await asyncio.sleep(1)
 
     async def _write_changelogs(self) -> None:
         while True:

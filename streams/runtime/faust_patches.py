@@ -8,12 +8,14 @@ above that of the rules, and so that reading starts from the database's offsets.
 
 import asyncio
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import faust
 from aiokafka import TopicPartition
 from aiokafka.errors import ConsumerStoppedError
 from aiokafka.structs import ConsumerRecord
+from faust.tables.recovery import RebalanceAgain, Recovery, ServiceStopped
 from faust.transport.drivers import aiokafka as driver
 
 from ...models.errors import Refused
@@ -46,6 +48,8 @@ class Reading:
 
 
 class _BatchThread(driver.AIOKafkaConsumerThread):
+    _active: frozenset[Any] | None = None
+
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"  # Faust ties this to its own transactions.
@@ -72,6 +76,7 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
         if not self.consumer.flow_active:
             return {}
         consumer._coordinator.check_errors()
+        self._fetch_only(fetcher, frozenset(active_partitions))
         with fetcher._subscriptions.fetch_context():
             if fetcher._subscriptions.reassignment_in_progress:
                 await fetcher._subscriptions.wait_for_assignment()
@@ -84,6 +89,22 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
                 waiter.result()
             waiter.cancel()
             return {}
+
+    def _fetch_only(self, fetcher: Any, active: frozenset[Any]) -> None:
+        """Faust pauses a partition only by not taking its records, so requests would name all changelogs."""
+        if active == self._active:
+            return
+        self._active = active
+
+        def plan(assignment: Any) -> Any:
+            state = assignment.state_value
+            wanted = [tp for tp in assignment.tps if tp in active or not state(tp).has_valid_position]
+            return type(fetcher)._get_actions_per_node(
+                fetcher, SimpleNamespace(tps=wanted, state_value=state)
+            )
+
+        fetcher._get_actions_per_node = plan
+        fetcher._notify(fetcher._wait_consume_future)
 
     async def _drain(self, consumer: Any, active: Any, max_records: int) -> dict[Any, Any]:
         """Nothing here yields to the loop, so the positions before and after frame the records exactly."""
@@ -99,7 +120,7 @@ class _BatchThread(driver.AIOKafkaConsumerThread):
                 consumer.seek(tp, offset)
                 reading.fetched[part] = offset
         fetcher = consumer._fetcher
-        ready = [tp for tp in fetcher._records if tp in assignment.tps and (not active or tp in active)]
+        ready = [tp for tp in fetcher._records if tp in assignment.tps and tp in active]
         changelogs = {tp for tp in ready if tp.topic not in (reading.events, reading.decisions)}
         fetched = await fetcher.fetched_records(changelogs, 0, max_records) if changelogs else {}
         for topic in (reading.events, reading.decisions):
@@ -146,6 +167,18 @@ class _BatchTransport(driver.Transport):
     Consumer = _BatchConsumer
 
 
+class _PatientRecovery(Recovery):
+    async def _wait(self, coro: Any, timeout: Any = None) -> None:
+        """Faust takes a broker that is silent for too long for its own stop, and never recovers again."""
+        try:
+            await super()._wait(coro, timeout)
+        except ServiceStopped:
+            if self.should_stop:
+                raise
+            self.signal_recovery_start.set()
+            raise RebalanceAgain from None
+
+
 class _BatchSchema(faust.Schema):
     def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
         return message.value
@@ -170,6 +203,8 @@ class BatchApp(faust.App):
         """Makes none of Faust's folders: a worker keeps nothing on its disk."""
         if not self.reading.committed:
             raise Refused("start a worker with `probanda worker`, which first reads the database's offsets")
+        tables: Any = self.tables
+        tables._recovery = _PatientRecovery(self, tables, beacon=tables.beacon, loop=tables.loop)
 
     def _update_assignment(self, assigned: Any) -> Any:
         self.reading.owned = frozenset(tp.partition for tp in assigned if tp.topic == self.reading.events)

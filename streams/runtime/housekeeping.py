@@ -14,6 +14,7 @@ from .. import reminders
 from ..pipeline import Pipeline
 from .health import Monitor
 
+_LOG_CHECK_SECONDS = 2.5
 _NEARLY_CURRENT = 1000
 
 logger = logging.getLogger(__name__)
@@ -28,8 +29,9 @@ class Housekeeping:
         self.worker = f"{socket.gethostname()}-{secrets.token_hex(3)}"
         self.lag: dict[int, int] = {}
         """For the owned partitions."""
-        self._notices_due = 0.0
-        self._position: object = None
+        self.position: object = None
+        """The database's, as last seen."""
+        self._notices_due = self._log_check_due = 0.0
         self._noticed_at: object = None
 
     def prepare(self) -> None:
@@ -43,22 +45,28 @@ class Housekeeping:
         try:
             self._round(owned)
         except SchemaGone:
+            self._log_check_due = 0
             self.prepare()  # The log restores everything.
 
     def _round(self, owned: Collection[int]) -> None:
         pipeline = self._pipeline
         with pipeline.database.write() as connection:
             heartbeats.beat(connection, self.worker, owned)
-        pipeline.fold_decisions()
+        if time.monotonic() >= self._log_check_due or self.lag.keys() != set(owned):
+            self._check_logs(owned)
+            self._log_check_due = time.monotonic() + _LOG_CHECK_SECONDS
+
+    def _check_logs(self, owned: Collection[int]) -> None:
+        pipeline = self._pipeline
+        pipeline.fold_decisions()  # Any that a rebalance kept from the agent.
         ends, position = pipeline.builder.check(), pipeline.builder.position()
-        self._position = position
         self.lag = {part: position.lag({part: ends[part]}) for part in owned if part in ends}
         self._monitor.lag.clear()
         for part, lag in self.lag.items():
             self._monitor.lag.labels(part).set(lag)
 
     def raise_notices(self, owned: Collection[int]) -> None:
-        position, started = self._position, time.monotonic()
+        position, started = self.position, time.monotonic()
         if 0 in owned and position != self._noticed_at and started >= self._notices_due:
             self._pipeline.raise_notices()
             # With thousands of hypotheses it runs less often, and stays a small part of the work.

@@ -2,8 +2,10 @@
 
 import os
 import statistics
+import sys
+import time
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing, nullcontext
 from random import Random
 
 import pytest
@@ -24,27 +26,31 @@ def test_every_event_counts_exactly_once(services, embedded, tmp_path, request, 
     long = request.config.getoption("--long")
     least_faults, least_events, partitions = (200, 1_000_000, 32) if long else (1, 10_000, 6)
 
-    def tell(message):
-        if long:
-            with capsys.disabled():
-                print(message, flush=True)
+    started = time.monotonic()
 
+    def tell(message):
+        """Past `sys.stdout`, which a command in another thread may be using."""
+        print(f"{time.monotonic() - started:4.0f} s  {message}\n", end="", file=sys.__stdout__, flush=True)
+
+    servers = LocalServices(tmp_path / "services")
+    # A killed broker cannot come back before its own session has run out.
+    servers.kafka.more_settings = "broker.heartbeat.interval.ms=250\nbroker.session.timeout.ms=2000\n"
     with (
-        LocalServices(tmp_path / "services") as servers,
+        capsys.disabled() if long else nullcontext(),
+        servers,
         closing(FleetStore(tmp_path / "fleet", servers.addresses, partitions)) as fleet,
+        ExitStack() as stack,
     ):
         fleet("report")
         hypothesis = fleet.add("tool-failure-rate")
         fleet.add("claim-vs-evidence", "--set", "minArranged=2")
-        publisher = Publisher(fleet, SEED, per_second=700 if long else 200)
-        chaos, injected = Chaos(fleet, servers, publisher, Random(SEED)), Counter()
+        publisher = Publisher(fleet, SEED, per_second=3500 if long else 300)
+        chaos = stack.enter_context(closing(Chaos(fleet, servers, publisher, Random(SEED))))
+        injected = Counter()
         while injected.total() < least_faults:
-            faults = list(chaos.faults().items())
-            chaos.random.shuffle(faults)
-            for name, fault in faults:
-                tell(f"fault {injected.total() + 1}, after {publisher.count:,} events: {name}")
-                fault()
-                injected[name] += 1
+            injected.update(chaos.round(lambda name: tell(f"after {publisher.count:,} events: {name}")))
+            if publisher.count >= least_events:
+                publisher.per_second = min(publisher.per_second, 700)
         publisher.per_second *= 10
         eventually(lambda: publisher.count >= least_events, 10 * LIMIT, "enough events")
         publisher.stop()
@@ -59,6 +65,9 @@ def test_every_event_counts_exactly_once(services, embedded, tmp_path, request, 
             )
 
         eventually(settled, 5 * LIMIT, "an empty backlog")
+        fleet.stop_workers()
+        copy_decisions(fleet, embedded)
+        comparison = stack.enter_context(embedded.spawn("ingest", publisher.path))
         with fleet.analyst() as connection:
             errors = verifier.compare(connection, verifier.count_published(publisher.path), hypothesis)
         restarts = sum(worker.log.read_text().count("Starting again") for worker in fleet.workers)
@@ -75,12 +84,9 @@ def test_every_event_counts_exactly_once(services, embedded, tmp_path, request, 
             1
         ] * publisher.misplaced
 
-        fleet.stop_workers()
-        copy_decisions(fleet, embedded)
-        embedded("ingest", publisher.path)
-        assert projections_of(fleet, without=CIRCUMSTANTIAL) == projections_of(
-            embedded, without=CIRCUMSTANTIAL
-        )
+        in_the_fleet, complaints = projections_of(fleet, without=CIRCUMSTANTIAL), comparison.communicate()[1]
+        assert comparison.returncode == 0, complaints
+        assert in_the_fleet == projections_of(embedded, without=CIRCUMSTANTIAL)
         tell("the projections equal those of an embedded run")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from support.faults import tripwire
 
 
-def test_of_two_lanes_that_reach_the_wire_together_one_trips_and_the_other_goes_on(tmp_path, monkeypatch):
+def test_of_two_threads_that_reach_the_wire_together_one_trips_and_the_other_goes_on(tmp_path, monkeypatch):
     wire, signals, read = tmp_path / "wire", [], Path.read_text
     wire.write_text("STOP swapped")
 

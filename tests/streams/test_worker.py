@@ -1,6 +1,7 @@
 """What only a fleet has: outside publishers, Faust's tables, and a log that can be damaged."""
 
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -100,23 +101,24 @@ def test_kcat_can_publish(fleet):
     eventually(lambda: statuses(fleet) == {"a": "finding"})
 
 
-def test_a_stale_entry_recovered_from_the_changelog_is_not_believed(fleet):
+def test_a_new_worker_takes_states_from_the_changelog_unless_it_is_stale(fleet):
     name = fleet.add("tool-failure-rate")
-    fleet.start_worker()
-    fleet.ingest(failures(2))
-    changelog = TopicPartition(f"{fleet.namespace}.workers-failure-rate-changelog", partition_for("a", 4))
-    watcher = Consumer({"bootstrap.servers": fleet.services.broker, "group.id": "watcher"})
-    fleet.stop_workers()
-    assert watcher.get_watermark_offsets(changelog)[1] > 0
-    watcher.close()
-    fleet.ingest(failures(3))  # With no worker the command does the work, and the changelog misses it.
 
-    port = free_port()
-    fleet.start_worker("--metrics-port", port)
-    publish(fleet, failures(1))
-    eventually(lambda: fleet("show", name)["refute"] == 6)
+    def sources_of_a_new_worker(total):
+        port = free_port()
+        fleet.start_worker("--metrics-port", port)
+        publish(fleet, failures(1))
+        eventually(lambda: fleet("show", name)["refute"] == total)
+        counts = r'states_loaded_total{source="(\w+)"} [1-9]'
+        sources = total > 1 and eventually(lambda: re.findall(counts, get(port, "/metrics")[1]))
+        fleet.stop_workers()
+        return sources
+
+    sources_of_a_new_worker(1)
+    assert sources_of_a_new_worker(2) == ["changelog"]
+    fleet.ingest(failures(3))  # With no worker the command does the work, and the changelog misses it.
+    assert sources_of_a_new_worker(6) == ["database"]
     assert max(each["detail"]["calls"] for each in fleet("show", name)["evidence"]) == 6
-    assert 'probanda_states_loaded_total{source="changelog"} 0.0' in get(port, "/metrics")[1]
 
 
 def test_a_topic_made_by_someone_else_keeps_its_partitions_and_its_expiry_is_pointed_out(fleet):

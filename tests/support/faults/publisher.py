@@ -46,9 +46,9 @@ class Publisher:
                 except Exception as error:
                     result.set_exception(error)
             if len(self._producer) < 50_000:
-                self._send(self._producer, self._next(self.per_second // 4))
+                self._send(self._producer, self._next(self.per_second // 10))
             self._producer.poll(0)
-            time.sleep(max(0, 0.25 - (time.monotonic() - started)))
+            time.sleep(max(0, 0.1 - (time.monotonic() - started)))
 
     def _next(self, count):
         records = [(event.agent, encode_event(event)) for event in islice(self._events, count)]

@@ -2,11 +2,13 @@
 
 Writing "KILL stepped" or "STOP swapped" to the file that TRIPWIRE names makes the process send itself that
 signal the next time it gets there. With NO_OFFSET_CHECK set, a checkpoint is overwritten and not compared.
+With HURRY set, a worker's timers and snapshots come round within the few seconds that it lives.
 """
 
 import functools
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -26,7 +28,7 @@ def trip(step):
         action, _, wanted = wire.read_text().partition(" ")
         if wanted == step:
             wire.unlink()
-    except FileNotFoundError:  # It is not set, or the other lane has just taken it.
+    except FileNotFoundError:  # It is not set, or another thread has just taken it.
         return
     if wanted == step:
         os.kill(os.getpid(), getattr(signal, f"SIG{action}"))
@@ -62,12 +64,40 @@ def _remove_the_offset_check():
     checkpoints.swap = overwrite
 
 
-if __name__ == "__main__":
+def _wire_the_worker():
+    from probanda.streams.runtime import lane  # Other commands do without Faust.
+    from probanda.streams.runtime.faust_patches import BatchApp
+    from probanda.streams.tables import FaustTables
+
+    write, timer = FaustTables.write_changelogs, BatchApp.timer
+
+    async def write_changelogs(tables):
+        if has_unsent := tables.has_unsent:
+            trip("changelog-due")
+        failures = await write(tables)
+        if has_unsent and not failures:
+            trip("changelog-written")
+        return failures
+
+    FaustTables.write_changelogs = write_changelogs
+    if os.environ.get("HURRY"):
+        lane.SNAPSHOT_SECONDS = 0.5
+        BatchApp.timer = lambda app, seconds: timer(app, min(seconds, 2))
+
+
+def run():
+    if sys.argv[1] == "worker":
+        _wire_the_worker()
     if os.environ.get("NO_OFFSET_CHECK"):
         _remove_the_offset_check()
     _wrap(checkpoints, "swap", "stepped", "swapped", when=lambda _c, _g, moved: moved[0].part >= 0)
     _wrap(bulk, "insert", after="facts-written", when=_sends_events)
     _wrap(processor, "commit", after="all-written", when=lambda _c, _g, steps: any(s.accepted for s in steps))
     _wrap(WorkingStates, "committed", "committed", "tables-written", when=lambda *arguments: arguments[-1])
+    _wrap(WorkingStates, "committed", after="unsaved", when=lambda _s, at, _c: at.unsaved_from is not None)
     _wrap(SqliteLog, "append", after="logged", when=lambda _log, entries: len(entries) > 100)
     main()
+
+
+if __name__ == "__main__":
+    run()
