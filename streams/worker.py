@@ -1,6 +1,8 @@
 """One Faust worker: what starts, watches and stops the app, and the work that needs no stream."""
 
 import asyncio
+import gc
+import itertools
 import logging
 import signal
 import time
@@ -34,6 +36,13 @@ logger = logging.getLogger(__name__)
 
 class StreamFailed(Exception):
     """Faust crashed or hung. An app cannot be started twice, so the process has to start again."""
+
+
+async def _collect_garbage() -> None:
+    """A little at a time. Left to itself, the collector waits for so many new states that events wait too."""
+    for second in itertools.count(1):
+        await asyncio.sleep(1)
+        gc.collect(1 if second % 1000 else 2)
 
 
 class Worker:
@@ -85,6 +94,7 @@ class Worker:
             self._write_changelogs(),
             self._commit_offsets(),
             self._follow_assignment(),
+            _collect_garbage(),
             self._watch(),
         ]
         tasks = [asyncio.create_task(duty) for duty in duties]
