@@ -101,7 +101,7 @@ def _spelled(name: str, default: object) -> str:
 
 @commands.command(rich_help_panel=PANEL)
 def notices(agent: o.Agent = None, as_json: o.JsonFlag = False) -> None:
-    """The notices raised so far: findings, and confirmed hypotheses that got worse."""
+    """The notices raised so far: findings, changes, broken rules and more."""
     with opened() as app, app.reading() as snapshot:
         raised = descriptions.notices(snapshot, agent)
     rows = ((each["at"], each["agent"] or "reviewers", each["text"]) for each in raised)
