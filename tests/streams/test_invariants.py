@@ -216,3 +216,18 @@ def test_a_backtest_gives_what_the_same_hypothesis_has_stored(history):
             stored[result.judge.key].hindsight = 0
             assert result.reading.totals == stored[result.judge.key]
         assert rig.results() == before
+
+
+def test_a_stretch_ends_alike_when_a_hypothesis_starts_within_a_batch():
+    """A wrong clock gives it a trial before its start, whose stretch then ends among events that it skips."""
+    seconds = 0, 1800, 7400, 7403, 2060, 2062, 3900, 5700, 6000
+    events = [call("read", second, file_path=f"/{second}") for second in seconds]
+    proposal = {"statement": "s", "prediction": "p", "probe": PROBES[1], "since": START + 5_800_000}
+    terms = new_terms(proposal_from(proposal), Defaults(), START)
+    decisions = [HypothesisAdded(id="h", at=START, hypothesis="h", source="t", terms=terms)]
+    with closing(Rig()) as rig:
+        rig.decide(decisions)
+        for each in events:
+            rig.publish([each])
+            one_by_one = rig.results()
+    assert one_by_one == in_one_go(events, decisions)
