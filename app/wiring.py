@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 from sqlalchemy import Connection
 
 from ..models.errors import ProbandaError, Unavailable
+from ..models.text.json_object import Json
 from ..projections.db import checkpoints, generations
 from ..streams import replay
 from ..streams.builder import Backend, Progress, no_progress
@@ -45,6 +46,8 @@ class Probanda:
     config: Config
     pipeline: Pipeline
     progress: Progress = no_progress
+    upgraded: Json | None = None
+    """The summary of the replay that `upgrade` did, for the front to show."""
 
     @classmethod
     def wired(cls, settings: Settings, clock: Clock = wall_clock, progress: Progress = no_progress) -> Self:
@@ -86,7 +89,8 @@ class Probanda:
             return [REPLAY_DUE] if self.pipeline.builder.position().generation.replay_is_due else []
         try:
             self.pipeline.builder.refuse_lost_logs()
-            if replay.upgrade(backend, self.progress):
+            if replayed := replay.upgrade(backend, self.progress, self.now()):
+                self.upgraded = replayed.summary
                 self.pipeline.settle(progress=self.progress)
         except ProbandaError as error:
             return [str(error), *[REPLAY_DUE] * self.pipeline.builder.position().generation.replay_is_due]

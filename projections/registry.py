@@ -15,6 +15,7 @@ from . import (
     failures,
     rates,
     record_views,
+    replays,
     sessions,
     tool_rates,
     trials,
@@ -52,6 +53,7 @@ PROJECTIONS = (
     Projection(trials.VIEWS, trials.write),
     Projection({}, tool_rates.write),
     Projection({}, wrong_clocks.write),
+    Projection(replays.VIEWS),
 )
 
 WRITERS = [each.write for each in PROJECTIONS if each.write]

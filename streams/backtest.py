@@ -16,6 +16,7 @@ from ..models.engine.meter import Sample
 from ..models.engine.segments import segments_of
 from ..models.engine.states import States
 from ..models.hypotheses.standing import Reading, Totals
+from ..models.roles.classify import Roles
 from ..models.stats.rates import Shares
 from ..projections.db import checkpoints, generations
 from ..projections.db.database import Database
@@ -51,6 +52,8 @@ class Backtested:
         default_factory=dict[tuple[str, str, int, str], Sample]
     )
     """By agent, session, stretch and group."""
+    planners: set[str] = field(default_factory=set[str])
+    """With other roles than the stored ones, the agents that were seen to plan under them."""
 
     def add(self, judged: Judged) -> None:
         for piece in judged.evidence:
@@ -99,9 +102,14 @@ def backtest(
     judges: Sequence[Judge],
     progress: Progress = no_progress,
     sessions: Container[tuple[str, str]] | None = None,
+    roles: Roles | None = None,
 ) -> list[Backtested]:
-    """All judges share one pass over one snapshot. `sessions`, by agent and id, leaves out all others."""
-    results = [Backtested(judge) for judge in judges]
+    """All judges share one pass over one snapshot. `sessions`, by agent and id, leaves out all others.
+
+    `roles` classify the calls in place of those that the results were built with.
+    """
+    planners = set[str]()
+    results = [Backtested(judge, planners=planners) for judge in judges]
     since, agents = min(judge.revision.terms.since or 0 for judge in judges), agents_of(judges)
     with database.read() as connection:
         generation = generations.live(connection)
@@ -115,7 +123,10 @@ def backtest(
             for _, own in groupby(zip(pages, fetched, strict=True), lambda each: each[0].part):
                 states = [States({}) for _ in results]  # Apart, as the judges may share a revision's key.
                 for page, stored in own:
-                    segments = segments_of(history.as_seen(stored, generation.roles))
+                    seen = history.as_seen(stored, roles or generation.roles)
+                    if roles is not None:
+                        planners.update(each.event.agent for each in seen if each.act.role == "planning")
+                    segments = segments_of(seen)
                     for result, held in zip(results, states, strict=True):
                         result.add(result.judge.run(segments, held))
                     done += page.stop - page.start

@@ -1,7 +1,7 @@
-"""One notice for each rate that has changed, and for each finding that has reversed."""
+"""One notice for each rate that has changed, and for each finding or verdict that has reversed."""
 
 from ..models.decisions import NoticeRaised
-from ..models.hypotheses.notices import FINDING, REVERSED, notice_id, reversed_notice
+from ..models.hypotheses.notices import FINDING, confirmed_reversed_notice, notice_id, reversed_notice
 from ..models.hypotheses.standing import Standing
 from ..models.rate_changes import CHANGE, RateChange
 from ..projections import hypothesis_store, notices
@@ -45,12 +45,13 @@ def _settled(
 
 
 def _reversals(search: detection.Detection, found: list[Standing], now: int) -> list[NoticeRaised]:
-    findings = [each for each in found if each.status == "finding"]
-    ids = [notice_id(kind, each.revision) for each in findings for kind in (FINDING, REVERSED)]
-    told = notices.texts_of(search.connection, search.generation, ids)
-    due = (
-        reversed_notice(each, told[notice_id(FINDING, each.revision)], now)
-        for each in findings
-        if notice_id(FINDING, each.revision) in told and notice_id(REVERSED, each.revision) not in told
-    )
-    return [notice for notice in due if notice]
+    snapshot = search.connection, search.generation
+    findings = {notice_id(FINDING, each.revision): each for each in found if each.status == "finding"}
+    first = notices.texts_of(*snapshot, list(findings))
+    possible = [
+        *(reversed_notice(each, first[key], now) for key, each in findings.items() if key in first),
+        *(confirmed_reversed_notice(each, now) for each in found),
+    ]
+    due = [notice for notice in possible if notice]
+    told = notices.raised(*snapshot, [notice.id for notice in due])
+    return [notice for notice in due if notice.id not in told]

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from ..models.errors import Refused
 from ..models.roles.classify import RoleSettings
+from ..models.text.json_object import Json
 from ..models.text.wording import counted
 from ..projections import hypothesis_store
 from ..projections.db import checkpoints, generations
@@ -20,6 +21,7 @@ from ..projections.db.checkpoints import DECISIONS, Blocked
 from ..projections.db.fingerprint import Mismatch, fingerprint, mismatches
 from ..projections.db.generations import Generation
 from ..projections.queries import standings
+from . import replay_summary
 from .builder import Backend, Builder, Progress, no_progress
 from .waiting import wait_for_workers
 
@@ -36,39 +38,76 @@ class Replayed:
     mismatches: list[Mismatch]
     unchecked: list[str]
     """Revisions that the live generation was still catching up."""
+    summary: Json | None = None
 
 
 def rebuild(
-    backend: Backend, roles: RoleSettings, progress: Progress = no_progress, *, accept_loss: bool = False
+    backend: Backend,
+    roles: RoleSettings,
+    progress: Progress = no_progress,
+    *,
+    accept_loss: bool = False,
+    summary_at: int | None = None,
 ) -> Replayed:
-    """Refuses a log that has lost records, as they would leave the database too, unless `accept_loss`."""
+    """Refuses a log that has lost records, as they would leave the database too, unless `accept_loss`.
+
+    With `summary_at`, it keeps a summary of what changed. Without, the earlier summaries are erased too.
+    """
     with _new_generation(backend, roles, accept_loss) as generation:
-        builder = Builder(backend, generation)
+        builder, summary = Builder(backend, generation), None
+        if summary_at is not None:
+            summary = _compare(backend, builder, summary_at, progress).summary
         for _ in range(_ROUNDS):
             builder.fold_decisions()
             _build(backend, builder, builder.check(), progress)
             if builder.position().lag(backend.events.ends()) <= _SHORT_TAIL:
                 break
+        if summary_at is not None:
+            replay_summary.keep(backend.database, generation, summary)
         with backend.database.write() as connection:
             generations.tell_planner(connection)
         _past_paused_workers(backend, partial(_switch, backend, generation))
         points = builder.position().points
-    return Replayed(sum(point.position for point in points.values() if point.part != DECISIONS), [], [])
+    return Replayed(
+        sum(point.position for point in points.values() if point.part != DECISIONS), [], [], summary
+    )
 
 
-def upgrade(backend: Backend, progress: Progress) -> bool:
-    """Replays with today's rules, if nobody has yet. Returns whether it did."""
+def diff(
+    backend: Backend, roles: RoleSettings, now: int, progress: Progress, *, accept_loss: bool = False
+) -> Replayed:
+    """The summary that `rebuild` would give. It switches nothing."""
+    with _new_generation(backend, roles, accept_loss) as generation:
+        return _compare(backend, Builder(backend, generation), now, progress)
+
+
+def _compare(backend: Backend, builder: Builder, now: int, progress: Progress) -> Replayed:
+    """Builds exactly as far as the live generation has come, so that no newer event passes for a change."""
+    if (before := replay_summary.before(backend)) is None:
+        return Replayed(0, [], [])
+    builder.fold_decisions(min(before.decided, backend.decisions.ends()[0]))
+    goals = {part: min(before.read_to.get(part, 0), end) for part, end in builder.check().items()}
+    _build(backend, builder, goals, progress)
+    summary = replay_summary.summarise(backend.database, before, builder.position().generation, now, progress)
+    return Replayed(sum(goals.values()), [], [], summary)
+
+
+def upgrade(backend: Backend, progress: Progress, now: int) -> Replayed | None:
+    """Replays with today's rules, if nobody has yet."""
     builder = Builder(backend)
     if not builder.position().generation.replay_is_due:
-        return False
+        return None
     progress(_UPGRADING, 0, 1)
     with backend.database.exclusive("replay"):
         generation = builder.position().generation
         if generation.replay_is_due:
-            rebuild(
-                backend, generation.roles.settings, lambda _, done, total: progress(_UPGRADING, done, total)
+            return rebuild(
+                backend,
+                generation.roles.settings,
+                lambda _, done, total: progress(_UPGRADING, done, total),
+                summary_at=now,
             )
-    return generation.replay_is_due
+    return None
 
 
 def _build(backend: Backend, builder: Builder, ends: Mapping[int, int], progress: Progress) -> None:

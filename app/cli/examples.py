@@ -23,7 +23,7 @@ EXAMPLES = {
         'reliable" --prediction "Under 30% of its calls fail"',
         "probanda add --file probes.toml --since all",
     ],
-    "list": ["probanda list", "probanda list --status confirmed --json"],
+    "list": ["probanda list", "probanda list --status confirmed --json", "probanda list --as-of 7d"],
     "findings": ["probanda findings --evidence"],
     "show": ["probanda show rereads --last 5"],
     "review": [
@@ -85,7 +85,7 @@ EXAMPLES = {
     "experiment import": ["probanda experiment import results.tsv --direction lower"],
     "experiment sync": ["probanda experiment sync"],
     "status": ["probanda status"],
-    "replay": ["probanda replay --verify"],
+    "replay": ["probanda replay --diff", "probanda replay --verify"],
     "log export": [
         "probanda log export backup.jsonl",
         "probanda log export clean.jsonl --without-agent builder-3 --redact-file secrets.txt",

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
@@ -151,3 +151,8 @@ def opened(*, prepared: bool = True) -> Generator["Probanda"]:
         yield app
         if prepared:
             hand_over_notices(app)
+    if app.upgraded and app.upgraded["hypotheses"]:
+        from .replay_output import show_kept
+
+        with redirect_stdout(sys.stderr):  # Standard output is the command's own.
+            show_kept(app.upgraded)

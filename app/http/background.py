@@ -52,6 +52,17 @@ def settle(service: Service) -> None:
             pipeline.settle()
 
 
+def upgrade(service: Service) -> None:
+    app = service.app
+    app.upgrade()
+    if summary := app.upgraded:
+        app.upgraded = None
+        logger.warning(
+            "Replayed with this release's rules. Verdicts changed: %d. See `probanda replay --history`.",
+            summary["verdictsChanged"],
+        )
+
+
 def keep_up(service: Service) -> None:
     pipeline = service.app.pipeline
     pipeline.fold_decisions()
@@ -104,7 +115,7 @@ def running(service: Service, webhook: Webhook | None) -> Generator[None]:
     jobs = [
         _Job("store", lambda: check(service), _ROUND_SECONDS),
         _Job("processing", when_healthy(settle), _ROUND_SECONDS, service.work_waiting),
-        _Job("upgrade", when_healthy(lambda service: service.app.upgrade()), _UPGRADE_SECONDS),
+        _Job("upgrade", when_healthy(upgrade), _UPGRADE_SECONDS),
         _Job("spans", when_healthy(lambda service: spans.sweep(service.app)), _UPKEEP_SECONDS),
         _Job("upkeep", when_healthy(keep_up), _UPKEEP_SECONDS),
     ]

@@ -26,6 +26,8 @@ class Service:
     publishers: int = 0
     checked: threading.Event = field(default_factory=threading.Event)
     work_waiting: threading.Event = field(default_factory=threading.Event)
+    looking_back: threading.Semaphore = field(default_factory=threading.Semaphore)
+    """Held by the one request that may rebuild the past."""
 
     def readable(self) -> Probanda:
         """A read needs only the database, so it goes on while Kafka is unreachable."""

@@ -3,18 +3,38 @@
 A caller bound to an agent sees that agent's, and the fleet's terms and totals with only its own evidence.
 """
 
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal
 
 from ...models.hypotheses.hypothesis import Hypothesis, Status
 from ...models.text.json_object import Json
 from ..services.hypotheses import descriptions
 from ..services.hypotheses.lookup import hypothesis_named, standings_of
+from ..services.store import as_of as past
 from .access import Caller
-from .errors import Forbidden
+from .errors import Busy, Forbidden
 
 _NAMES_AGENTS = "No planning tool was ever seen"
 _NAMES_NONE = f"{_NAMES_AGENTS} for some agents, so an unplanned burst may say nothing about them."
 _NO_EVIDENCE = "No agent has given evidence yet."
+
+
+@contextmanager
+def as_of(caller: Caller, at: int | None) -> Generator[Caller]:
+    """The same caller, reading the store of that time. Others are refused, as waiting would hold threads."""
+    service = caller.service
+    if at is None:
+        yield caller
+        return
+    if not service.looking_back.acquire(blocking=False):
+        raise Busy("another request with asOf is being answered; send this one again later")
+    try:
+        with past.as_of(service.app, at) as app:
+            yield replace(caller, service=replace(service, app=app))
+    finally:
+        service.looking_back.release()
 
 
 def owned(caller: Caller, name: str) -> Hypothesis:

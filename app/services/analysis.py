@@ -9,6 +9,7 @@ from ...models.errors import BadInput, Refused
 from ...models.hypotheses.hypothesis import Hypothesis, Revision, Terms
 from ...models.hypotheses.proposals import Proposal, moment, new_terms, refined_terms
 from ...models.limits import MAX_SWEEP_VALUES
+from ...models.roles.classify import Roles, RoleSettings
 from ...models.stats.comparison import (
     COMPACTION,
     NO_VALUE,
@@ -38,25 +39,38 @@ from .hypotheses.lookup import hypothesis_named
 
 _SIDES = ("before", "since")
 _CONFOUNDERS = ("model", "source")
+_EDITED_ROLES = (
+    "This used the edited tool roles. The stored results keep the earlier ones until `probanda replay`; "
+    "`probanda replay --diff` shows what that would change."
+)
+_STORED_ROLES = "This used the tool roles of the stored results. The configuration has other [roles]."
 
 
 def _judge(terms: Terms, until: int | None = None, **options: Any) -> Judge:
     return Judge(Revision(hypothesis="backtest", number=1, terms=terms, created_at=0, until=until), **options)
 
 
-def _run(app: Probanda, judges: Sequence[Judge]) -> list[Backtested]:
-    return backtest(app.pipeline.database, judges, app.progress)
+def _run(app: Probanda, judges: Sequence[Judge], roles: Roles | None = None) -> list[Backtested]:
+    return backtest(app.pipeline.database, judges, app.progress, roles=roles)
 
 
 def _notes(app: Probanda, result: Backtested) -> list[str]:
     with app.reading() as snapshot:
-        return notes_on(result.reading, roles_if_needed(snapshot, [result.judge.revision.terms]))
+        stored = roles_if_needed(snapshot, [result.judge.revision.terms])
+    return notes_on(result.reading, {agent: stored[agent] for agent in stored.keys() - result.planners})
 
 
 def backtests(
-    app: Probanda, proposals: Sequence[Proposal], like: str | None = None, until: int | None = None
+    app: Probanda,
+    proposals: Sequence[Proposal],
+    like: str | None = None,
+    until: int | None = None,
+    roles: RoleSettings | None = None,
 ) -> list[Json]:
-    """One result for each proposal, over all of history unless it says otherwise. `like` gives their base."""
+    """One result for each proposal, over all of history unless it says otherwise. `like` gives their base.
+
+    `roles` are tried in place of those that the stored results were built with.
+    """
     if len(proposals) > MAX_SWEEP_VALUES:
         raise BadInput(f"a sweep takes at most {MAX_SWEEP_VALUES} values")
     now, base = app.now(), None
@@ -77,18 +91,22 @@ def backtests(
         if until is not None and until <= (terms.since or 0):
             raise BadInput("until must be later than since")
         judges.append(_judge(terms, until))
+    stored = app.pipeline.builder.position().generation.roles.settings
+    edited = None if roles is None or roles == stored else Roles(roles)
+    on_roles = [_EDITED_ROLES] if edited else [_STORED_ROLES] * (app.config.roles not in (None, stored))
     return [
         {
             **reading_json(result.reading),
             "wouldBeFinding": result.reading.is_finding,
-            "notes": _notes(app, result),
+            "roles": "edited" if edited else "stored",
+            "notes": [*on_roles, *_notes(app, result)],
             "examples": [
                 {"event": seen.event.id, "agent": seen.event.agent, "session": seen.event.session}
                 | {"at": format_time(seen.at), "verdict": verdict, "detail": detail}
                 for seen, _, verdict, detail in result.examples
             ],
         }
-        for result in _run(app, judges)
+        for result in _run(app, judges, edited)
     ]
 
 

@@ -4,9 +4,10 @@ from ..decisions import NoticeRaised
 from ..limits import MAX_PROSE_CHARS
 from ..stats.differences import shift_of
 from ..stats.rates import Shares, percent
+from ..text.times import format_time
 from ..text.wording import counted, quoted
-from .hypothesis import Revision
-from .standing import Standing
+from .hypothesis import Review, Revision
+from .standing import Standing, lean_of
 
 FINDING = "finding"
 REVERSED = "reversed"
@@ -15,6 +16,11 @@ WORSE = "worse"
 
 def notice_id(kind: str, revision: Revision) -> str:
     return f"{kind}:{revision.key}"
+
+
+def reversal_id(standing: Standing) -> str:
+    """A revision can reverse once as a finding, and once more after it was confirmed."""
+    return notice_id(REVERSED, standing.revision) + ":confirmed" * (standing.status == "confirmed")
 
 
 def _notice(kind: str, standing: Standing, now: int, text: str) -> NoticeRaised:
@@ -57,12 +63,33 @@ def finding_notice(standing: Standing, now: int) -> NoticeRaised | None:
 
 def reversed_notice(standing: Standing, first_notice: str, now: int) -> NoticeRaised | None:
     """When the evidence has come to point the opposite way from what the finding's notice said."""
-    points_to = standing.by_lean if standing.revision.terms.decide == "count" else standing.suggestion
+    points_to = standing.points_to
     opposite = {"confirm": "refute", "refute": "confirm"}.get(points_to or "")
     if opposite is None or not first_notice.endswith(_ending(opposite)):
         return None
     text = f"has reversed. As a finding it suggested {opposite}, and its evidence now points to {points_to}."
     return _notice(REVERSED, standing, now, f"{text} {_figures(standing)}.")
+
+
+def confirmed_reversed_notice(standing: Standing, now: int) -> NoticeRaised | None:
+    """When enough evidence points to refute, which it did not when the reviewer saw it."""
+    if standing.status != "confirmed" or not standing.is_finding or standing.points_to != "refute":
+        return None
+    seen = standing.hypothesis.reviews[-1]
+    if seen.against_evidence or not _had_support(standing.revision, seen):
+        return None
+    text = (
+        f"has reversed. It was confirmed at {format_time(seen.at)}, and its evidence now points to refute. "
+        f"{_figures(standing)}.{' Its rule still stands.' * bool(standing.hypothesis.standing_rules)}"
+    )
+    return _notice(REVERSED, standing, now, text).model_copy(update={"id": reversal_id(standing)})
+
+
+def _had_support(revision: Revision, review: Review) -> bool:
+    """An imported verdict may rest on no evidence at all, and then nothing has reversed."""
+    if revision.terms.decide == "rate":
+        return review.call != "undecided"
+    return lean_of(review.support, review.refute) in ("lean-support", "balanced")
 
 
 def worse_notice(standing: Standing, before: Shares, since: Shares, now: int) -> NoticeRaised | None:

@@ -22,7 +22,7 @@ def review_of(standing: Standing, action: Action, at: int, by: str, resolution: 
         support=standing.support,
         refute=standing.refute,
         call=standing.call,
-        against_evidence=action in ("confirm", "refute") and _points_to(standing) not in (None, action),
+        against_evidence=action in ("confirm", "refute") and standing.points_to not in (None, action),
         resolution=resolution,
     )
 
@@ -41,14 +41,10 @@ def _where(standing: Standing) -> str:
     )
 
 
-def _points_to(reading: Reading) -> str | None:
-    return reading.by_lean if reading.revision.terms.decide == "count" else reading.suggestion
-
-
 def polarity_warning(reading: Reading, action: Action) -> str | None:
     if action not in ("confirm", "refute"):
         return None
-    terms, points_to = reading.revision.terms, _points_to(reading)
+    terms, points_to = reading.revision.terms, reading.points_to
     if terms.decide == "rate":
         figures = f"the rate is {reading.call} its bound of {percent(terms.bound)}"
     elif terms.decide == "never":

@@ -116,6 +116,11 @@ class Reading:
         return "refine" if self.is_outdated else self._overall
 
     @property
+    def points_to(self) -> Suggestion | None:
+        """As `suggestion`, but a count goes by its lean, which a few pieces the other way do not upset."""
+        return self.by_lean if self.revision.terms.decide == "count" else self.suggestion
+
+    @property
     def _overall(self) -> Suggestion | None:
         if self.revision.terms.decide == "never":
             return ("confirm" if self._violation_supports else "refute") if self.totals.violated else None

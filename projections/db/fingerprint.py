@@ -12,6 +12,7 @@ from ..evidence import tallies
 from ..hypothesis_store import finding_rows
 from ..rates import share_tallies
 from ..registry import GENERATION_TABLES
+from ..replays import replay_rows
 from ..tool_rates import detector_rows
 
 # Where a record lay in the log differs between modes, and so does how a build got through it.
@@ -24,6 +25,7 @@ _BOOKKEEPING = {
     tables.last_records,
     finding_rows,
     detector_rows,
+    replay_rows,
 }
 _TALLIES = {tallies, share_tallies}
 

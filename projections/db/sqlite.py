@@ -2,11 +2,11 @@
 
 import sqlite3
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy import Connection, QueuePool, StaticPool, create_engine
 
 from ...models.errors import ProbandaError, Unavailable
 from .database import Database
@@ -70,4 +70,29 @@ class SqliteDatabase(Database):
             )
         if name.startswith(("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
             return Unavailable(f"cannot use {self.name}: {error}")
+        return None
+
+
+class ScratchDatabase(Database):
+    """For one thread. It spills to a temporary file with no name, so even a kill leaves no copy behind."""
+
+    def __init__(self) -> None:
+        engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool)
+        super().__init__(engine, "a temporary database")
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect("", isolation_level=None)
+        connection.execute("PRAGMA cache_size = -65536")
+        return connection
+
+    def _begin(self, connection: Connection, writing: bool) -> None:
+        connection.exec_driver_sql("BEGIN")
+
+    def exclusive(self, purpose: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+        return nullcontext(True)
+
+    def _explain(self, error: BaseException) -> ProbandaError | None:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
+            return Unavailable(f"cannot write {self.name}: {error}; set TMPDIR to a folder with room")
         return None

@@ -53,6 +53,15 @@ def findings_beyond_count(connection: Connection, generation: int) -> set[str]:
 def totals_of(
     connection: Connection, generation: int, revisions: Sequence[str], detection: Detection | None = None
 ) -> dict[str, Totals]:
+    totals = sums_of(connection, generation, revisions)
+    whole = {revision: each.shares for revision, each in totals.items() if not each.catching_up}
+    for revision, changes in (detection or Detection(connection, generation)).of_revisions(whole).items():
+        totals[revision].changes = changes
+    return totals
+
+
+def sums_of(connection: Connection, generation: int, revisions: Sequence[str]) -> dict[str, Totals]:
+    """The totals, without the search for changes in their rates."""
     totals: defaultdict[str, Totals] = defaultdict(Totals)
     for revision, violated, survived, skipped, hindsight in _sums(connection, generation, revisions, tallies):
         totals[revision] = Totals(int(violated), int(survived), int(skipped), int(hindsight))
@@ -63,9 +72,6 @@ def totals_of(
         totals[revision].shares = Shares.from_rows(rows)
     for revision in unsettled(connection, generation):
         totals[revision].catching_up = True
-    whole = {each: totals[each].shares for each in revisions if not totals[each].catching_up}
-    for revision, changes in (detection or Detection(connection, generation)).of_revisions(whole).items():
-        totals[revision].changes = changes
     return {revision: totals[revision] for revision in revisions}
 
 

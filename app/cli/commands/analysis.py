@@ -37,6 +37,9 @@ def backtest(
     sweep: Annotated[
         str | None, typer.Option(metavar="NAME=A,B,C", help="Values of a parameter, side by side.")
     ] = None,
+    stored_roles: Annotated[
+        bool, typer.Option("--stored-roles", help="Ignore edits to the tool roles since the last replay.")
+    ] = False,
     as_json: o.JsonFlag = False,
 ) -> None:
     """Run a probe over past events: all of them, unless --since or --until say otherwise."""
@@ -46,9 +49,8 @@ def backtest(
     values = [value.strip() for value in listed.split(",")]
     proposals = [_swept(terms, name, value) for value in values] if name else [terms.proposal()]
     with opened() as app:
-        results = analysis.backtests(
-            app, proposals, like, None if until is None else moment(until, app.now(), "until")
-        )
+        end = None if until is None else moment(until, app.now(), "until")
+        results = analysis.backtests(app, proposals, like, end, None if stored_roles else app.config.roles)
     if name:
         swept = [
             {"sweep": {"name": name, "value": value}, **each}

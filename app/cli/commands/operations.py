@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ....models.engine.purge import Purge
-from ....models.errors import ProbandaError
+from ....models.errors import BadInput, ProbandaError
 from ....models.text.json import storable
 from ....models.text.json_object import Json
 from ....models.text.wording import counted
@@ -19,6 +19,7 @@ from .. import completion
 from .. import options as o
 from ..files import or_standard_input
 from ..output import caution, emit, opened, say, table, text, warn
+from ..replay_output import show_history, show_summary
 
 commands = typer.Typer()
 PANEL = "Operations"
@@ -63,6 +64,12 @@ def replay(
     verify: Annotated[
         bool, typer.Option("--verify", help="Only compare, and exit 1 on a difference.")
     ] = False,
+    diff: Annotated[
+        bool, typer.Option("--diff", help="Only show the rates and verdicts that would change.")
+    ] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Only show what the last replays changed.")
+    ] = False,
     accept_loss: Annotated[
         bool,
         typer.Option("--accept-loss", help="If the log has lost records, drop them from the results too."),
@@ -70,8 +77,16 @@ def replay(
     as_json: o.JsonFlag = False,
 ) -> None:
     """Rebuild every projection from the log, and switch to the result at once."""
+    if verify + diff + history > 1:
+        raise BadInput("give only one of --verify, --diff and --history")
+    if history:
+        with opened() as app:
+            summaries = replaying.history(app)
+            app.upgraded = None  # It is among them.
+        emit(as_json, summaries, show_history)
+        return
     with opened(prepared=False) as app:
-        reply = replaying.replay(app, verify=verify, accept_loss=accept_loss)
+        reply = replaying.replay(app, verify=verify, diff=diff, accept_loss=accept_loss)
     emit(as_json, reply, _show_replay)
     if reply["differences"]:
         cause = "The projections differ from the log"
@@ -82,7 +97,8 @@ def replay(
 
 def _show_replay(reply: Json) -> None:
     roles = ", with the new tool roles" if reply["rolesChanged"] else ""
-    ending = "and switched to the result" if reply["switched"] else "and found no difference"
+    ending = "and switched to the result" if reply["switched"] else "and switched nothing"
+    ending = "and found no difference" if reply.get("identical") else ending
     say(
         f"Replayed {counted(reply['records'], 'record')}{roles}, "
         f"{'and found differences' if reply['differences'] else ending}."
@@ -91,6 +107,10 @@ def _show_replay(reply: Json) -> None:
         table("Table|About|>Live rows|>Rebuilt rows", (each.values() for each in reply["differences"][:30]))
     if reply["unchecked"]:
         warn(f"Not compared, as they were still catching up: {', '.join(reply['unchecked'])}")
+    if reply.get("summary"):
+        show_summary(reply["summary"], done=reply["switched"])
+    elif "summary" in reply:
+        say("There were no whole results to compare with.")
 
 
 @log.command("export")

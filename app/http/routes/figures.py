@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Query
 
 from ....models.events import Name
 from ....models.hypotheses.proposals import Proposal, moment
+from ....models.roles.classify import RoleSettings
 from ....models.text.json_object import Json
 from ....projections.queries import facts
 from ...services import analysis
@@ -26,10 +27,11 @@ SinceQuery = Annotated[str | None, Query(description="A time, or how far back to
 
 
 class Backtest(Proposal):
-    """`like` names a hypothesis whose terms to start from."""
+    """`like` names a hypothesis whose terms to start from. `roles` is a `[roles]` table to try."""
 
     like: Name | None = None
     until: Name | None = None
+    roles: RoleSettings | None = None
 
 
 @router.get("/tools")
@@ -111,4 +113,4 @@ def run_backtest(caller: Reader, asked: Annotated[Backtest, Depends(json_body(Ba
     with app.reading() as snapshot:
         like = asked.like and hypothesis_named(snapshot, asked.like, caller.agent).id
     until = None if asked.until is None else moment(asked.until, app.now(), "until")
-    return analysis.backtests(app, [proposal], like, until)[0]
+    return analysis.backtests(app, [proposal], like, until, asked.roles)[0]

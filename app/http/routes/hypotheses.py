@@ -16,6 +16,7 @@ from ....streams.pipeline import new_id
 from ...services.discovery.costs import with_violations_cost
 from ...services.hypotheses import lifecycle
 from ...services.rules import rules_of
+from ...services.store.as_of import past_moment, stamp
 from .. import visibility
 from ..access import Caller, Reader, Reviewer
 from ..bodies import AgentQuery, Text, json_body, read_json
@@ -25,6 +26,9 @@ from ..openapi import Hypothesis, Outcome, gives, takes
 router = APIRouter(prefix="/v1")
 
 HypothesisId = Annotated[Text, Path(alias="id", description="A hypothesis's id, or the start of it.")]
+AsOf = Annotated[
+    str | None, Query(alias="asOf", description="What had reached the log by a time, or a span ago as in 7d.")
+]
 
 
 class Review(Proposal):
@@ -52,9 +56,12 @@ def list_hypotheses(
     status: Literal[Status, "all"] | None = None,
     agent: AgentQuery = None,
     evidence: bool = False,
+    as_of: AsOf = None,
 ) -> list[Json]:
     """Archived ones only when asked for. An agent's include the fleet's."""
-    return visibility.listing(caller, status, agent, evidence=evidence)
+    at = past_moment(as_of, caller.app.now(), "asOf")
+    with visibility.as_of(caller, at) as then:
+        return [each | stamp(at) for each in visibility.listing(then, status, agent, evidence=evidence)]
 
 
 @router.get("/findings", responses=gives(list[Hypothesis]))
@@ -101,11 +108,14 @@ def show_hypothesis(
     name: HypothesisId,
     revision: Annotated[int | None, Query(ge=1, description="By default, the current one.")] = None,
     last: Annotated[int | None, Query(ge=0, lt=2**31, description="Only the newest evidence.")] = None,
+    as_of: AsOf = None,
 ) -> Json:
     """With its history, and its evidence traced to the calls."""
-    shown = visibility.shown(caller, name, revision, last)
-    with caller.app.reading() as snapshot:
-        return with_violations_cost(caller.app, snapshot, shown, caller.agent)
+    at = past_moment(as_of, caller.app.now(), "asOf")
+    with visibility.as_of(caller, at) as then:
+        shown = visibility.shown(then, name, revision, last)
+        with then.app.reading() as snapshot:
+            return with_violations_cost(then.app, snapshot, shown, caller.agent) | stamp(at)
 
 
 @router.post("/hypotheses/{id}/review", responses=gives(Outcome), openapi_extra=takes(Review))

@@ -68,7 +68,7 @@ def load_log(app: Probanda, path: Path) -> Json:
                 duplicates += len(batch) - len(logs[name].append(known.unknown(batch)))
     roles = backend.logged_roles()
     if roles != app.pipeline.builder.position().generation.roles.settings:
-        replay.rebuild(backend, roles, app.progress)
+        replay.rebuild(backend, roles, app.progress, summary_at=app.now())
     app.pipeline.settle(progress=app.progress)
     return {**{name: extent.count for name, extent in extents.items()}, "duplicates": duplicates}
 
