@@ -144,6 +144,20 @@ class RolesSet(BaseDecision):
     roles: RoleSettings
 
 
+class TokenSet(BaseDecision):
+    """An access token was made or revoked. Each holds the whole token, so their order does not matter."""
+
+    type: Literal["token_set"] = "token_set"
+    token: Id
+    digest: str
+    name: str | None
+    scopes: str
+    agent: str | None
+    created_at: int
+    expires_at: int | None
+    revoked_at: int | None
+
+
 HypothesisDecision = (
     HypothesisAdded | HypothesisReviewed | RuleChanged | RuleLocated | HypothesisImported | EvidenceImported
 )
@@ -157,6 +171,7 @@ Decision = (
     | NoticeDelivered
     | RolesSet
     | ReadoutImported
+    | TokenSet
 )
 
 _DECISION = TypeAdapter[Decision](

@@ -13,13 +13,14 @@ from ..models.decisions import (
     NoticeRaised,
     ReadoutImported,
     ReflectionDecision,
+    TokenSet,
     TrialDecision,
     decode_decision,
 )
 from ..models.engine.admission import Record
 from ..models.errors import BadInput, Refused
 from . import ask_readouts, hypothesis_store, notices, reflections, trials
-from .db import bulk
+from .db import bulk, tokens
 from .db.checkpoints import DECISIONS
 from .db.columns import numbers, texts
 from .events import set_aside_rows
@@ -81,6 +82,8 @@ def _apply(connection: Connection, generation: int, decision: Decision, position
         ask_readouts.fold_imported(connection, generation, decision, position)
     elif isinstance(decision, NoticeRaised | NoticeDelivered):
         notices.fold(connection, generation, decision, position)
+    elif isinstance(decision, TokenSet):
+        tokens.fold(connection, decision)
 
 
 def refusals(connection: Connection, generation: int, decision_ids: Sequence[str]) -> dict[str, str]:

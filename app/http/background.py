@@ -4,14 +4,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ...models.errors import ProbandaError
 from ...projections.db import heartbeats
 from ...projections.db.database import SchemaGone
+from ...streams.log.base import LogDamaged
 from ..services.events import spans
 from ..services.notices import reflection
 from ..services.notices.webhook import Webhook
+from ..services.store import tokens
 from .service import Service
 
 logger = logging.getLogger(__name__)
@@ -30,6 +32,8 @@ def check(service: Service) -> None:
         if not service.prepared:
             app.pipeline.prepare(app.config.roles)
             service.prepared = True
+            with suppress(LogDamaged):  # Whatever writes reports that, and reads can go on.
+                app.pipeline.fold_decisions()  # A database from a backup may lack a token's revocation.
         ends = service.log_ends = app.pipeline.builder.check()
         service.backlog, service.problem = app.pipeline.builder.position().lag(ends), None
     except ProbandaError as error:
@@ -66,6 +70,7 @@ def upgrade(service: Service) -> None:
 def keep_up(service: Service) -> None:
     pipeline = service.app.pipeline
     pipeline.fold_decisions()
+    tokens.log_changes(service.app)
     pipeline.raise_notices()
     # A session looks idle, and a talk looks over, while newer events wait in the log.
     if service.backlog < _NEARLY_CURRENT:

@@ -1,12 +1,15 @@
-"""Access tokens, by their digests. They are no projection, so a replay leaves them alone."""
+"""Access tokens, by their digests. The log adds to the table, and no replay takes anything out of it."""
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, Table, case, exists, insert, select, update
 
+from ...models.decisions import TokenSet
 from .. import tables
+from . import bulk
 
 _table = tables.tokens
+_MADE, _REVOKED = "token-made:", "token-revoked:"
 
 
 class Token(NamedTuple):
@@ -38,3 +41,24 @@ def read_all(connection: Connection) -> list[Token]:
 def revoke(connection: Connection, token_id: str, at: int) -> None:
     standing = _table.c.id == token_id, _table.c.revoked_at.is_(None)
     connection.execute(update(_table).where(*standing).values(revoked_at=at))
+
+
+def fold(connection: Connection, decision: TokenSet) -> None:
+    """Nothing changes a token that is there, except to revoke it."""
+    token = Token(decision.token, *(getattr(decision, field) for field in Token._fields[1:]))
+    bulk.upsert(connection, _table, [tuple(token)], "keep")
+    if token.revoked_at is not None:
+        revoke(connection, token.id, token.revoked_at)
+
+
+def unlogged(connection: Connection, generation: int, decision_rows: Table) -> list[TokenSet]:
+    """The decisions that the log lacks to give this table again."""
+    name = case((_table.c.revoked_at.is_(None), _MADE), else_=_REVOKED) + _table.c.id
+    logged = exists().where(decision_rows.c.generation == generation, decision_rows.c.id == name)
+    found = select(name.label("decision"), *_table.c[Token._fields]).where(~logged).order_by(_table.c.id)
+    return [_as_decision(row[0], Token._make(row[1:])) for row in connection.execute(found)]
+
+
+def _as_decision(name: str, token: Token) -> TokenSet:
+    fields = token._asdict()
+    return TokenSet(id=name, at=token.revoked_at or token.created_at, token=fields.pop("id"), **fields)

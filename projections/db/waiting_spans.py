@@ -38,6 +38,12 @@ class Summary(NamedTuple):
     size: int
 
 
+class Backlog(NamedTuple):
+    traces: int
+    size: int
+    since: int | None
+
+
 def add(connection: Connection, pieces: Iterable[Piece]) -> None:
     # Sorted, so that two servers lock the rows in one order.
     bulk.upsert(connection, _table, sorted(map(tuple, pieces), key=lambda row: row[:2]), "keep")
@@ -83,6 +89,14 @@ def summaries(connection: Connection) -> list[Summary]:
     found = select(_table.c.trace, latest, func.min(_table.c.waiting_since), func.sum(_table.c.size))
     rows = connection.execute(found.group_by(_table.c.trace).order_by(latest))
     return [Summary(trace, at, since, int(size)) for trace, at, since, size in rows]
+
+
+def backlog(connection: Connection) -> Backlog:
+    """Of the pieces that hold an event."""
+    since = _table.c.waiting_since
+    found = select(func.count(_table.c.trace.distinct()), func.sum(_table.c.size), func.min(since))
+    traces, size, oldest = connection.execute(found.where(since.is_not(None))).one()
+    return Backlog(traces, int(size or 0), oldest)
 
 
 def _pages(keys: Collection[str]) -> Iterable[list[str]]:

@@ -7,6 +7,8 @@
 
 A record that is no decision, or no event of its partition, is written as an `unreadable` one,
 with its bytes in `original`.
+
+Access tokens stay out. An export gets passed around, and an old one knows nothing of later revocations.
 """
 
 import base64
@@ -35,6 +37,7 @@ def write_archive(backend: Backend, out: BinaryIO, purge: Purge, progress: Progr
     """Returns how many records it wrote."""
     out.write(b'{"probanda_log":%d}\n' % VERSION)
     decisions = [(record, *_decision(record)) for _, record in _records(backend.decisions, progress)]
+    decisions = [each for each in decisions if not _is_token(each[1])]
     for _, fields, _ in decisions:
         purge.note_decision(fields)
     count = 0
@@ -57,6 +60,10 @@ def _records(log: Log, progress: Progress) -> Iterator[tuple[int, Record]]:
             yield from ((part, record) for record in batch.records)
             done += batch.stop - batch.start
             progress(f"Exporting {log.name}", done, total)
+
+
+def _is_token(record: object) -> bool:
+    return isinstance(record, dict) and cast(Json, record).get("type") == "token_set"
 
 
 def _original(record: Record) -> dict[str, str]:
@@ -147,5 +154,7 @@ def _entry(fields: Json) -> tuple[str, Entry]:
     except TypeError:
         value = orjson.dumps(all_storable(record), default=str)
     if log == "decisions":
+        if _is_token(record):
+            raise BadInput("this is an access token, which no export holds and no load may add")
         return log, Entry("", value, appended_at)
     return log, Entry(decode_event(value).agent, value, appended_at)

@@ -50,6 +50,11 @@ def _show_status(reply: Json) -> None:
         if len(agents) > 30:
             say(text(f"And {counted(len(agents) - 30, 'more agent')}, which --json lists.", "dim"))
     say(f"Set aside: {reply['setAside']:,}{' (probanda rejected)' * bool(reply['setAside'])}.")
+    if (spans := reply["waitingSpans"])["traces"]:
+        say(
+            f"Waiting for parent spans: {counted(spans['traces'], 'trace')}, since {spans['since']}. "
+            "What waits is in no figure, log or export yet."
+        )
     if reply["catchingUp"]:
         say(f"Catching up: {', '.join(reply['catchingUp'])}.")
     for problem in reply["problems"]:

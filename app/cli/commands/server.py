@@ -15,7 +15,7 @@ from ...settings import Settings
 from ...wiring import Probanda
 from .. import completion
 from .. import options as o
-from ..output import emit, opened, say, table
+from ..output import caution, emit, opened, say, table
 
 commands = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -84,6 +84,7 @@ def create(
         raise BadInput("--expires: expected a span such as 90d")
     with opened() as app:
         reply = tokens.create(app, scopes, agent, name, lifetime)
+    caution(reply.get("warnings", ()))
     emit(as_json, reply, lambda _: say(reply["token"]))
 
 

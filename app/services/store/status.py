@@ -9,15 +9,17 @@ from ....models.text.json_object import Json
 from ....models.text.times import HOUR, format_time
 from ....models.text.wording import counted
 from ....projections import wrong_clocks
-from ....projections.db import checkpoints, heartbeats
+from ....projections.db import checkpoints, heartbeats, waiting_spans
 from ....projections.queries import facts
 from ....projections.queries.standings import fitting
 from ....streams.builder import Position
 from ....streams.log.base import LogDamaged
 from ...wiring import REBUILDING, REPLAY_DUE, Probanda, Snapshot
+from ..hypotheses.descriptions import time_or_null
 from ..hypotheses.lookup import standings_of
 
 _CLOCKS_NAMED = 5
+_SPANS_OVERDUE_MS = 2 * HOUR  # A server places them after one.
 
 
 def status(app: Probanda) -> Json:
@@ -29,6 +31,7 @@ def status(app: Probanda) -> Json:
         rebuilding = bool(checkpoints.unmet_goals(*snapshot))
         set_aside = facts.count_set_aside(*snapshot)
         clocks = _wrong_clocks(snapshot)
+        spans = waiting_spans.backlog(snapshot.connection)
         workers = heartbeats.alive(snapshot.connection) if backend.has_workers else {}
     ends = _log_ends(app, problems)
     partitions = [
@@ -45,6 +48,11 @@ def status(app: Probanda) -> Json:
     if backend.has_workers and not workers:
         problems.append("No worker is running, so published events wait in Kafka. Start one: probanda worker")
     problems += app.pipeline.outbox.problems()
+    if spans.since and app.now() - spans.since > _SPANS_OVERDUE_MS:
+        problems.append(
+            "Spans have waited for their parents for over two hours. "
+            "Only a running server ends the wait: probanda serve"
+        )
     if rebuilding:
         problems.append(REBUILDING)
     if position.generation.replay_is_due:
@@ -57,6 +65,7 @@ def status(app: Probanda) -> Json:
         "workers": [{"worker": worker, "partitions": owned} for worker, owned in workers.items()],
         "agents": [{**each, "last_event_at": format_time(each["last_event_at"])} for each in agents],
         "setAside": set_aside,
+        "waitingSpans": {"traces": spans.traces, "bytes": spans.size, "since": time_or_null(spans.since)},
         "rebuilding": rebuilding,
         "replayDue": position.generation.replay_is_due,
         "wrongClocks": clocks,

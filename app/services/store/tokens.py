@@ -1,4 +1,8 @@
-"""Creating, listing, revoking and checking access tokens. Only a token's SHA-256 digest is stored."""
+"""Creating, listing, revoking and checking access tokens. Only a token's SHA-256 digest is stored.
+
+A change goes to the table first, so that it holds at once even while the log is unreachable. Then it is
+logged, so that it holds in a rebuilt database too.
+"""
 
 import hmac
 import re
@@ -6,14 +10,15 @@ import secrets
 from collections.abc import Collection
 from typing import Literal, get_args
 
-from ....models.errors import BadInput, NotFound
+from ....models.errors import BadInput, NotFound, ProbandaError, Unavailable
 from ....models.limits import MAX_NAME_CHARS
 from ....models.text.digests import sha256
 from ....models.text.json import storable
 from ....models.text.json_object import Json
 from ....models.text.times import DAY, format_time
-from ....projections.db import tokens
+from ....projections.db import generations, tokens
 from ....projections.db.tokens import Token
+from ....projections.decisions import decision_rows
 from ...wiring import Probanda
 from ..hypotheses.descriptions import time_or_null
 
@@ -23,6 +28,7 @@ SCOPES: tuple[Scope, ...] = get_args(Scope)
 # The prefix lets secret scanners find a leaked one. The first group is the id.
 _SPELLING = re.compile(r"pbt_([0-9a-f]{12})_[0-9a-f]{64}")
 _LONGEST_LIFE_DAYS = 36_500
+_LATER = "A server logs it as soon as it can."
 
 
 def create(
@@ -51,7 +57,12 @@ def create(
     )
     with app.pipeline.database.write() as connection:
         tokens.add(connection, token)
-    return {**_described(token, now), "token": secret}
+    reply = {**_described(token, now), "token": secret}
+    try:
+        log_changes(app)
+    except ProbandaError as error:
+        reply["warnings"] = [f"The token works, but is not in the log yet. {_LATER} Cause: {error}"]
+    return reply
 
 
 def listing(app: Probanda) -> list[Json]:
@@ -67,7 +78,22 @@ def revoke(app: Probanda, token_id: str) -> Json:
         token = tokens.find(connection, token_id)
     if token is None:
         raise NotFound(f"there is no token {token_id[:16]!r}; `probanda token list` shows them")
+    try:
+        log_changes(app)
+    except ProbandaError as error:
+        raise Unavailable(
+            f"{token.id} no longer works, but its revocation is not in the log yet, so a rebuilt database "
+            f"would not know of it. {_LATER} To be sure, repeat this command. Cause: {error}"
+        ) from None
     return _described(token, app.now())
+
+
+def log_changes(app: Probanda) -> None:
+    """Also those made during an outage, or by a release that logged none."""
+    with app.reading(partial=True) as snapshot:
+        missing = tokens.unlogged(*snapshot, decision_rows)
+    if missing:
+        app.pipeline.decide(missing)
 
 
 def check(app: Probanda, secret: str) -> Token | None:
@@ -75,7 +101,8 @@ def check(app: Probanda, secret: str) -> Token | None:
     if not (spelled := _SPELLING.fullmatch(secret)):
         return None
     with app.pipeline.database.read() as connection:
-        token = tokens.find(connection, spelled[1])
+        if (token := tokens.find(connection, spelled[1])) is None:
+            generations.live(connection)  # Tables that are still to be filled from the log cannot tell.
     if token is None or not hmac.compare_digest(token.digest, _digest(secret)):
         return None
     return token if _state(token, app.now()) == "active" else None

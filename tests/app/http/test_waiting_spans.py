@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from probanda.app.services.events import spans
+from probanda.app.services.store.status import status
 from probanda.models import limits
-from probanda.models.text.times import HOUR, MINUTE
+from probanda.models.text.times import HOUR, MINUTE, format_time
 from probanda.sources.otel.harvest import Harvest
 from support.places import SHARED
 from support.serving import serving, started
@@ -102,6 +103,27 @@ def test_a_quiet_trace_stops_waiting_and_what_follows_stays_in_its_session(embed
     assert [place[1:] for place in places(embedded)] == [(TRACE, 0)] * 4
     receiver.wait(15 * MINUTE)
     assert embedded.sql("SELECT * FROM waiting_spans") == []
+
+
+@pytest.mark.parametrize("mode", ["embedded", pytest.param("fleet", marks=pytest.mark.fleet)])
+def test_status_shows_what_waits_and_says_when_no_server_ends_the_wait(request, mode):
+    store, receiver = request.getfixturevalue(mode), Receiver(None)
+    with store.open(clock=lambda: receiver.now) as receiver.app:
+        since = format_time(receiver.now)
+        receiver.send(*in_trace(1, READ), *in_trace(2, READ))
+        receiver.now += MINUTE
+        receiver.send(*in_trace(2, INNER))
+        [(size,)] = store.sql("SELECT sum(size) FROM waiting_spans")
+        receiver.send(*in_trace(3, READ, TOP))
+        found = status(receiver.app)
+        assert found["waitingSpans"] == {"traces": 2, "bytes": size, "since": since}
+        assert "Spans" not in str(found["problems"])
+        assert f"Waiting for parent spans: 2 traces, since {since}" in store.run("status").out
+        receiver.now += 2 * HOUR
+        assert "Only a running server ends the wait" in str(status(receiver.app)["problems"])
+        receiver.wait(0)
+    assert store("status")["waitingSpans"] == {"traces": 0, "bytes": 0, "since": None}
+    assert "spans" not in store.run("status").out.lower()
 
 
 def test_a_trace_that_goes_on_waits_for_an_hour_but_its_new_subagent_is_still_placed(embedded, receiver):
