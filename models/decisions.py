@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from .engine.storable import check_size, check_storable
 from .errors import BadInput, Refused, describe
 from .events import Id, Name
+from .forgetting.selection import Selection
 from .hypotheses.hypothesis import (
     Action,
     AdoptedRule,
@@ -158,6 +159,23 @@ class TokenSet(BaseDecision):
     revoked_at: int | None
 
 
+class DataForgotten(BaseDecision):
+    """It holds for the whole of both logs, wherever it stands, and it names nothing but digests."""
+
+    type: Literal["data_forgotten"] = "data_forgotten"
+    selection: Selection | None = None
+    """Of the events that are dated up to `at`."""
+    keys: tuple[Name, ...] = ()
+    """Of single events and decisions."""
+
+
+class ForgettingDone(BaseDecision):
+    """For all that was forgotten before it."""
+
+    type: Literal["forgetting_done"] = "forgetting_done"
+    cleaned: Literal["results", "log"]
+
+
 HypothesisDecision = (
     HypothesisAdded | HypothesisReviewed | RuleChanged | RuleLocated | HypothesisImported | EvidenceImported
 )
@@ -172,6 +190,8 @@ Decision = (
     | RolesSet
     | ReadoutImported
     | TokenSet
+    | DataForgotten
+    | ForgettingDone
 )
 
 _DECISION = TypeAdapter[Decision](

@@ -142,3 +142,7 @@ def end_of(agent: str, session: str, last_at: int, events: int, depth: int) -> S
     """The end of an idle session. Everyone who notices the same silence derives the same id."""
     digest = fingerprint(session)
     return SessionEnd(id=f"end:{digest}:{events}", agent=agent, session=session, at=last_at, depth=depth)
+
+
+def is_idle_end(event: Event) -> bool:
+    return event.type == "session_end" and event.id.startswith("end:")

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.exc import IntegrityError
 
 from ..models.decisions import (
@@ -19,6 +19,7 @@ from ..models.decisions import (
 )
 from ..models.engine.admission import Record
 from ..models.errors import BadInput, Refused
+from ..models.forgetting.forgotten import PREFIX, Forgotten, forgetting_in
 from . import ask_readouts, hypothesis_store, notices, reflections, trials
 from .db import bulk, tokens
 from .db.checkpoints import DECISIONS
@@ -32,9 +33,27 @@ decision_rows = projection(
 
 VIEWS = hypothesis_store.VIEWS | reflections.VIEWS
 
+_FORGETTINGS = (
+    decision_rows.c.generation == bindparam("number"),
+    decision_rows.c.id > PREFIX,
+    decision_rows.c.id < f"{PREFIX[:-1]};",
+)
+_THEIR_IDS = select(decision_rows.c.id).where(*_FORGETTINGS).order_by(decision_rows.c.position)
+_THEIR_RECORDS = (
+    select(*decision_rows.c["position", "appended_at", "record"])
+    .where(*_FORGETTINGS)
+    .order_by(decision_rows.c.position)
+)
+
+_last_read: list[tuple[list[str], Forgotten]] = [([], Forgotten())]
+"""Ids are random, so they say what was read whatever the store."""
+
 
 def fold(connection: Connection, generation: int, records: Sequence[Record]) -> None:
+    gone = forgotten(connection, generation)
     for record in records:
+        if gone.covers_record("decisions", record):
+            continue
         try:
             decision = decode_decision(record.value)
             if not bulk.lookup(connection, decision_rows, generation, [(decision.id,)], "t.id"):
@@ -96,3 +115,13 @@ def refusals(connection: Connection, generation: int, decision_ids: Sequence[str
 def logged_ids(connection: Connection, generation: int, decision_ids: Sequence[str]) -> set[str]:
     keys = [(decision_id,) for decision_id in decision_ids]
     return {row[0] for row in bulk.lookup(connection, decision_rows, generation, keys, "t.id")}
+
+
+def forgotten(connection: Connection, generation: int) -> Forgotten:
+    ids, (known, found) = list(connection.scalars(_THEIR_IDS, {"number": generation})), _last_read[0]
+    if ids != known:
+        rows = connection.execute(_THEIR_RECORDS, {"number": generation})
+        records = (Record(row.position, row.appended_at, row.record.encode()) for row in rows if row.record)
+        found = Forgotten(filter(None, map(forgetting_in, records)))
+        _last_read[0] = [each.id for each in found.decisions], found
+    return found

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..models.decisions import RolesSet, decode_decision
+from ..models.engine.admission import Record
 from ..models.errors import BadInput
+from ..models.forgetting.forgotten import Forgotten, forgetting_in
 from ..models.roles.classify import RoleSettings
 from ..projections.db import checkpoints, generations, heartbeats
 from ..projections.db.checkpoints import DECISIONS, Checkpoint
@@ -67,6 +69,13 @@ class Backend:
                         decision = decode_decision(record.value)
                         roles = decision.roles if isinstance(decision, RolesSet) else roles
         return roles
+
+    def forgettings(self) -> list[Record]:
+        return [record for _, record in self.decisions.records() if forgetting_in(record)]
+
+    def forgotten(self) -> Forgotten:
+        """As the log has it, which takes no database."""
+        return Forgotten(filter(None, map(forgetting_in, self.forgettings())))
 
 
 @dataclass(frozen=True)
@@ -152,9 +161,15 @@ class Builder:
             start, bounds = position.points[DECISIONS].position, log.bounds()[0]
             self._identities["decisions"].check(position.generation.number)
             log.check(0, bounds, start)
-            batches = log.read(0, start, bounds.end if stop is None else stop)
-            if all(self._processor.decide(batch) for batch in batches):  # Or a rebuild got in between.
-                return
+            end = bounds.end if stop is None else stop
+            # A new generation hears first of what was forgotten, as that holds for earlier decisions too.
+            ahead = (
+                [each for each in self._backend.forgettings() if each.offset < end]
+                if start == 0 < end
+                else []
+            )
+            if all(self._processor.decide(batch, ahead) for batch in log.read(0, start, end)):
+                return  # Or else a rebuild got in between.
 
     def drain(self, ends: Mapping[int, int], progress: Progress = no_progress) -> None:
         """Reads these partitions up to their ends, and catches up on them."""

@@ -7,8 +7,9 @@ from sqlalchemy import Connection
 
 from ..models.engine.judge import Judge
 from ..models.errors import BadInput
+from ..models.forgetting.forgotten import Forgotten
 from ..models.hypotheses.hypothesis import Revision
-from ..projections import hypothesis_store, trials
+from ..projections import decisions, hypothesis_store, trials
 
 logger = logging.getLogger(__name__)
 
@@ -17,6 +18,7 @@ class Judges:
     def __init__(self, generation: int, partition_of: Callable[[str], int]) -> None:
         self.generation = generation
         self.decided = 0
+        self.forgotten = Forgotten()
         self.runnable: dict[str, Judge] = {}
         """Less those whose probe cannot run here. They wait, and lose nothing."""
         self._revisions: dict[str, Revision] = {}
@@ -36,6 +38,7 @@ class Judges:
                     self.runnable[revision.key] = Judge(revision)
                 except BadInput as error:
                     self.suspend(revision.key, str(error))
+        self.forgotten = decisions.forgotten(connection, self.generation)
         self.decided = decided
 
     def suspend(self, revision: str, reason: str) -> None:

@@ -7,12 +7,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from ..models.decisions import Decision, RolesSet, decode_decision, encode_decision
 from ..models.engine.packed import Packed, pack
 from ..models.events import Event, Unreadable, encode_event
+from ..models.forgetting.forgotten import Forgotten
 from ..models.limits import MAX_EVENT_BYTES
 from ..models.roles.classify import RoleSettings
 from ..projections import hypothesis_store
 from ..projections.db import checkpoints, generations
 from ..projections.db.schema import migrate
-from ..projections.decisions import refusals
+from ..projections.decisions import forgotten, refusals
 from ..projections.queries import standings
 from . import upkeep
 from .builder import Backend, Builder, Progress, no_progress
@@ -77,8 +78,18 @@ class Pipeline:
         return self.publish_packed([pack(event) for event in events])
 
     def publish_packed(self, events: Sequence[Packed]) -> list[Place]:
+        """What was forgotten is left out."""
         self._check_logs_once()
-        return self.backend.events.append([_entry(event) for event in events])
+        if not events:
+            return []
+        with self.backend.events.appending():
+            if gone := self.forgotten():
+                events = [event for event in events if not gone.covers_packed(event)]
+            return self.backend.events.append([_entry(event) for event in events])
+
+    def forgotten(self) -> Forgotten:
+        with self.database.read() as connection:
+            return forgotten(connection, generations.live(connection).number)
 
     def decide(self, decisions: Sequence[Decision]) -> dict[str, str]:
         """Logs and applies decisions. Returns why each one that lost a race had no effect, by its id."""

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from ..models.engine.admission import Record
 from ..models.engine.states import UnstorableState
 from ..projections import decisions
 from ..projections.changes import Changes
@@ -108,15 +109,19 @@ class Processor:
         for part in [part for part in self._states if part not in parts]:
             self._states.pop(part).release()
 
-    def decide(self, batch: Batch) -> bool:
-        """Folds records of the decisions log. Returns False if they start past its checkpoint."""
+    def decide(self, batch: Batch, ahead: Sequence[Record] = ()) -> bool:
+        """Folds records of the decisions log. Returns False if they start past its checkpoint.
 
+        Those `ahead` are folded before the log's first.
+        """
         batch.check()
 
         def fold(connection: Connection, generation: Generation, points: dict[int, Checkpoint]) -> bool:
             old = points[DECISIONS]
             if batch.start <= old.position < batch.stop:
                 checkpoints.swap(connection, generation.number, [old._replace(position=batch.stop)])
+                if ahead and old.position == 0:
+                    decisions.fold(connection, generation.number, ahead)
                 new = [record for record in batch.records if record.offset >= old.position]
                 decisions.fold(connection, generation.number, new)
             return batch.start <= old.position

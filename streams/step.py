@@ -111,6 +111,11 @@ class Step:
             else:
                 readable = [each for each in batch.read[0] if old.position <= each.offset < head.stop]
                 set_aside = [each for each in batch.read[1] if old.position <= each.offset]
+            if gone := self._judges.forgotten:
+                readable = [each for each in readable if not gone.covers(each.event, each.appended_at)]
+                bad = {each.offset for each in set_aside}
+                bad = {r.offset for r in head.records if r.offset in bad and gone.covers_record("events", r)}
+                set_aside = [each for each in set_aside if each.offset not in bad]
             count = budget.fit_sessions([logged.session for logged in readable], width)
             stop = readable[count].offset if count < len(readable) else head.stop
             self._readable = readable[:count]

@@ -92,6 +92,8 @@ EXAMPLES = {
     ],
     "log load": ["probanda log load backup.jsonl"],
     "log rebuild": ["probanda log rebuild"],
+    "log rewrite": ["probanda log rewrite"],
+    "forget": ["probanda forget --label customer=cust-1 --dry-run", "probanda forget --before 90d --yes"],
     "simulate": ["probanda simulate --agents 10 --failure-rate 0.4 --change-after 0.5"],
     "serve": ["probanda serve --port 8470"],
     "token create": ["probanda token create --agent builder-3 --scope publish,read,review --expires 90d"],

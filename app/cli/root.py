@@ -33,6 +33,7 @@ COMMANDS = {
     "studies": ("experiment",),
     "export": ("export", "analyst-role"),
     "operations": ("status", "replay", "log"),
+    "forget": ("forget",),
     "simulate": ("simulate",),
     "server": ("serve", "token"),
     "worker": ("worker",),

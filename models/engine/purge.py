@@ -1,11 +1,14 @@
 """What an export leaves out: an agent's data, or a secret."""
 
+import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, cast
 
 from ..text.json import storable
 
 REDACTED = "[redacted]"
+_LETTER = "[A-Za-z0-9]"
 
 
 @dataclass
@@ -14,6 +17,8 @@ class Purge:
     secrets: tuple[str, ...] = ()
     dropped: int = 0
     redacted: int = 0
+    inside_words: int = 0
+    """How many texts keep a secret's characters, as they are part of a longer word there."""
     _hypotheses: set[str] = field(default_factory=set[str])
     _trials: set[str] = field(default_factory=set[str])
 
@@ -43,11 +48,17 @@ class Purge:
         self.redacted += cleaned != record
         return cleaned
 
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(_as_a_word, sorted(self.secrets, key=len, reverse=True))))
+
     def _redact(self, value: Any) -> Any:
         if isinstance(value, str):
-            for secret in sorted(self.secrets, key=len, reverse=True):
-                value = value.replace(secret, REDACTED)
-            return value
+            if not any(secret in value for secret in self.secrets):
+                return value
+            parts = self._pattern.split(value)
+            self.inside_words += any(secret in part for part in parts for secret in self.secrets)
+            return REDACTED.join(parts)
         if isinstance(value, list):
             return [self._redact(item) for item in cast(list[Any], value)]
         if isinstance(value, dict):
@@ -55,6 +66,13 @@ class Purge:
                 self._redact(key): self._redact(item) for key, item in cast(dict[str, Any], value).items()
             }
         return value
+
+
+def _as_a_word(secret: str) -> str:
+    """`cust-1` is not in `cust-10`. It is in `-pcust-1` and `%3Dcust-1`, after a flag or an escape."""
+    start = rf"(?:(?<!{_LETTER})|(?<=\s-[A-Za-z])|(?<=%[0-9A-Fa-f]{{2}})|(?<=\\[nrt]))"
+    opens, closes = (bool(re.match(_LETTER, each)) for each in (secret[0], secret[-1]))
+    return start * opens + re.escape(secret) + f"(?!{_LETTER})" * closes
 
 
 def _trial_of(record: dict[str, Any]) -> str | None:

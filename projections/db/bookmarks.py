@@ -1,6 +1,6 @@
 """How far each file on each host has been read. Losing them only means reading the files again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from sqlalchemy import Connection, delete, select
 
@@ -22,3 +22,9 @@ def save(connection: Connection, host: str, bookmarks: Mapping[str, str]) -> Non
 
 def forget_all(connection: Connection) -> None:
     connection.execute(delete(_table))
+
+
+def forget_some(connection: Connection, is_named: Callable[[str], bool]) -> None:
+    for host, path, body in connection.execute(select(_table)).all():
+        if is_named(path) or is_named(body):
+            connection.execute(delete(_table).where(_table.c.host == host, _table.c.path == path))

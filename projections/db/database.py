@@ -79,6 +79,10 @@ class Database(ABC):
             return not taken
 
     @abstractmethod
+    def compact(self) -> None:
+        """Writes its files again, so that they hold nothing of deleted rows. Others wait meanwhile."""
+
+    @abstractmethod
     def _begin(self, connection: Connection, writing: bool) -> None: ...
 
     @abstractmethod

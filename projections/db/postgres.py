@@ -7,7 +7,7 @@ from typing import Any
 
 import psycopg
 from psycopg import sql
-from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select, text
+from sqlalchemy import URL, Connection, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from ...models.errors import BadInput, ProbandaError, Unavailable
@@ -75,6 +75,14 @@ class PostgresDatabase(Database):
         """Without trying the lock, which could make another's try fail."""
         with self.read() as connection:
             return connection.scalar(_HELD, {"key": self._lock_key(purpose)}) is not None
+
+    def compact(self) -> None:
+        """The planner's statistics hold samples of rows, so they are taken again too."""
+        with self.explained(), self.engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            quote = connection.dialect.identifier_preparer.quote
+            for table in inspect(connection).get_table_names(self.schema):
+                connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {quote(table)}")
 
     def _lock_key(self, purpose: str) -> int:
         return zlib.crc32(f"probanda/{self.schema}/{purpose}".encode())

@@ -1,8 +1,9 @@
 """A SQLite file that several processes share."""
 
 import sqlite3
+import time
 from collections.abc import Generator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -57,6 +58,19 @@ class SqliteDatabase(Database):
             yield True
         finally:
             lock.release()
+
+    def compact(self) -> None:
+        with self.explained(), closing(self._connect()) as connection:
+            connection.execute("VACUUM")
+            deadline = time.monotonic() + _BUSY_SECONDS
+            # It waits for readers, but not for another process's checkpoint.
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise Unavailable(
+                        f"cannot erase the old pages of {self.name} while another program reads them; "
+                        "close it, and run this again"
+                    )
+                time.sleep(0.05)
 
     def _explain(self, error: BaseException) -> ProbandaError | None:
         name = getattr(error, "sqlite_errorname", "") if isinstance(error, sqlite3.Error) else ""

@@ -23,9 +23,11 @@ from ...models.engine.purge import Purge
 from ...models.engine.storable import check_size
 from ...models.errors import BadInput
 from ...models.events import Unreadable, decode_event
+from ...models.forgetting.forgotten import Forgotten
 from ...models.limits import MAX_EVENT_BYTES, MAX_EVENT_NESTING, MAX_PROSE_CHARS
 from ...models.text.json import all_storable, parse_values
 from ...models.text.json_object import Json
+from ...projections.queries.logged import LogName
 from ..builder import Backend, Progress
 from .base import Entry, Log
 
@@ -36,7 +38,8 @@ MAX_LINE_BYTES = 16 * MAX_EVENT_BYTES
 def write_archive(backend: Backend, out: BinaryIO, purge: Purge, progress: Progress) -> int:
     """Returns how many records it wrote."""
     out.write(b'{"probanda_log":%d}\n' % VERSION)
-    decisions = [(record, *_decision(record)) for _, record in _records(backend.decisions, progress)]
+    gone = backend.forgotten()
+    decisions = [(record, *_decision(record)) for _, record in _records(backend, "decisions", gone, progress)]
     decisions = [each for each in decisions if not _is_token(each[1])]
     for _, fields, _ in decisions:
         purge.note_decision(fields)
@@ -44,7 +47,7 @@ def write_archive(backend: Backend, out: BinaryIO, purge: Purge, progress: Progr
     for record, fields, readable in decisions:
         original = {} if readable or purge else _original(record)
         count += _write(out, "decisions", record, purge.apply(fields, decision=True), **original)
-    for part, record in _records(backend.events, progress):
+    for part, record in _records(backend, "events", gone, progress):
         fields, readable = _event(record, part, backend.events)
         original = {} if readable or purge else _original(record)
         count += _write(out, "events", record, purge.apply(fields, decision=False), **original)
@@ -52,14 +55,13 @@ def write_archive(backend: Backend, out: BinaryIO, purge: Purge, progress: Progr
     return count
 
 
-def _records(log: Log, progress: Progress) -> Iterator[tuple[int, Record]]:
-    bounds = dict(sorted(log.bounds().items()))
-    done, total = 0, sum(end - first for first, end in bounds.values())
-    for part, (first, end) in bounds.items():
-        for batch in log.read(part, first, end):
-            yield from ((part, record) for record in batch.records)
-            done += batch.stop - batch.start
-            progress(f"Exporting {log.name}", done, total)
+def _records(
+    backend: Backend, name: LogName, gone: Forgotten, progress: Progress
+) -> Iterator[tuple[int, Record]]:
+    log = backend.logs[name]
+    for part, record in log.records(lambda done, total: progress(f"Exporting {log.name}", done, total)):
+        if not gone.covers_record(name, record):
+            yield part, record
 
 
 def _is_token(record: object) -> bool:

@@ -1,8 +1,8 @@
 """An append-only, partitioned log. Kafka and SQLite both provide one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from operator import lt
 from typing import NamedTuple
 
@@ -85,6 +85,24 @@ class Log(ABC):
 
     @abstractmethod
     def read(self, part: int, start: int, stop: int) -> Iterator[Batch]: ...
+
+    def records(
+        self, progress: Callable[[int, int], None] = lambda _done, _total: None
+    ) -> Iterator[tuple[int, Record]]:
+        """All that it holds now, each with its partition."""
+        bounds = dict(sorted(self.bounds().items()))
+        done, total = 0, sum(end - first for first, end in bounds.values())
+        for part, (first, end) in bounds.items():
+            for batch in self.read(part, first, end):
+                yield from ((part, record) for record in batch.records)
+                progress(done := done + batch.stop - batch.start, total)
+
+    def appending(self) -> AbstractContextManager[object]:
+        """Meanwhile, no record is erased."""
+        return nullcontext()
+
+    def is_erased(self, part: int, offset: int) -> bool:
+        return False
 
     def current_partitions(self) -> int:
         """Asked afresh, where `partitions` is remembered."""

@@ -75,6 +75,8 @@ class Identity:
         if known.position < first:  # It has expired, which `Log.check` reports where it matters.
             return True
         records = self._read(known.part, known.position, min(known.position + 1, end))
+        if not records:
+            return self._log.is_erased(known.part, known.position)
         return [_digest(record) for record in records] == [known.digest]
 
     def _matches_rows(self, generation: int, bounds: Mapping[int, Bounds]) -> bool:

@@ -65,17 +65,18 @@ class KafkaLog(Log):
     def partition_of(self, key: str) -> int:
         return partition_for(key, self.partitions)
 
-    def append(self, entries: Sequence[Entry]) -> list[Place]:
+    def append(self, entries: Sequence[Entry], parts: Sequence[int] | None = None) -> list[Place]:
+        """To these partitions, or else by their keys."""
         if not entries:
             return []
         outgoing = [
             (
-                self.partition_of(entry.key),
+                self.partition_of(entry.key) if parts is None else parts[index],
                 _key_bytes(entry.key),
                 entry.value,
                 [] if entry.appended_at is None else [(_FIRST_APPENDED, b"%d" % entry.appended_at)],
             )
-            for entry in entries
+            for index, entry in enumerate(entries)
         ]
         offsets = self._client.send(self.topic, outgoing)
         return [Place(record[0], offset) for record, offset in zip(outgoing, offsets, strict=True)]

@@ -147,6 +147,14 @@ class KafkaClient:
                 return Refusal(code, message or f"error {code}")
         return None
 
+    def delete_topics(self, topics: Sequence[str]) -> Refusal | None:
+        reply = self._ask(lambda admin: admin.delete_topics(list(topics)))
+        self._run(self._disconnect)  # What the clients know of them would not fit new ones of those names.
+        for topic, code in reply.topic_error_codes:
+            if code not in (0, errors.UnknownTopicOrPartitionError.errno):
+                return Refusal(code, f"{topic}: {errors.for_code(code).__name__}")
+        return None
+
     def send(self, topic: str, records: Sequence[Outgoing]) -> list[int]:
         """Each record's offset, once all in-sync replicas have it."""
 

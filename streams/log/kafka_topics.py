@@ -3,7 +3,7 @@
 # pyright: reportMissingTypeStubs=false
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from aiokafka import errors
 
@@ -38,6 +38,21 @@ def create_missing(client: KafkaClient, wanted: Mapping[str, int], config: Mappi
         time.sleep(0.05)
     raise Unavailable(
         f"{client.settings.name} does not list {', '.join(missing)}; may this user describe it?"
+    )
+
+
+def delete(client: KafkaClient, topics: Collection[str], *, wait: bool = True) -> None:
+    """With `wait`, it returns once none of them is listed."""
+    if not (existing := client.topic_names().intersection(topics)):
+        return
+    if refusal := client.delete_topics(sorted(existing)):
+        raise ProbandaError(f"{client.settings.name} refuses to delete {refusal.reason}")
+    for _ in range(_POLLS_UNTIL_LISTED):
+        if not wait or existing.isdisjoint(client.topic_names()):
+            return
+        time.sleep(0.05)
+    raise Unavailable(
+        f"{client.settings.name} still lists {', '.join(existing)}; does a client create it again?"
     )
 
 

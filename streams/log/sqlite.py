@@ -1,6 +1,7 @@
 """The embedded log: one partition in an append-only SQLite table."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 
 from ...models.engine.admission import Record
 from ...models.errors import ProbandaError
@@ -12,6 +13,8 @@ _VERSION = 1
 _TABLES = ("events", "decisions")
 _BATCH_RECORDS = 5000
 _BATCH_BYTES = 8 * 1024 * 1024
+_ERASED = -1
+"""In place of the time of appending. The empty row stays, so that the offsets do."""
 
 
 def prepare_log(database: SqliteDatabase) -> None:
@@ -66,8 +69,34 @@ class SqliteLog(Log):
             yield Batch(part, start, end, records)
             start = end
 
+    def appending(self) -> AbstractContextManager[object]:
+        return self._database.write()
+
+    def erase(self, goes: Callable[[Record], bool], progress: Callable[[int, int], None]) -> int:
+        """Returns how many. Their bytes stay in the file until it is compacted."""
+        with self.appending():  # An append that is under way may not have heard what goes.
+            first, end = self.bounds()[0]
+        statement = f"UPDATE {self._table} SET appended_at = {_ERASED}, value = x'' WHERE position = ?"
+        count = 0
+        for batch in self.read(0, first, end):
+            if offsets := [(record.offset,) for record in batch.records if goes(record)]:
+                with self._database.write() as connection:
+                    driver(connection).executemany(statement, offsets)
+            count += len(offsets)
+            progress(batch.stop - first, end - first)
+        return count
+
+    def is_erased(self, part: int, offset: int) -> bool:
+        query = f"SELECT 1 FROM {self._table} WHERE position = ? AND appended_at = {_ERASED}"
+        with self._database.read() as connection:
+            return connection.exec_driver_sql(query, (offset,)).first() is not None
+
+    def compact(self) -> None:
+        self._database.compact()
+
     def _page(self, start: int, stop: int) -> list[Record]:
-        query = f"SELECT * FROM {self._table} WHERE position >= ? AND position < ? ORDER BY position LIMIT ?"
+        wanted = f"position >= ? AND position < ? AND appended_at <> {_ERASED}"
+        query = f"SELECT * FROM {self._table} WHERE {wanted} ORDER BY position LIMIT ?"
         records: list[Record] = []
         size = 0
         with self._database.read() as connection:

@@ -11,6 +11,7 @@ from ....models.text.json import storable
 from ....models.text.json_object import Json
 from ....models.text.wording import counted
 from ...hook.relay.catch_up import catch_up
+from ...services.forgetting.rewrite import rewrite
 from ...services.store import recovery, transfer
 from ...services.store import replay as replaying
 from ...services.store.status import prepare_for_status, status
@@ -136,6 +137,10 @@ def export_log(
     purge = Purge(frozenset(map(storable, without_agent or ())), tuple(filter(None, secrets)))
     with opened(prepared=False) as app:
         reply = transfer.export_log(app, file, purge)
+    if kept := reply["insideWords"]:
+        caution(
+            [f"a text to redact is part of a longer word in {counted(kept, 'place')}, and was kept there"]
+        )
     left_out = f" Left out {reply['dropped']:,}, and redacted {reply['redacted']:,}." if purge else ""
     emit(
         as_json,
@@ -155,7 +160,22 @@ def load_log(
     text = f"Loaded {counted(reply['events'], 'event')} and {counted(reply['decisions'], 'decision')}."
     if reply["duplicates"]:
         text += f" Skipped {counted(reply['duplicates'], 'duplicate')} among them, which the log already had."
+    if reply["forgotten"]:
+        text += f" Left out {counted(reply['forgotten'], 'record')} that this store has forgotten."
+    if reply["forgetsSkipped"]:
+        caution(
+            ["what the other store forgot can be imported here, as this one had events of its own already"]
+        )
     emit(as_json, reply, lambda _: say(text))
+
+
+@log.command("rewrite")
+def rewrite_log(as_json: o.JsonFlag = False) -> None:
+    """Erase the bytes of forgotten data. In a fleet, stop the workers and publishers first."""
+    with opened(prepared=False) as app:
+        reply = rewrite(app)
+    done = f"Rewrote the log without {counted(reply['erased'], 'forgotten record')}."
+    emit(as_json, reply, lambda _: say(done if reply["rewritten"] else "The log holds no forgotten data."))
 
 
 @log.command("rebuild")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ....models.decisions import Decision, EvidenceImported
 from ....models.errors import ProbandaError
+from ....models.forgetting.forgotten import origin_key
 from ....models.hypotheses import import_plans as plans
 from ....models.hypotheses.hypothesis import Hypothesis
 from ....models.hypotheses.import_plans import Foreign
@@ -104,7 +105,7 @@ def bring(app: Probanda, belongings: Sequence[Belonging], moved: Moved) -> None:
         return
     # No worker may be storing an ask while its readout is folded, so call this before publishing events.
     app.pipeline.settle(progress=app.progress)
-    now = app.now()
+    now, gone = app.now(), app.pipeline.forgotten()
     readouts = [
         plans.readout_decision(agent, item, now)
         for agent, item in belongings
@@ -114,6 +115,7 @@ def bring(app: Probanda, belongings: Sequence[Belonging], moved: Moved) -> None:
     with app.reading() as snapshot:
         store = {each.id: each for each in hypothesis_store.hypotheses(*snapshot)}
     foreign = [item for _, item in belongings if isinstance(item, Foreign)]
+    foreign = [each for each in foreign if origin_key(each.copy.origin) not in gone.keys]
     revisions: set[str] = set()
     # A folder may hold backups too. The oldest goes first, as it would have come first.
     for done, each in enumerate(sorted(foreign, key=lambda each: each.copy.origin.updated_at)):
@@ -124,13 +126,15 @@ def bring(app: Probanda, belongings: Sequence[Belonging], moved: Moved) -> None:
     if revisions:
         app.pipeline.settle(None, revisions, app.progress)
     for agent, item in belongings:
-        if isinstance(item, ReflectionState):
+        if isinstance(item, ReflectionState) and not gone.covers_agent(agent):
             _bring_reflection(app, agent, item, moved)
 
 
 def _log_new(app: Probanda, decisions: Sequence[Decision], moved: Moved) -> list[Decision]:
     with app.reading() as snapshot:
         logged = logged_ids(*snapshot, [each.id for each in decisions])
+    gone = app.pipeline.forgotten()
+    logged |= {each.id for each in decisions if gone.covers_decision(each)}
     new = list({each.id: each for each in decisions if each.id not in logged}.values())
     for start in range(0, len(new), _BATCH):
         app.progress("Importing", start, len(new))

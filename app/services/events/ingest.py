@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ....models.errors import BadInput, Refused
+from ....models.forgetting.names import names_in_json
 from ....models.text.wording import counted
 from ....projections.db import bookmarks
 from ....projections.queries import facts, history
@@ -77,6 +78,11 @@ def ingest_files(
             app.progress("Logging events", number * _BATCH + len(batch), source.count)
     # Only now, so that a crash before this point reads the files again and loses nothing.
     marks = {path: mark.model_dump_json() for path, mark in source.bookmarks.items() if path not in pipes}
+    if forgotten := publication.forgotten_names({mark.agent or "" for mark in source.bookmarks.values()}):
+        names = names_in_json(
+            forgotten
+        )  # A bookmark would bring them back, so such a file is read each time.
+        marks = {path: body for path, body in marks.items() if not names.are_in(f"{path} {body}")}
     with app.pipeline.database.write() as connection:
         bookmarks.save(connection, host, marks)
     for name, pipe in pipes.items():
@@ -85,6 +91,10 @@ def ingest_files(
     receipt.duplicates += source.duplicates
     notes = _untimed_notes({file.path: file.untimed for file in source.files})
     notes += _not_understood_notes(source.files)
+    if publication.withheld:
+        notes.append(
+            f"{counted(publication.withheld, 'event was', 'events were')} forgotten earlier, and left out."
+        )
     return moved.added_to(
         {**receipt.json(), "files": [asdict(file) for file in source.files], "notes": notes}
     )

@@ -8,6 +8,7 @@ from typing import Any
 from ....models.engine.admission import clash, signature_of
 from ....models.engine.packed import Packed, pack
 from ....models.events import Event, Unreadable
+from ....models.forgetting.selection import NO_SESSION
 from ....projections.db import checkpoints
 from ....projections.queries import facts, history
 from ....streams.log.base import Place
@@ -40,12 +41,23 @@ class Publication:
         self._receipt = Receipt()
         self._clashes: list[tuple[str, str]] = []
         self._spans: dict[int, list[range]] = {}
+        self.withheld = 0
+        """How many were forgotten earlier. The receipt has them among the duplicates."""
+        self._their_names: set[str] = set()
+        self._other_agents: set[str] = set()
+
+    def forgotten_names(self, agents: Iterable[str]) -> set[str]:
+        """Those of the withheld events, and these agents if they were forgotten. Not one that goes on."""
+        gone = self._app.pipeline.forgotten()
+        return {*self._their_names, *filter(gone.covers_agent, agents)} - self._other_agents - {NO_SESSION}
 
     def send(self, events: Sequence[Event]) -> None:
         self.send_packed([pack(event) for event in events])
 
     def send_packed(self, events: Sequence[Packed]) -> None:
         """Returns once they are durable. Those already stored are left out, to keep the log small."""
+        self._offered += len(events)
+        events = self._without_the_forgotten(events)
         with self._app.reading(partial=True) as snapshot:
             points = checkpoints.read_all(*snapshot)
             is_first = not any(
@@ -63,7 +75,19 @@ class Publication:
             elif event.type == "unreadable" and isinstance(bad := event.unpacked(), Unreadable):
                 self._receipt.problems.append((bad.place, bad.reason))
         self._note(self._app.pipeline.publish_packed(new))
-        self._offered += len(events)
+
+    def _without_the_forgotten(self, events: Sequence[Packed]) -> Sequence[Packed]:
+        if not (gone := self._app.pipeline.forgotten()):
+            return events
+        kept: list[Packed] = []
+        for event in events:
+            if gone.covers_packed(event):
+                self.withheld += 1
+                self._their_names |= {event.agent, event.session, *gone.names_in(event.unpacked())}
+            else:
+                kept.append(event)
+                self._other_agents.add(event.agent)
+        return kept
 
     def _note(self, places: Iterable[Place]) -> None:
         for part, offset in places:

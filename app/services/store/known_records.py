@@ -5,6 +5,7 @@ It asks the log and not the projections, which may be behind, or may remember wh
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ....models.engine.admission import Record
 from ....models.text.digests import fingerprint
@@ -49,6 +50,14 @@ class KnownRecords:
                 )
                 done += batch.stop - batch.start
                 progress("Comparing with the log", done, total)
+
+    def add_all(self, log: Log, progress: Progress) -> None:
+        records = log.records(lambda done, total: progress("Comparing with the log", done, total))
+        while batch := [record for _, record in islice(records, 5000)]:
+            self._add(batch)
+
+    def holds(self, record: Record) -> bool:
+        return self._any and self._has(Entry("", as_exported(record.value), record.appended_at))
 
     def _add(self, records: Iterable[Record]) -> None:
         rows = [(_digest(each.appended_at, as_exported(each.value)),) for each in records]

@@ -15,6 +15,7 @@ from ....projections.queries.standings import fitting
 from ....streams.builder import Position
 from ....streams.log.base import LogDamaged
 from ...wiring import REBUILDING, REPLAY_DUE, Probanda, Snapshot
+from ..forgetting import forget
 from ..hypotheses.descriptions import time_or_null
 from ..hypotheses.lookup import standings_of
 
@@ -53,6 +54,7 @@ def status(app: Probanda) -> Json:
             "Spans have waited for their parents for over two hours. "
             "Only a running server ends the wait: probanda serve"
         )
+    problems += forget.problems(app)
     if rebuilding:
         problems.append(REBUILDING)
     if position.generation.replay_is_due:
@@ -68,6 +70,7 @@ def status(app: Probanda) -> Json:
         "waitingSpans": {"traces": spans.traces, "bytes": spans.size, "since": time_or_null(spans.since)},
         "rebuilding": rebuilding,
         "replayDue": position.generation.replay_is_due,
+        "forgottenRemainsIn": app.pipeline.forgotten().remains_in,
         "wrongClocks": clocks,
         "catchingUp": [each.hypothesis.id for each in found if each.totals.catching_up],
         "problems": [*problems, *filter(None, [roles_warning(app, position)])],

@@ -1,12 +1,16 @@
 """Moves a whole log between stores: the backup, the way from a laptop to a fleet, and the purge."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import groupby, islice
 from pathlib import Path
 
+from ....models.decisions import DataForgotten
+from ....models.engine.admission import Record
 from ....models.engine.purge import Purge
 from ....models.errors import BadInput, ProbandaError, Refused
+from ....models.forgetting.forgotten import forgetting_in
 from ....projections.db.schema import migrate
 from ....sources.files.content import Content
 from ....sources.files.layouts import split_lines
@@ -15,6 +19,7 @@ from ....streams.log.archive import MAX_LINE_BYTES, read_archive, write_archive
 from ....streams.log.base import Entry, LogLost
 from ....workspace.atomic import explained, real_path, replacing
 from ...wiring import Probanda
+from ..forgetting.forget import log_done
 from ..hypotheses.descriptions import Json
 from .known_records import Extent, KnownRecords
 
@@ -39,6 +44,7 @@ def export_log(app: Probanda, path: Path, purge: Purge) -> Json:
         "records": count,
         "dropped": purge.dropped,
         "redacted": purge.redacted,
+        "insideWords": purge.inside_words,
     }
 
 
@@ -60,17 +66,44 @@ def load_log(app: Probanda, path: Path) -> Json:
     extents, duplicates = {name: Extent() for name in logs}, 0
     for name, entry in _entries(app, path, "Checking the export"):
         extents[name].add(entry)
+    was_empty, left_out = not any(backend.events.ends().values()), Counter[str]()
     with closing(KnownRecords()) as known:
         for name, log in logs.items():
             known.find(log, extents[name], app.progress)
         for name, entries in groupby(_entries(app, path, "Loading"), key=lambda each: each[0]):
             while batch := [entry for _, entry in islice(entries, _BATCH)]:
-                duplicates += len(batch) - len(logs[name].append(known.unknown(batch)))
+                new = known.unknown(batch)
+                duplicates += len(batch) - len(new)
+                with logs[name].appending():
+                    logs[name].append(_admitted(app, name, new, was_empty, left_out))
     roles = backend.logged_roles()
     if roles != app.pipeline.builder.position().generation.roles.settings:
         replay.rebuild(backend, roles, app.progress, summary_at=app.now())
     app.pipeline.settle(progress=app.progress)
-    return {**{name: extent.count for name, extent in extents.items()}, "duplicates": duplicates}
+    if was_empty and app.pipeline.forgotten().remains_in:  # An export holds nothing that it says to forget.
+        log_done(app, "log")
+    return {
+        **{name: extent.count for name, extent in extents.items()},
+        "duplicates": duplicates,
+        "forgotten": left_out["forgotten"],
+        "forgetsSkipped": left_out["forgets"],
+    }
+
+
+def _admitted(
+    app: Probanda, log: str, entries: Sequence[Entry], was_empty: bool, left_out: Counter[str]
+) -> list[Entry]:
+    """Less what this store has forgotten. What another store forgot must not erase this one's events."""
+    gone, admitted = app.pipeline.forgotten(), list[Entry]()
+    for entry in entries:
+        record = Record(0, entry.appended_at or 0, entry.value)
+        if gone.covers_record(log, record):
+            left_out["forgotten"] += 1
+        elif log == "decisions" and not was_empty and (forgetting := forgetting_in(record)):
+            left_out["forgets"] += isinstance(forgetting, DataForgotten) and forgetting.selection is not None
+        else:
+            admitted.append(entry)
+    return admitted
 
 
 def _entries(app: Probanda, path: Path, doing: str) -> Iterator[tuple[str, Entry]]:

@@ -1,0 +1,1 @@
+"""Erasing data from the results, the log and the disk."""

@@ -1,0 +1,33 @@
+"""Finds any of many names in a text. `cust-1` is in `/srv/cust-1/log`, but not in `cust-10` or `cust-1-b`."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+_WORD = re.compile(r"[A-Za-z0-9]+")
+
+
+class Names:
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_word = defaultdict[str, list[str]](list)
+        for name in filter(None, names):  # Only a text that has a name's longest word is searched for it.
+            self._by_word[max(_WORD.findall(name), key=len, default="")].append(name)
+
+    def are_in(self, text: str) -> bool:
+        words = self._by_word.keys() & {"", *_WORD.findall(text)} if self._by_word else ()
+        return any(
+            name in text and re.search(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![-_]?[A-Za-z0-9])", text)
+            for word in words
+            for name in self._by_word[word]
+        )
+
+
+def names_in_json(names: Iterable[str]) -> Names:
+    """Also as JSON spells them, and JSON inside JSON, which is how a bookmark holds its reader's memory."""
+    spellings = set(names)
+    for _ in range(2):
+        spellings |= {
+            json.dumps(each, ensure_ascii=plain)[1:-1] for each in spellings for plain in (True, False)
+        }
+    return Names(spellings)
