@@ -1,11 +1,6 @@
-"""A real Chromium, and a small history with something for every page and every view."""
+"""A small history with something for every page and every view, and a reader of pages."""
 
-import os
-import shutil
-from contextlib import contextmanager
 from html.parser import HTMLParser
-
-import pytest
 
 from probanda.app.services.hypotheses import lifecycle
 from probanda.app.services.notices import reflection
@@ -78,18 +73,3 @@ class Markup(HTMLParser):
             for tag, own in self.elements
             if tag == "a" and own["href"].startswith(start) and attributes.items() <= own.items()
         ]
-
-
-@contextmanager
-def chromium():
-    names = os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"
-    if (program := next(filter(None, map(shutil.which, filter(None, names))), None)) is None:
-        pytest.skip("no Chromium: install it, or set CHROMIUM to its path")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
-        try:
-            yield browser
-        finally:
-            browser.close()

@@ -1,43 +1,11 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import PATH, STATEMENT, TOOL, chromium, fill, marked_up_history
+from support.browsing import PATH, STATEMENT, TOOL, fill, marked_up_history
 from support.probing import START, call
 from support.serving import serving
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a console error, and on a request to anywhere but loopback."""
-    page, problems = browser.new_page(), []
-    page.set_default_timeout(60_000)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on(
-        "request",
-        lambda request: (
-            re.match(r"http://127\.0\.0\.1:|file:|data:", request.url) or problems.append(request.url)
-        ),
-    )
-    page.problems = problems
-    yield page
-    page.close()
-
-
-def assert_clean(page):
-    assert page.evaluate("window.injected") is None
-    assert page.problems == []
 
 
 def a_finding(store):
@@ -66,7 +34,6 @@ def test_an_analyst_follows_a_finding_to_its_session_and_confirms_it(page, store
         expect(page.get_by_role("heading", name="Burst of")).to_have_text(
             ["Burst of 2 calls", "Burst of 8 calls"]
         )
-        assert_clean(page)
 
         page.locator("#here").get_by_role("link", name=STATEMENT).click()
         expect(page.locator(".polarity")).to_be_hidden()
@@ -80,7 +47,6 @@ def test_an_analyst_follows_a_finding_to_its_session_and_confirms_it(page, store
 
         expect(page.locator("#claim .status")).to_have_text("confirmed")
         expect(page.locator("#rules")).to_contain_text("probanda rules sync")
-        assert_clean(page)
     assert store("show", name)["status"] == "confirmed"
     assert not (store.folder / "AGENTS.md").exists()
     store("rules", "sync")
@@ -97,14 +63,13 @@ def test_a_page_follows_new_events_and_keeps_what_is_being_typed(page, embedded)
         expect(page.locator(".piece")).to_have_count(7)
         expect(page.get_by_label("Note on why")).to_have_value("half a thought")
         expect(page.locator("#over-time canvas")).to_have_count(1)
-        assert_clean(page)
 
 
 def test_one_signs_in_previews_and_adds_and_moves_by_keys(page, embedded):
     a_finding(embedded)
     with serving(embedded, require_tokens=True) as server:
+        page.statuses.add(401)
         assert page.goto(f"{server.url}/new").status == 401
-        page.problems.clear()
         page.get_by_label("Token").fill(server.token())
         page.keyboard.press("Enter")
         page.get_by_label("Statement", exact=True).fill("I read twice")
@@ -123,7 +88,6 @@ def test_one_signs_in_previews_and_adds_and_moves_by_keys(page, embedded):
         for key in ("j", "j", "k", "j", "Enter"):
             page.keyboard.press(key)
         expect(page.locator("h1")).to_have_text("I read twice")
-        assert_clean(page)
 
 
 def test_every_page_fits_a_narrow_dark_screen_and_the_report_stands_alone(page, embedded):
@@ -144,4 +108,3 @@ def test_every_page_fits_a_narrow_dark_screen_and_the_report_stands_alone(page, 
     expect(page.get_by_role("heading", name=STATEMENT)).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", "rgb(16, 19, 24)")
     assert "/repo/" not in report.read_text()
-    assert_clean(page)
