@@ -37,7 +37,7 @@ MAX_REMEMBERED_CHARS = 500  # A longer line is parsed each time, as its tree cou
 MAX_SUBCOMMANDS = 3
 MAX_ROLE_NAMES = 1000  # Per role, in the configuration.
 
-# Declared probes. docs/declared-probes.md lists these.
+# Declared probes. docs/probes.md lists these.
 MAX_LIVE_SESSIONS = 32  # In one request for an agent's notices.
 MAX_HYPOTHESIS_ID_CHARS = 64
 MAX_PATTERN_CHARS = 200
@@ -59,7 +59,7 @@ MAX_RULES_FILE_BYTES = 4 * 1024 * 1024  # Read at all. The budget for adding to 
 
 MAX_SWEEP_VALUES = 50
 
-# Auditing instruction files. docs/audit.md lists these.
+# Auditing instruction files. docs/rules.md lists these.
 MAX_INSTRUCTION_BYTES = 512 * 1024
 MAX_INSTRUCTION_FILES = 1000
 MAX_INSTRUCTION_VERSIONS = 500  # Commits read to date the rules.
@@ -87,7 +87,7 @@ MAX_PUBLISHERS = 32  # Batches that one server works on at once.
 MAX_BATCH_HYPOTHESES = 1000
 MAX_LISTED_COLLISIONS = 10_000
 
-# OpenTelemetry. docs/opentelemetry.md lists these.
+# OpenTelemetry. docs/events.md lists these.
 MAX_OTLP_ITEMS = 100_000  # Spans or log records in one request, and spans remembered for one file.
 MAX_OTLP_PARTS = 2_000_000  # Nested messages in one request. Each costs far more memory than its bytes.
 MAX_SPAN_ANCESTORS = 100
@@ -95,7 +95,7 @@ MAX_KEPT_SPANS = 1000  # From one visit to a file until the next, beside those a
 MAX_WAITING_SPAN_BYTES = 128 * 1024 * 1024  # In the database.
 MAX_WAITING_TRACE_BYTES = 8 * 1024 * 1024
 
-# Moving from the DSH plugins. docs/moving-from-dsh-plugins.md lists these.
+# Moving from the DSH plugins. docs/ingest.md lists these.
 MAX_IMPORTED_NOTE_CHARS = 50_000
 MAX_IMPORTED_DETAIL_BYTES = 16 * 1024  # Of one piece of evidence. Past it, only a summary is kept.
 
@@ -112,7 +112,7 @@ MAX_DISCOVERY_CALLS = 100_000  # The newest ones in scope are read.
 MAX_COSTED_VIOLATIONS = 2000
 HUGE_RESULT_CHARS = 20_000
 
-# Trials. docs/trials.md lists these.
+# Trials. docs/analysis.md lists these.
 MAX_RUNNING_TRIALS = 10  # For one agent.
 MAX_TRIAL_RULES_CHARS = 3000  # Of those together. With a step's notices, a harness still shows them whole.
 MAX_TRIAL_SESSIONS = 10_000

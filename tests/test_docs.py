@@ -101,17 +101,25 @@ def checkout(tmp_path, monkeypatch):
     return folder
 
 
-def test_the_readme_leads_from_a_transcript_to_a_rule_and_leaves_the_users_store_alone(checkout):
-    script = f"sh {ROOT}/scripts/run.sh\n{blocks(README, 'sh')[1]}"
+def shell(script, path=os.defpath):
     ran = subprocess.run(
-        ["bash", "-ec", script], env={**os.environ, "PATH": os.defpath}, capture_output=True, text=True
+        ["bash", "-ec", script], env={**os.environ, "PATH": path}, capture_output=True, text=True
     )
     assert ran.returncode == 0, ran.stderr
+    return " ".join(ran.stdout.split())
+
+
+def test_make_run_prints_the_readmes_sample_and_leaves_the_users_store_alone(checkout):
     (sample,) = blocks(README, "text")
-    assert " ".join(sample.split()) in " ".join(ran.stdout.split())
-    assert "- Use `python3 -m`, not `python -m`." in (checkout / "AGENTS.md").read_text()
-    assert "Not enough yet: no session" in ran.stdout
+    assert " ".join(sample.split()) in shell(f"sh {ROOT}/scripts/run.sh")
     assert list(Path.home().iterdir()) == []
+
+
+def test_the_readme_leads_from_a_users_transcripts_to_a_rule(checkout):
+    shutil.copytree(checkout / "examples/transcripts", Path.home() / ".claude/projects")
+    (steps,) = [block for block in blocks(README, "sh") if "probanda adopt" in block]
+    assert "Not enough yet: no session" in shell(steps, f"{checkout}/.venv/bin{os.pathsep}{os.defpath}")
+    assert "- Use `python3 -m`, not `python -m`." in (checkout / "AGENTS.md").read_text()
 
 
 def write_logs(files):
@@ -138,15 +146,18 @@ def prepare(page, terminal):
             }
             write_logs({f"{home}/log.jsonl": SAMPLES[harness] for home, harness in homes.items()})
             write_logs({"events.jsonl": SAMPLES["native"]})
-        case "moving-from-dsh-plugins":
             beat = {"at": plugin_files.at(0), "summary": "自我安排"}
-            write_logs(
-                {"~/.dsh/sessions/log.jsonl": SAMPLES["dsh"], "~/.dsh/life-core/life-log.jsonl": [beat]}
-            )
+            write_logs({"~/.dsh/life-core/life-log.jsonl": [beat]})
             plugin_files.self_test(Path.home() / ".dsh", plugin_files.hypothesis("h-old-1"))
             Path("AGENTS.md").write_text("# Notes\n")
             return "h-old-1"
-        case "opentelemetry":
+        case "privacy":
+            call = {"type": "tool_call", "id": "c1", "agent": "builder-3", "tool": "read", "ok": True}
+            write_logs(
+                {"calls.jsonl": [{**call, "at": "2026-02-02T09:00:00Z", "labels": {"customer": "cust-1"}}]}
+            )
+            terminal.type("probanda ingest calls.jsonl")
+        case "events":
             write_logs({"traces.json": SAMPLES["otel"]})
     return "ID"
 
@@ -176,7 +187,7 @@ def test_the_clients_example_records_calls_that_the_pandas_example_reads(embedde
     monkeypatch.chdir(ROOT)
     with serving(embedded) as server:
         monkeypatch.setenv("PROBANDA_URL", server.url)
-        assert run_python("client.md")["probanda"].close()
+        assert run_python("events.md")["probanda"].close()
         server.app.pipeline.settle()
     with closing(sqlite3.connect(embedded.home / "store.sqlite")) as connection:
         calls = run_python("sql.md", connection=connection)["calls"]

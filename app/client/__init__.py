@@ -1,4 +1,4 @@
-"""The Python client. It is light to import, and never raises into the agent. See docs/client.md."""
+"""The Python client. It is light to import, and never raises into the agent. See docs/events.md."""
 
 from .calls import Call
 from .clients import AsyncClient, Client

@@ -1,6 +1,6 @@
 """The effect of a treatment that a fair coin gives to each session, by betting on the coin.
 
-docs/trials.md explains the method.
+docs/statistics.md explains the method.
 """
 
 from bisect import bisect_left

@@ -128,7 +128,7 @@ def events_of(reader, records):
 
 
 def test_the_reader_in_the_manual_reads_its_example(read, monkeypatch):
-    page = (ROOT / "docs" / "readers.md").read_text("utf-8")
+    page = (ROOT / "docs" / "contributing.md").read_text("utf-8")
     blocks, defined = dict(re.findall(r"```(json|python)\n(.*?)```", page, re.DOTALL)), {}
     exec(blocks["python"], defined)
     monkeypatch.setitem(READERS, "acme", defined["AcmeReader"])

@@ -5,7 +5,7 @@ from probanda.models.probes.registry import build_probe
 from support.places import ROOT
 from support.probing import call, run_probe
 
-PAGE = (ROOT / "docs/declared-probes.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/probes.md").read_text(encoding="utf-8")
 
 
 def first_block(language):

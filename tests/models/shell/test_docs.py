@@ -6,7 +6,7 @@ from probanda.models.shell import classify_command, condense
 from support.places import ROOT
 
 DOCS = ROOT / "docs"
-ROLES = (DOCS / "roles.md").read_text(encoding="utf-8")
+ROLES = (DOCS / "probes.md").read_text(encoding="utf-8").partition("## Tool roles")[2]
 PRIVACY = (DOCS / "privacy.md").read_text(encoding="utf-8")
 
 
