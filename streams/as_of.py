@@ -3,7 +3,9 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 
+from ..models.engine.admission import Record
 from ..models.errors import Refused
+from ..models.forgetting.forgotten import forgetting_in
 from ..projections.db.sqlite import ScratchDatabase
 from .builder import Backend, Progress
 from .log.base import Batch, Bounds, Entry, Log, Place
@@ -32,8 +34,17 @@ class _LogUntil(Log):
 
     def read(self, part: int, start: int, stop: int) -> Iterator[Batch]:
         for batch in self._log.read(part, start, stop):
-            records = [record for record in batch.records if record.appended_at <= self._until]
-            yield Batch(part, batch.start, batch.stop, records)
+            yield Batch(part, batch.start, batch.stop, list(filter(self._holds, batch.records)))
+
+    def _holds(self, record: Record) -> bool:
+        return record.appended_at <= self._until
+
+
+class _DecisionsUntil(_LogUntil):
+    """What was forgotten since is forgotten in the past too, though its bytes may still be in the log."""
+
+    def _holds(self, record: Record) -> bool:
+        return super()._holds(record) or forgetting_in(record) is not None
 
 
 @contextmanager
@@ -41,7 +52,7 @@ def pipeline_as_of(live: Pipeline, until: int, progress: Progress) -> Generator[
     """For reading, in this thread. It writes nothing to the store, and its clock stands at `until`."""
     live.builder.refuse_lost_logs()
     live.builder.check_partitions()
-    events, decisions = (_LogUntil(log, until) for log in (live.backend.events, live.backend.decisions))
+    events, decisions = _LogUntil(live.backend.events, until), _DecisionsUntil(live.backend.decisions, until)
     with closing(ScratchDatabase()) as database:
         past = Pipeline(Backend(database, events, decisions, database.close), lambda: until)
         past.prepare(None)

@@ -105,6 +105,9 @@ class ScratchDatabase(Database):
     def exclusive(self, purpose: str, *, wait: bool = True) -> AbstractContextManager[bool]:
         return nullcontext(True)
 
+    def compact(self) -> None:
+        """Nothing of it outlasts its use."""
+
     def _explain(self, error: BaseException) -> ProbandaError | None:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
