@@ -23,6 +23,7 @@ edit_rows = projection(
 )
 Index("edit_rows_by_time", *edit_rows.c["at", "generation"])
 parent_rows = projection("parent_rows", "agent session", *texts("agent session parent"))
+Index("parent_rows_by_parent", *parent_rows.c["parent", "agent", "generation"])
 
 _MAX_DEPTH = 32
 _OF_EACH_SIDE = ("agent", "session", "event", "tool", "at", "depth")

@@ -1,9 +1,12 @@
-"""Every failed call, with its cause."""
+"""Every failed call, with its cause, and each day's count of each cause."""
 
-from sqlalchemy import Connection
+from collections import Counter
+
+from sqlalchemy import Connection, Index
 
 from ..models.discovery.causes import cause_of
 from ..models.events import ToolCall
+from ..models.text.times import DAY
 from .changes import Changes
 from .db import bulk
 from .db.columns import numbers, texts
@@ -12,6 +15,10 @@ from .tables import projection
 
 failure_rows = projection(
     "failure_rows", "agent event", *texts("agent event session tool cause error?"), *numbers("at")
+)
+Index("failure_rows_by_cause", *failure_rows.c["cause", "generation", "at"])
+cause_days = projection(
+    "cause_days", "day tool cause agent", *numbers("day"), *texts("tool cause agent"), *numbers("failures")
 )
 
 VIEWS = {
@@ -52,3 +59,5 @@ def write(connection: Connection, generation: int, changes: Changes) -> None:
         if seen.ok is False and isinstance(call := seen.event, ToolCall)
     ]
     bulk.insert(connection, failure_rows, rows)
+    days = Counter((at - at % DAY, tool, cause, agent) for _, agent, _, _, tool, cause, _, at in rows)
+    bulk.upsert(connection, cause_days, [(generation, *key, count) for key, count in days.items()], "add")

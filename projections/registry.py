@@ -16,6 +16,7 @@ from . import (
     rates,
     record_views,
     replays,
+    session_totals,
     sessions,
     tool_rates,
     trials,
@@ -40,6 +41,7 @@ class Projection(NamedTuple):
 
 PROJECTIONS = (
     Projection(decisions.VIEWS),
+    Projection({}, session_totals.write),  # Before the writers of evidence and usage.
     Projection(evidence.VIEWS, evidence.write),
     Projection(rates.VIEWS, rates.write),
     Projection(sessions.VIEWS, sessions.write),

@@ -24,8 +24,6 @@ session_rows = projection(
 )
 # `postgresql_where` would load that dialect for every command, so the condition is applied on creation.
 Index("session_rows_open", session_rows.c.part, session_rows.c.generation, info={"where": "ended = 0"})
-Index("session_rows_by_start", *session_rows.c["first_at", "generation"])
-Index("session_rows_by_agent_and_start", *session_rows.c["agent", "first_at", "generation"])
 # Where a session's events lie in the log: a row for each stretch costs less than an index of every event.
 stretch_rows = projection(
     "stretch_rows",

@@ -13,6 +13,10 @@ from .results import Results
 Ending = Literal["adopted", "dropped"]
 
 
+class TrialRevision(Revision):
+    """A trial's own copy of its hypothesis's terms."""
+
+
 class TrialsConfig(Parameters):
     agents_may_start: bool = False
 
@@ -44,7 +48,7 @@ class Trial(Frozen):
     def revision(self) -> Revision:
         """What the engine runs for it, as it does for a hypothesis."""
         until = self.stop.at if self.stop else None
-        return Revision(
+        return TrialRevision(
             hypothesis=self.id, number=1, terms=self.terms, created_at=self.started_at, until=until
         )
 

@@ -20,6 +20,7 @@ _MERGES = {
     "replace": "{new}",
     "sum": "{old} + {new}",
     "first": "coalesce({old}, {new})",
+    "last": "coalesce({new}, {old})",
     "greatest": "CASE WHEN {new} > {old} THEN {new} ELSE {old} END",
 }
 
