@@ -25,6 +25,11 @@ def as_list(value: object) -> list[Any]:
     return cast(list[Any], value) if isinstance(value, list) else []
 
 
+def first_of(fields: Record, names: str) -> Any:
+    """The first of these fields that is set. Spaces separate the names."""
+    return next((fields[name] for name in names.split() if fields.get(name) is not None), None)
+
+
 def whole_number(value: object) -> int | None:
     return value if type(value) is int and abs(value) < 2**53 else None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..text.json_object import Json
+from ..text.wording import either
 from .commands import Command
 
 
@@ -14,8 +15,7 @@ class Check:
 
 
 def listed(codes: Iterable[str]) -> str:
-    *most, last = (f"`{code}`" for code in codes)
-    return f"{', '.join(most)} or {last}" if most else last
+    return either(f"`{code}`" for code in codes)
 
 
 def texts(commands: Iterable[Command]) -> str:

@@ -139,10 +139,6 @@ def verdict_of(reported: Mapping[str, str]) -> bool | None:
     return True if results == {"passed"} else None
 
 
-def output_verdict(output: str) -> bool | None:
-    return verdict_of(reported_in(output))
-
-
 def _summaries(output: str) -> "list[re.Match[str]]":
     lowered = output.lower()
     if not any(stem in lowered for stem in _STEMS):

@@ -16,6 +16,7 @@ from ..shell import Part, classify_command, condense, parse
 from ..shell.parts import simple_commands
 from ..shell.scanner import scan
 from ..shell.wrappers import program_index
+from ..text.wording import shortened
 from .checks import Check, check_outcome, checks_among, run_by
 from .edits import part_edits, tool_edits
 from .runners import NO_RUN, Run
@@ -66,7 +67,7 @@ class Step:
         if self.kind != "call":
             return f"the claim about {self.claim}" if self.claim else f"the {self.message}'s message"
         text = self.command or " ".join([self.tool, *self.paths[:1]])
-        return text if len(text) <= _MAX_LABEL_CHARS else f"{text[: _MAX_LABEL_CHARS - 1]}…"
+        return shortened(text, _MAX_LABEL_CHARS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,13 @@ import re
 from ntpath import basename  # It splits at either kind of slash.
 
 from ..decisions import NoticeRaised
+from ..limits import MAX_PROSE_CHARS
 from ..probes.followed_by import FollowedBy
 from ..probes.matchers import Matcher
 from ..probes.only_after import OnlyAfter
 from ..probes.single_calls import Never, Share
 from ..text.digests import fingerprint
+from ..text.wording import quoted
 from .hypothesis import Hypothesis
 from .wording import probe_of
 
@@ -52,8 +54,7 @@ def broken_notice(hypothesis: Hypothesis, agent: str, session: str, happened: st
 
 
 def _quoted(text: str) -> str:
-    """Escaped, so that recorded text cannot close its quotation and go on in Probanda's voice."""
-    return json.dumps(" ".join(text.split()), ensure_ascii=False)
+    return quoted(text, MAX_PROSE_CHARS)
 
 
 def keywords_of(hypothesis: Hypothesis) -> list[list[str]]:

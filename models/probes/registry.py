@@ -50,12 +50,6 @@ def build_probe(kind: str, parameters: Mapping[str, Any]) -> Probe[Any]:
         raise BadInput(f"{kind}: {describe(error)} (its parameters are {names})") from None
 
 
-def check_in_words(probe: Mapping[str, Any]) -> str | None:
-    """For a probe's table, with its `kind`: "never `git push --force`". None for the built-in kinds."""
-    parameters = {name: value for name, value in probe.items() if name not in ("kind", "polarity")}
-    return build_probe(probe["kind"], parameters).in_words()
-
-
 def parameters_of(probe: Probe[Any]) -> dict[str, Any]:
     """Defaults included, so that a later change of default cannot alter a stored hypothesis."""
     return probe.model_dump(mode="json", by_alias=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..text.wording import either
 from .matchers import Conditions, Matcher
 
 _MAX_ALTERNATIVES = 3
@@ -136,4 +137,4 @@ def _either(phrases: Iterable[str]) -> str:
     *others, last = dict.fromkeys(phrases)
     if len(others) > _MAX_ALTERNATIVES:
         others, last = others[:_MAX_ALTERNATIVES], f"{len(others) + 1 - _MAX_ALTERNATIVES} others"
-    return f"{', '.join(others)} or {last}" if others else last
+    return either([*others, last])

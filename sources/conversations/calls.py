@@ -11,7 +11,17 @@ from ...models.roles.classify import Roles
 from ..claiming import key_in
 from ..claude_code.calls import outcome_of
 from ..codex.tools import args_of as patch_args_of
-from ..fields import as_folder, as_list, as_record, as_text, blocks_in, digest, whole_number, with_json
+from ..fields import (
+    as_folder,
+    as_list,
+    as_record,
+    as_text,
+    blocks_in,
+    digest,
+    first_of,
+    whole_number,
+    with_json,
+)
 from ..outcomes import Result, exited, returned
 from ..reader import Record
 
@@ -34,7 +44,7 @@ def call_of(tool: object, arguments: object, common: dict[str, Any]) -> ToolCall
     own["key"] = key_in(name, given)
     own["comments_only"] = _changes_only_comments(own["args"], fields) or None
     if is_shell(name, common):
-        own["cwd"] = as_folder(as_text(_first(fields, "workdir dir_path directory")), common.get("cwd"))
+        own["cwd"] = as_folder(as_text(first_of(fields, "workdir dir_path directory")), common.get("cwd"))
     return ToolCall.model_validate(common | own)
 
 
@@ -42,19 +52,15 @@ def is_shell(tool: str, common: dict[str, Any]) -> bool:
     return _ROLES.is_shell(tool, common["labels"]["harness"])
 
 
-def _first(fields: Record, names: str) -> Any:
-    return next((fields[name] for name in names.split() if fields.get(name) is not None), None)
-
-
 def _args_of(tool: str, given: object) -> dict[str, Any]:
     fields = as_record(given)
     if tool == "apply_patch":
         return patch_args_of(tool, fields.get("patchText") or given)
-    command = _first(fields, "command cmd keystrokes")
+    command = first_of(fields, "command cmd keystrokes")
     args = {
         "command": as_text(command).strip() or shlex.join(map(as_text, as_list(command))) or None,
-        "path": None if tool == "run_shell_command" else _first(fields, "path dir_path"),
-        "file_path": _first(fields, "file_path filePath absolute_path"),
+        "path": None if tool == "run_shell_command" else first_of(fields, "path dir_path"),
+        "file_path": first_of(fields, "file_path filePath absolute_path"),
     }
     lines = [*as_list(fields.get("view_range")), fields.get("start_line"), fields.get("end_line")]
     first, last = whole_number(lines[0]), whole_number(lines[1])
@@ -67,8 +73,11 @@ def _args_of(tool: str, given: object) -> dict[str, Any]:
 
 
 def _changes_only_comments(args: Record, fields: Record) -> bool:
-    path = _first(args, "file_path path")
-    old, new = _first(fields, "old_string oldString old_str"), _first(fields, "new_string newString new_str")
+    path = first_of(args, "file_path path")
+    old, new = (
+        first_of(fields, "old_string oldString old_str"),
+        first_of(fields, "new_string newString new_str"),
+    )
     return edit_changes_only_comments({"file_path": path, "old_string": old, "new_string": new})
 
 

@@ -10,6 +10,7 @@ from ...models.experiments.records import Direction
 from ...models.limits import MAX_LINE_NESTING
 from ...models.text.json import all_storable, parse_values
 from ...models.text.times import parse_time
+from ..fields import first_of
 from .draft import Draft, DraftRun, draft_run
 
 Fields = dict[str, Any]
@@ -65,12 +66,8 @@ def _objects(text: str, problems: list[str]) -> Iterator[tuple[int, Fields]]:
             yield from ((line, all_storable(value)) for value in values)
 
 
-def _first(fields: Fields, names: str) -> Any:
-    return next((fields[name] for name in names.split() if fields.get(name) is not None), None)
-
-
 def _words(fields: Fields, names: str) -> str:
-    return "" if (value := _first(fields, names)) is None else str(value).strip()
+    return "" if (value := first_of(fields, names)) is None else str(value).strip()
 
 
 def _draft(line: int, fields: Fields) -> Draft:
@@ -89,14 +86,14 @@ def _run(fields: Fields) -> DraftRun:
         if not isinstance(fields.get("kept"), bool):
             raise BadInput("it has neither `status` nor `kept`")
         status = "keep" if fields["kept"] else "discard"
-        if value is None or _first(fields, "exitCode exit_code"):
+        if value is None or first_of(fields, "exitCode exit_code"):
             status = "crash"
-        if _first(fields, "timedOut timed_out"):
+        if first_of(fields, "timedOut timed_out"):
             status = "timeout"
     others = cast(Fields, fields["metrics"]) if isinstance(fields.get("metrics"), dict) else {}
     metrics = {name: number(str(each)) for name, each in others.items()}
     run = draft_run(status, value, _words(fields, "description idea"), metrics)
-    return run._replace(at=_time(_first(fields, "timestamp ts")), command=_words(fields, "command") or None)
+    return run._replace(at=_time(first_of(fields, "timestamp ts")), command=_words(fields, "command") or None)
 
 
 def _time(value: object) -> int | None:

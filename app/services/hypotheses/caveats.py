@@ -11,7 +11,7 @@ from ....models.hypotheses.wording import change_in_words, rate_words_of
 from ....models.probes.only_after import OnlyAfter
 from ....models.probes.registry import KINDS, build_probe
 from ....models.text.times import format_time
-from ....models.text.wording import counted
+from ....models.text.wording import counted, some_of
 from ....projections.queries import facts
 from ....projections.queries.recent_events import is_known
 from ...wiring import Snapshot
@@ -47,9 +47,8 @@ def notes_on(reading: Reading, calls_by_role: Mapping[str, Mapping[str, int]]) -
     if terms.kind == "plan-before-action":
         agents = [agent for agent in calls_by_role if terms.agent in (None, agent)]
         if never := sorted(agent for agent in agents if "planning" not in calls_by_role[agent]):
-            names = ", ".join(never[:3]) + (f" and {len(never) - 3} more" if len(never) > 3 else "")
             notes.append(
-                f"No planning tool was ever seen for {names}. The harness may offer none, "
+                f"No planning tool was ever seen for {some_of(never, 3)}. The harness may offer none, "
                 "so an unplanned burst may say nothing about the agent."
             )
     if isinstance(reading, Standing) and reading.confirmed_against_evidence:

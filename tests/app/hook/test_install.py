@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import tomllib
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from probanda.models.rules.block import Rule
 from probanda.workspace.rules_file import RulesFile
 from support.hooks import PROGRAM
+from support.places import ROOT
 
 RELEASED = "<!-- Added by probanda install, so that confirmed rules reach Claude Code. -->\n@AGENTS.md\n"
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./audit.sh"}]}
@@ -180,3 +182,5 @@ def test_codex_passes_on_the_database_login_and_waits_for_a_long_run(embedded):
     server = tomllib.loads((Path.home() / ".codex/config.toml").read_text())["mcp_servers"]["probanda"]
     assert {"PGPASSWORD", "PGPASSFILE", "PGSSLROOTCERT"} <= set(server["env_vars"])
     assert server["tool_timeout_sec"] > 2 * 600
+    documented = set(re.findall(r"PROBANDA_KAFKA_\w+", (ROOT / "docs/commands.md").read_text()))
+    assert set() < documented <= set(server["env_vars"])

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probanda.models.claims.check_output import output_verdict
+from probanda.models.claims.check_output import reported_in, verdict_of
 from probanda.models.claims.checks import check_outcome, checks_in
 from probanda.models.claims.tables import SUBJECTS
 from probanda.models.shell import condense
@@ -141,7 +141,7 @@ def test_an_outcome_comes_from_the_exit_code_and_else_from_the_output(command, o
     ],
 )
 def test_output_settles_a_result_only_in_a_runners_own_words(output, verdict):
-    assert output_verdict(output) is verdict
+    assert verdict_of(reported_in(output)) is verdict
 
 
 VOCABULARY = "pytest uv run npm make test lint set -e npx && || | ; & ( ) ' \" > x"

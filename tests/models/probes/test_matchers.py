@@ -6,7 +6,7 @@ from probanda.app.client.encoding import batches_of
 from probanda.app.hook.fast.calls import native_call
 from probanda.models.errors import BadInput
 from probanda.models.events import encode_event, event_from, stored_event
-from probanda.models.probes.registry import build_probe, check_in_words
+from probanda.models.probes.registry import build_probe
 from probanda.models.shell import condense
 from support.probing import call, event, run_probe
 
@@ -193,7 +193,8 @@ def test_only_a_reply_that_no_call_follows_ends_a_turn():
     ],
 )
 def test_a_check_in_plain_words(probe, words):
-    assert check_in_words(probe) == words
+    parameters = dict(probe)
+    assert build_probe(parameters.pop("kind"), parameters).in_words() == words
 
 
 def test_what_certainly_ran_bare_commands_hidden_failures_and_large_results():
