@@ -53,7 +53,9 @@ class Probanda:
     def wired(cls, settings: Settings, clock: Clock = wall_clock, progress: Progress = no_progress) -> Self:
         """Not yet prepared: in fleet mode it has connected to nothing."""
         load_probes()
-        return cls(settings, load_config(settings), Pipeline(_backend(settings, clock), clock), progress)
+        return cls(
+            settings, load_config(settings), Pipeline(_backend(settings, clock), clock, progress), progress
+        )
 
     @classmethod
     @contextmanager

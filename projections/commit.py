@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from . import ask_readouts, tables
+from . import ask_readouts, states, tables
 from .changes import Changes
 from .db import bulk, checkpoints
 from .registry import WRITERS
@@ -19,14 +19,13 @@ def commit(connection: Connection, generation: int, steps: Sequence[Changes]) ->
         for changes in steps:
             for write in WRITERS:
                 write(connection, generation, changes)
-            _write_states(connection, generation, changes)
+            _write_cursors(connection, generation, changes)
+        states.write(connection, generation, {k: v for changes in steps for k, v in changes.states.items()})
     asks = [seen for changes in steps for seen, _ in changes.observed.asks]
     ask_readouts.supersede_imported(connection, generation, asks)
 
 
-def _write_states(connection: Connection, generation: int, changes: Changes) -> None:
-    states = [(generation, *key, changes.stamp, body.decode()) for key, body in changes.states.items()]
-    bulk.upsert(connection, tables.states, states, "replace")
+def _write_cursors(connection: Connection, generation: int, changes: Changes) -> None:
     cursors = [
         (generation, changes.part, revision, cursor.position, cursor.until, cursor.goal, cursor.reported)
         for revision, cursor in changes.cursors.items()

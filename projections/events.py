@@ -1,4 +1,4 @@
-"""Every accepted event, the records that were set aside, and each tool's totals."""
+"""The calls, each tool's totals, and the records that were set aside."""
 
 from collections import Counter, defaultdict
 
@@ -12,17 +12,10 @@ from .changes import Changes
 from .db import bulk
 from .db.columns import numbers, texts
 from .db.views import LIVE, View
+from .stored_events import WITH_FIELDS
+from .stored_events import event_rows as event_rows
 from .tables import projection
 
-event_rows = projection(
-    "event_rows",
-    "agent id",
-    *texts("agent id session type tool? role?"),
-    *numbers("part position at previous_at? stretch high_at depth ok?"),
-    *texts("body"),
-    *numbers("appended_at?"),
-)
-Index("event_rows_in_log_order", event_rows.c.part, event_rows.c.generation, event_rows.c.position)
 set_aside_rows = projection(
     "set_aside_rows", "key", *texts("key"), *numbers("part position at"), *texts("agent? place reason")
 )
@@ -47,7 +40,7 @@ VIEWS = {
             FIELD(error) AS error, CAST(FIELD(duration_ms) AS double precision) AS duration_ms,
             FIELD(labels.harness) AS harness, FIELD(labels.model) AS model, FIELD(labels.project) AS project,
             FIELD(labels.team) AS team, FIELD(labels) AS labels, FIELD(key) AS key, FLAG(untimed) AS untimed
-        FROM event_rows WHERE generation = {LIVE} AND type = 'tool_call'""",
+        FROM {WITH_FIELDS} WHERE generation = {LIVE} AND type = 'tool_call'""",
         columns="agent session event at:time depth:int tool role ok:int path command error duration_ms:float "
         "harness model project team labels:json key untimed:int",
         order="at agent event",
@@ -61,31 +54,14 @@ VIEWS = {
     ),
 }
 
-_FLAGS = {None: None, False: 0, True: 1}
-
 
 def write(connection: Connection, generation: int, changes: Changes) -> None:
-    _write_events(connection, generation, changes)
     _write_tool_totals(connection, generation, changes)
     set_aside = [
         (generation, r.key, changes.part, r.offset, r.at, r.agent, r.place, r.reason)
         for r in changes.set_aside
     ]
     bulk.upsert(connection, set_aside_rows, set_aside, "keep")
-
-
-def _write_events(connection: Connection, generation: int, changes: Changes) -> None:
-    part, high_at = changes.part, changes.old.high_at
-    rows: list[bulk.Row] = []
-    for logged, seen in zip(changes.accepted, changes.observed.seen, strict=True):
-        if seen.at > high_at:
-            high_at = seen.at
-        rows.append((
-            generation, *logged.key, logged.session[1], seen.type, seen.tool, seen.tool and seen.act.role,
-            part, logged.offset, seen.at, seen.previous_at, seen.stretch, high_at,
-            seen.depth, _FLAGS[seen.ok], logged.body, logged.appended_at,
-        ))  # fmt: skip
-    bulk.insert(connection, event_rows, rows)
 
 
 def _write_tool_totals(connection: Connection, generation: int, changes: Changes) -> None:

@@ -87,15 +87,12 @@ def studies(connection: Connection, generation: int, agent: str | None = None) -
 
 def steps(connection: Connection, generation: int, study: str) -> list[Experiment]:
     """In the order of their times. A step that was imported under two agents comes once."""
-    query = (
-        select(event_rows.c.body)
-        .where(experiment_rows.c.generation == generation, experiment_rows.c.study == study)
-        .where(event_rows.c.generation == generation, event_rows.c.agent == experiment_rows.c.agent)
-        .where(event_rows.c.id == experiment_rows.c.event)
-        .order_by(experiment_rows.c.at, experiment_rows.c.agent, experiment_rows.c.event)
-    )
-    found: dict[str, Experiment] = {}
-    for body in connection.scalars(query):
+    own = experiment_rows.c
+    query = select(own.agent, own.event).where(own.generation == generation, own.study == study)
+    keys = [tuple(row) for row in connection.execute(query.order_by(own.at, own.agent, own.event))]
+    rows = bulk.lookup(connection, event_rows, generation, keys, "t.agent, t.id, t.body")
+    bodies, found = {row[:2]: row[2] for row in rows}, dict[str, Experiment]()
+    for body in (bodies[key] for key in keys):
         if isinstance(each := stored_event(body), Experiment):
             found.setdefault(each.id, each)
     return list(found.values())

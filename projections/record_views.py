@@ -1,6 +1,7 @@
 """Views of what other projections store: claims, notices and reviews."""
 
 from .db.views import LIVE, View
+from .stored_events import WITH_FIELDS
 
 VIEWS = {
     "claims": View(
@@ -8,7 +9,7 @@ VIEWS = {
         SELECT agent, session, id AS event, TIME(at) AS at, depth, FIELD(subject) AS subject,
             FIELD(text) AS text, FIELD(key) AS key, FLAG(caveat) AS caveat, FIELD(transcript) AS transcript,
             CAST(FIELD(line) AS bigint) AS line, FIELD(labels) AS labels, FLAG(untimed) AS untimed
-        FROM event_rows WHERE generation = {LIVE} AND type = 'claim'""",
+        FROM {WITH_FIELDS} WHERE generation = {LIVE} AND type = 'claim'""",
         columns="agent session event at:time depth:int subject text key caveat:int transcript line:int "
         "labels:json untimed:int",
         order="at agent event",

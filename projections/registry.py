@@ -18,6 +18,8 @@ from . import (
     replays,
     session_totals,
     sessions,
+    states,
+    stored_events,
     tool_rates,
     trials,
     usage,
@@ -45,6 +47,7 @@ PROJECTIONS = (
     Projection(evidence.VIEWS, evidence.write),
     Projection(rates.VIEWS, rates.write),
     Projection(sessions.VIEWS, sessions.write),
+    Projection({}, stored_events.write),
     Projection(events.VIEWS, events.write),
     Projection(failures.VIEWS, failures.write),
     Projection(collisions.VIEWS, collisions.write),
@@ -56,6 +59,7 @@ PROJECTIONS = (
     Projection({}, tool_rates.write),
     Projection({}, wrong_clocks.write),
     Projection(replays.VIEWS),
+    Projection(states.VIEWS),
 )
 
 WRITERS = [each.write for each in PROJECTIONS if each.write]
@@ -72,6 +76,8 @@ VIEWS = {
         order="version",
     ),
 }
+INNER_VIEWS = {"event_rows": stored_events.EVENT_ROWS}
+"""For Probanda's own queries. They may change, and analysts are not granted them."""
 METADATA = metadata
 """Complete, now that each projection has declared its tables."""
 GENERATION_TABLES = [table for table in metadata.tables.values() if table.info.get("projection")]

@@ -46,13 +46,6 @@ cursors = projection(
     *texts("revision"),
     *numbers("position? until? goal? reported?"),
 )
-states = projection(
-    "states",
-    "machine revision agent session",
-    *texts("machine revision agent session"),
-    *numbers("stamp"),
-    *texts("body"),
-)
 
 # Not projections: losing these loses no result.
 bookmarks = Table("bookmarks", metadata, *texts("host path body"), PrimaryKeyConstraint("host", "path"))

@@ -14,6 +14,8 @@ from ..projections.db import checkpoints, generations, heartbeats
 from ..projections.db.checkpoints import DECISIONS, Checkpoint
 from ..projections.db.database import Database, SchemaGone
 from ..projections.db.generations import Generation
+from ..projections.db.schema import Progress as Progress
+from ..projections.db.schema import no_progress as no_progress
 from ..projections.queries.logged import LogName
 from .log.base import MOVE_TO_A_NEW_LOG, Log, LogDamaged, LogLost
 from .log.identity import Identity
@@ -23,15 +25,8 @@ from .runtime.threads import LANES, side_by_side
 if TYPE_CHECKING:  # Embedded mode does not pay for importing aiokafka.
     from .log.notice_topic import NoticeTopic
 
-Progress = Callable[[str, int, int], None]
-"""Takes what is being done, how much is done and how much there is."""
-
 _WORTH_LANES = 10_000
 _KAFKA_TRUSTED_SECONDS = 5
-
-
-def no_progress(what: str, done: int, total: int) -> None:
-    pass
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,11 @@ from .waiting import wait_for_workers
 class Pipeline:
     """Safe to share between threads."""
 
-    def __init__(self, backend: Backend, clock: Callable[[], int]) -> None:
+    def __init__(self, backend: Backend, clock: Callable[[], int], upgrading: Progress = no_progress) -> None:
         self.backend = backend
         self.database = backend.database
         self.clock = clock
+        self._upgrading = upgrading
         self.builder = Builder(backend)
         self.outbox = Outbox(backend.database, backend.notices)
         self._working = threading.RLock()
@@ -37,7 +38,7 @@ class Pipeline:
 
     def prepare(self, roles: RoleSettings | None) -> bool:
         """Creates the tables and the first generation if need be. Returns whether it did."""
-        migrate(self.database)
+        migrate(self.database, self._upgrading)
         if self._has_generation():
             return False
         with self.database.exclusive("create"):

@@ -13,8 +13,7 @@ from sqlalchemy import Connection
 from ..models.engine.cursors import Cursor
 from ..models.engine.observer import SESSIONS
 from ..models.engine.states import StateKey, States
-from ..projections import tables
-from ..projections.db import bulk
+from ..projections import states
 from ..projections.db.checkpoints import Checkpoint
 from .budget import memory_of
 
@@ -100,17 +99,11 @@ class WorkingStates(States):
     def load(connection: Connection, missing: Mapping["WorkingStates", Iterable[StateKey]]) -> None:
         """For any number of partitions of one generation, in one query."""
         if owners := {key: owner for owner, keys in missing.items() for key in keys}:
-            generation, columns = (
-                next(iter(missing))._generation,
-                "t.machine, t.revision, t.agent, t.session, t.body",
-            )
-            for *names, body in bulk.lookup(
-                connection, tables.states, generation, list(map(tuple, owners)), columns
-            ):
-                key = StateKey(*names)
-                owner = owners[key]
-                owner._save(key, body.encode())
-                owner._loaded["database"] += 1
+            stored = states.read(connection, next(iter(missing))._generation, {key[2:] for key in owners})
+            for key, encoded in stored.items():
+                if (owner := owners.get(key)) is not None:
+                    owner._save(key, encoded)
+                    owner._loaded["database"] += 1
 
     def _save(self, key: StateKey, encoded: bytes) -> None:
         self._saved_bytes += len(encoded) - len(self._saved.pop(key, b""))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
+from probanda.projections.stored_events import id_hash
 from probanda.streams.runtime.lane import SNAPSHOT_SECONDS
 from support.stores import eventually
 
@@ -17,8 +18,8 @@ from .workloads import wide
 _TICKS_A_SECOND = 100
 _WIDE_PER_SECOND = 1000
 _VISIBLE = (
-    "SELECT k.* FROM unnest(%s::text[], %s::text[]) k (a, i), "
-    "LATERAL (SELECT FROM event_rows WHERE (generation, agent, id) = (%s, a, i) LIMIT 1) e"
+    "SELECT k.a, k.i FROM unnest(%s::text[], %s::text[], %s::bigint[]) k (a, i, h), "
+    "LATERAL (SELECT FROM event_rows WHERE (generation, agent, id) = (%s, a, i) {} LIMIT 1) e"
 )
 
 
@@ -75,6 +76,8 @@ def steadily(store, records, per_second, past=(), lead_in=2):
     delays = []
     with store.analyst() as connection:
         generation = connection.exec_driver_sql("SELECT generation FROM generations WHERE live = 1").scalar()
+        is_release = connection.exec_driver_sql("SELECT to_regclass('stored_events') IS NULL").scalar()
+        visible = _VISIBLE.format("" if is_release else "AND id_hash = h")
         goal = committed(connection) + produce(store, [*past, records[0]])
         worker = psutil.Process(start_workers(store, 1)[0].pid)
         eventually(lambda: committed(connection) >= goal, 600, "the end of the past")
@@ -89,9 +92,8 @@ def steadily(store, records, per_second, past=(), lead_in=2):
             while sender.is_alive() or sender.sent_at:
                 time.sleep(0.01)
                 if keys := list(sender.sent_at):
-                    found = connection.exec_driver_sql(
-                        _VISIBLE, (*map(list, zip(*keys, strict=True)), generation)
-                    ).all()
+                    columns = zip(*((*key, id_hash(*key)) for key in keys), strict=True)
+                    found = connection.exec_driver_sql(visible, (*map(list, columns), generation)).all()
                     delays += [1000 * (time.perf_counter() - sender.sent_at.pop(tuple(key))) for key in found]
         events, seconds, cpu, database = (now - then for now, then in zip(used(), before, strict=True))
         cost = Cost(events, seconds, cpu, worker.memory_info().rss / 2**20, database_cpu=database)

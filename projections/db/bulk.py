@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, Literal
 
 import orjson
-from sqlalchemy import Connection, Table
+from sqlalchemy import BigInteger, Connection, Double, Integer, LargeBinary, SmallInteger, Table, Text
 
 from .database import driver, is_sqlite
 
@@ -15,7 +15,14 @@ Row = tuple[Any, ...]
 OnConflict = Literal["keep", "replace", "add"]
 
 _HELD = "held rows"
-_POSTGRES_TYPES: dict[type, str] = {int: "int8", float: "float8", str: "text"}
+_POSTGRES_TYPES: dict[type, str] = {
+    BigInteger: "int8",
+    Integer: "int4",
+    SmallInteger: "int2",
+    Double: "float8",
+    Text: "text",
+    LargeBinary: "bytea",
+}
 _MERGES = {
     "replace": "{new}",
     "sum": "{old} + {new}",
@@ -71,21 +78,31 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Row], on_conflic
     if is_sqlite(connection):
         driver(connection).executemany(f"{_into(table)} {_values(table)} {_clause(table, on_conflict)}", rows)
     else:
-        driver(connection).execute(_postgres_upsert(table, on_conflict), [orjson.dumps(rows).decode()])
+        encoded = orjson.dumps(rows, default=_as_bytea).decode()
+        driver(connection).execute(_postgres_upsert(table, on_conflict), [encoded])
 
 
 def lookup(
     connection: Connection, table: Table, generation: int, keys: Sequence[Row], columns: str
 ) -> list[Row]:
-    """`columns` of the rows with these keys, less the generation. `{extra}` is the value after a key."""
+    """`columns` of the rows with these keys, less the generation.
+
+    A table that is "found by" a column has no index of its key, but one of that function of it.
+    """
     if not keys:
         return []
+    if found_by := table.info.get("found by"):
+        keys = [(*key, found_by[1](*key)) for key in keys]
     parameters = [orjson.dumps(keys).decode(), generation]
     if is_sqlite(connection):
         return driver(connection).execute(_lookup(table, columns, sqlite=True), parameters).fetchall()
     # Never prepared: a plan made while the table was small would scan it.
     statement = _lookup(table, columns, sqlite=False)
     return driver(connection).execute(statement, parameters, prepare=False).fetchall()
+
+
+def _as_bytea(value: bytes) -> str:
+    return f"\\x{value.hex()}"
 
 
 def _named(table: Table) -> str:
@@ -102,12 +119,12 @@ def _values(table: Table) -> str:
 
 
 def _field(table: Table, name: str, index: int) -> str:
-    return f"(k.value ->> {index})::{_POSTGRES_TYPES[table.c[name].type.python_type]}"
+    return f"(k.value ->> {index})::{_POSTGRES_TYPES[type(table.c[name].type)]}"
 
 
 @cache
 def _copy(table: Table) -> tuple[str, list[str]]:
-    types = [_POSTGRES_TYPES[column.type.python_type] for column in table.c]
+    types = [_POSTGRES_TYPES[type(column.type)] for column in table.c]
     return f"COPY {_named(table)} FROM STDIN (FORMAT BINARY)", types
 
 
@@ -137,16 +154,15 @@ def _postgres_upsert(table: Table, on_conflict: OnConflict) -> str:
 @cache
 def _lookup(table: Table, columns: str, *, sqlite: bool) -> str:
     names = [column.name for column in table.primary_key][1:]
+    names += table.info.get("found by", ())[:1]
     if sqlite:
         match = " AND ".join(f"t.{name} = json_extract(k.value, '$[{i}]')" for i, name in enumerate(names))
-        wanted = columns.format(extra=f"json_extract(k.value, '$[{len(names)}]')")
         return (
-            f"SELECT {wanted} FROM json_each(?) AS k CROSS JOIN {table.name} AS t ON t.generation = "
+            f"SELECT {columns} FROM json_each(?) AS k CROSS JOIN {table.name} AS t ON t.generation = "
             f"? AND {match}"
         )
     match = " AND ".join(f"t.{name} = {_field(table, name, i)}" for i, name in enumerate(names))
-    wanted = columns.format(extra=f"(k.value ->> {len(names)})::bigint")
     return (
         f"SELECT t.* FROM jsonb_array_elements(%s::jsonb) AS k, "
-        f"LATERAL (SELECT {wanted} FROM {table.name} AS t WHERE t.generation = %s AND {match} LIMIT 1) AS t"
+        f"LATERAL (SELECT {columns} FROM {table.name} AS t WHERE t.generation = %s AND {match} LIMIT 1) AS t"
     )

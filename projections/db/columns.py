@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Text
+from sqlalchemy import BigInteger, Column, Integer, LargeBinary, SmallInteger, Text
 
 # Byte order in both databases, so that they sort alike.
 TEXT = Text().with_variant(Text(collation="C"), "postgresql")
@@ -29,3 +29,16 @@ def texts(names: str) -> list[Column[Any]]:
 
 def numbers(names: str) -> list[Column[Any]]:
     return _columns(BigInteger, names)
+
+
+def integers(names: str) -> list[Column[Any]]:
+    """Of 32 bits."""
+    return _columns(Integer, names)
+
+
+def small_integers(names: str) -> list[Column[Any]]:
+    return _columns(SmallInteger, names)
+
+
+def blobs(names: str) -> list[Column[Any]]:
+    return _columns(LargeBinary, names)

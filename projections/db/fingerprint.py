@@ -13,19 +13,23 @@ from ..hypothesis_store import finding_rows
 from ..rates import share_tallies
 from ..registry import GENERATION_TABLES
 from ..replays import replay_rows
+from ..states import state_rows
+from ..stored_events import event_contexts, event_rows, stored_events
 from ..tool_rates import detector_rows
 
 # Where a record lay in the log differs between modes, and so does how a build got through it.
 _PLACE = {"generation", "part", "position", "last_position", "high_at", "added", "revised", "changed"}
 _FOR_RECOVERY = {"appended_at", "record"}
+_PARTS_OF_BODY = {"id_hash", "rest", "shared_fields"}
 _BOOKKEEPING = {
     tables.checkpoints,
     tables.cursors,
-    tables.states,
+    state_rows,
     tables.last_records,
     finding_rows,
     detector_rows,
     replay_rows,
+    event_contexts,
 }
 _TALLIES = {tallies, share_tallies}
 
@@ -43,12 +47,12 @@ def fingerprint(connection: Connection, generation: int) -> Fingerprint:
     digests: Fingerprint = {}
     for table in GENERATION_TABLES:
         if table not in _BOOKKEEPING:
-            digests.update(_digests(connection, generation, table))
+            digests.update(_digests(connection, generation, event_rows if table is stored_events else table))
     return digests
 
 
 def _digests(connection: Connection, generation: int, table: Table) -> Fingerprint:
-    columns = [column for column in table.c if column.name not in _PLACE | _FOR_RECOVERY]
+    columns = [column for column in table.c if column.name not in _PLACE | _FOR_RECOVERY | _PARTS_OF_BODY]
     query = select(*columns)
     if table in _TALLIES:
         key = [column for column in columns if column.primary_key]

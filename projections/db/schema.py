@@ -1,16 +1,24 @@
 """Brings a database to the tables of this release."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy.schema import CreateSchema
 
 from ...models.errors import ProbandaError
-from ..registry import METADATA, VIEWS
+from ..registry import INNER_VIEWS, METADATA, VIEWS
 from . import views
 from .database import Database
 
 MIGRATIONS = Path(__file__).parents[1] / "migrations"
+
+Progress = Callable[[str, int, int], None]
+"""Takes what is being done, how much is done and how much there is."""
+
+
+def no_progress(what: str, done: int, total: int) -> None:
+    pass
 
 
 def known_versions() -> list[str]:
@@ -18,7 +26,7 @@ def known_versions() -> list[str]:
     return sorted(path.name.split("_")[1] for path in (MIGRATIONS / "versions").glob("v_*.py"))
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, progress: Progress = no_progress) -> None:
     known = known_versions()
     with database.read() as connection:
         if _version(connection, database) == known[-1]:
@@ -38,8 +46,9 @@ def migrate(database: Database) -> None:
             if version is None:
                 _create(connection, known[-1])
             else:
-                views.detach(connection, VIEWS)
-                upgrade(connection, known[-1])
+                views.detach(connection, [*VIEWS, *INNER_VIEWS])
+                upgrade(connection, known[-1], progress)
+            views.define(connection, INNER_VIEWS)
             views.create(connection, VIEWS)
 
 
@@ -62,10 +71,10 @@ def _version(connection: Connection, database: Database) -> str | None:
     return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def upgrade(connection: Connection, version: str) -> None:
+def upgrade(connection: Connection, version: str, progress: Progress = no_progress) -> None:
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"connection": connection, "progress": progress})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, version)

@@ -34,7 +34,7 @@ class View(NamedTuple):
     query: str
     """In either database, TIME(x) makes a timestamp, and FIELD(a.b) or FLAG(a) reads from the JSON in `body`.
 
-    ITEMS(a) is the table `item`, with the `key` and `value` of each in that list.
+    ITEMS(a) is the table `item`, with the `key` and `value` of each in that list. QUOTE(x) is text as JSON.
     """
     columns: str
     """In order. A column is text, unless its name is followed by `:` and a `Kind`."""
@@ -48,11 +48,16 @@ class View(NamedTuple):
 
 
 def create(connection: Connection, views: Mapping[str, View]) -> None:
-    translate = _for_sqlite if is_sqlite(connection) else _for_postgres
-    for name, view in views.items():
-        _replace(connection, name, translate(_FLAG.sub(_AS_NUMBER, view.query)))
+    define(connection, {name: view.query for name, view in views.items()})
     if not is_sqlite(connection):
         analysts_role.grant_if_present(connection, views)
+
+
+def define(connection: Connection, queries: Mapping[str, str]) -> None:
+    """Grants nothing."""
+    translate = _for_sqlite if is_sqlite(connection) else _for_postgres
+    for name, query in queries.items():
+        _replace(connection, name, translate(_FLAG.sub(_AS_NUMBER, query)))
 
 
 def detach(connection: Connection, names: Iterable[str]) -> None:
@@ -78,13 +83,14 @@ def _replace(connection: Connection, name: str, query: str) -> None:
 
 
 def _for_sqlite(query: str) -> str:
-    query = _ITEMS.sub(r"json_each(body, '$.\1') item", query)
+    query = _ITEMS.sub(r"json_each(body, '$.\1') item", query).replace("QUOTE(", "json_quote(")
     query = re.sub(r"TIME\(([\w.]+)\)", r"strftime('%Y-%m-%dT%H:%M:%fZ', \1 / 1000.0, 'unixepoch')", query)
     return re.sub(r"FIELD\(([\w.]+)\)", r"json_extract(body, '$.\1')", query)
 
 
 def _for_postgres(query: str) -> str:
     query = _ITEMS.sub(_POSTGRES_ITEMS, query)
+    query = re.sub(r"QUOTE\((\w+)\)", r"to_json(\1)::text", query)
     query = re.sub(r"TIME\(([\w.]+)\)", r"to_timestamp(\1 / 1000.0)", query)
     return re.sub(
         r"FIELD\(([\w.]+)\)", lambda path: f"(body::json #>> '{{{path[1].replace('.', ',')}}}')", query

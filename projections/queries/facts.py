@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+import orjson
 from sqlalchemy import ColumnElement, Connection, FromClause, Row, Table, func, select, text
 
 from ...models.events import Event, SessionStart, stored_event
@@ -13,7 +14,8 @@ from ..db import bulk
 from ..events import event_rows, set_aside_rows, tool_totals
 from ..evidence import evidence_rows
 from ..notices import notice_rows
-from ..sessions import agent_totals, session_rows
+from ..sessions import agent_totals, session_rows, stretch_rows
+from ..stored_events import IS_KEPT
 from .history import in_partition
 
 
@@ -76,7 +78,7 @@ def first_compactions(
     """By agent and session."""
     table = event_rows
     query = select(table.c.agent, table.c.session, func.min(table.c.at)).where(
-        *scope(table, generation, agent), table.c.type == "compaction"
+        *scope(table, generation, agent), text(IS_KEPT), table.c.type == "compaction"
     )
     rows = connection.execute(query.group_by(table.c.agent, table.c.session))
     return {(name, session): at for name, session, at in rows}
@@ -91,7 +93,9 @@ def events(
 
 def session_starts(connection: Connection, generation: int, agent: str | None) -> list[SessionStart]:
     table = event_rows
-    query = select(table.c.body).where(*scope(table, generation, agent), table.c.type == "session_start")
+    query = select(table.c.body).where(
+        *scope(table, generation, agent), text(IS_KEPT), table.c.type == "session_start"
+    )
     return [SessionStart.model_validate_json(body) for body in connection.scalars(query)]
 
 
@@ -238,19 +242,19 @@ def types_between(
 
 
 def harnesses(connection: Connection, generation: int, agent: str | None) -> set[str]:
-    """The `harness` labels of a few events of this agent, or of each of the first hundred agents."""
-    table, totals = event_rows, tool_totals
+    """The `harness` labels of a few sessions of this agent, or of each of the first hundred agents."""
+    table, totals = stretch_rows, tool_totals
     names = connection.scalars(
         select(totals.c.agent).where(*scope(totals, generation, agent)).distinct().limit(100)
     ).all()
-    bodies = (
-        body
+    found = (
+        labels
         for name in names
-        for body in connection.scalars(
-            select(table.c.body)
-            .where(*scope(table, generation, name), table.c.type == "tool_call")
-            .order_by(table.c.id)
+        for labels in connection.scalars(
+            select(table.c.labels)
+            .where(*scope(table, generation, name), table.c.labels.is_not(None))
+            .order_by(table.c.session, table.c.stretch)
             .limit(20)
         )
     )
-    return {harness for body in bodies if (harness := stored_event(body).labels.get("harness"))}
+    return {harness for labels in found if (harness := orjson.loads(labels).get("harness"))}

@@ -37,7 +37,7 @@ def signatures(
 
 
 def in_partition(generation: int, part: int) -> tuple[ColumnElement[bool], ...]:
-    """The subquery hides the number. A planner that takes it for rare reads the whole generation by id."""
+    """The subquery hides the number. A planner that takes it for rare would sort the whole of it."""
     return _table.c.part == part, _table.c.generation == select(literal(generation)).scalar_subquery()
 
 
@@ -69,8 +69,7 @@ def page(
     ).where(*in_partition(generation, part), _table.c.position >= start, _table.c.position < stop)
     query = query.where(_table.c.type.not_in(OUTSIDE_SESSIONS))
     if agents is not None:
-        # The `|| ''` keeps the planner off the index of ids, which would read all of an agent's events.
-        query = query.where((_table.c.agent + "").in_(sorted(agents)))
+        query = query.where(_table.c.agent.in_(sorted(agents)))
     query = query.order_by(_table.c.position)
     if sessions is None:
         return list(map(StoredEvent._make, connection.execute(query)))
@@ -90,7 +89,7 @@ def unsaved(
         _table.c.position < checkpoint.position,
     )
     if session is not None:
-        query = query.where(_table.c.agent + "" == session[0], _table.c.session == session[1])
+        query = query.where(_table.c.agent == session[0], _table.c.session == session[1])
     return [(stored_event(body), at) for body, at in connection.execute(query.order_by(_table.c.position))]
 
 

@@ -26,9 +26,8 @@ def _within(scope: Scope) -> list[ColumnElement[bool]]:
     return [
         table.c.type == "tool_call",
         table.c.at >= (scope.since or 0),
-        # The `|| ''` keeps the planner off the index of ids, which is not in log order.
-        *([] if scope.agent is None else [(table.c.agent + "") == scope.agent]),
-        *(table.c.body.contains(pair, autoescape=True) for pair in pairs),
+        *([] if scope.agent is None else [table.c.agent == scope.agent]),
+        *(table.c.shared_fields.contains(pair, autoescape=True) for pair in pairs),
     ]
 
 

@@ -32,9 +32,8 @@ def events_since(
         here = table.c.part == part, table.c.generation == generation.number
         stop = (connection.scalar(select(func.max(table.c.position)).where(*here)) or 0) + 1
         start = history.first_position_since(connection, generation.number, part, since, stop)
-        # The `|| ''` keeps the planner off the index of ids, which would read all of an agent's events.
         query = select(table.c.at, table.c.body).where(
-            *here, table.c.position >= start, table.c.at >= since, (table.c.agent + "").in_(wanted)
+            *here, table.c.position >= start, table.c.at >= since, table.c.agent.in_(wanted)
         )
         for at, body in connection.execute(
             query.order_by(table.c.position).execution_options(yield_per=5000)

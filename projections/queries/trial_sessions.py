@@ -10,9 +10,9 @@ from ...models.limits import MAX_TRIAL_SESSIONS
 from ...models.trials.results import TrialSession
 from ...models.trials.trial import Trial
 from ..db import bulk, checkpoints
-from ..events import event_rows
 from ..rates import sample_rows
-from ..sessions import agent_totals, session_rows, stretch_rows
+from ..sessions import agent_totals, session_rows
+from ..tool_rates import tool_sample_rows
 from ..trials import assignment_rows, score_rows, trial_rows
 from ..usage import usage_rows
 from .facts import same_session
@@ -50,16 +50,16 @@ def with_details(
     connection: Connection, generation: int, trial: Trial, found: Assigned
 ) -> list[TrialSession]:
     own = _assignments(generation, trial)
-    calls = {(row[0], row[1]): (row[2], int(row[3] or 0)) for row in connection.execute(_calls(own))}
+    calls = {(row[0], row[1]): (int(row[2]), int(row[3])) for row in connection.execute(_calls(own))}
     scored = select(own.c.agent, own.c.session, score_rows.c.score).join(
         score_rows, same_session(own, score_rows)
     )
     scores = {(agent, session): score for agent, session, score in connection.execute(scored)}
     tokens = _tokens(connection, generation, trial, own)
     return [
-        session._replace(calls=known, failures=known - passed, tokens=tokens.get(key), score=scores.get(key))
+        session._replace(calls=known, failures=failed, tokens=tokens.get(key), score=scores.get(key))
         for key, session in found.ended.items()
-        for known, passed in [calls.get(key, (0, 0))]
+        for known, failed in [calls.get(key, (0, 0))]
     ]
 
 
@@ -84,21 +84,11 @@ def _assignments(generation: int, trial: Trial) -> Subquery:
 
 
 def _calls(own: Subquery) -> Select[Any, Any, int, Any]:
-    """Each session's calls with a known outcome, and those of them that succeeded."""
-    stretches, events = stretch_rows, event_rows
-    within = events.c.position.between(stretches.c.position, stretches.c.last_position)
+    """Each session's calls with a known outcome, and those of them that failed."""
+    table = tool_sample_rows
     return (
-        select(own.c.agent, own.c.session, func.count(events.c.ok), func.sum(events.c.ok))
-        .join(stretches, same_session(own, stretches))
-        .join(
-            events,
-            (events.c.part == stretches.c.part)
-            & (events.c.generation == stretches.c.generation)
-            & within
-            & (events.c.stretch == stretches.c.stretch)
-            # Joined, the names cannot lead a planner to the index of all the agent's events.
-            & (events.c.agent + "\n" + events.c.session == own.c.agent + "\n" + own.c.session),
-        )
+        select(own.c.agent, own.c.session, func.sum(table.c.trials), func.sum(table.c.hits))
+        .join(table, same_session(own, table))
         .group_by(own.c.agent, own.c.session)
     )
 

@@ -69,6 +69,6 @@ def _batch_size(connection: Connection, generation: int, part: int, position: in
     query = select(func.count()).where(
         *in_partition(generation, part),
         event_rows.c.position.between(position - _NEIGHBOURS, position + _NEIGHBOURS),
-        event_rows.c.body.contains(orjson.dumps({"batch": batch}).decode()[1:-1], autoescape=True),
+        event_rows.c.rest.contains(orjson.dumps({"batch": batch}).decode()[1:-1], autoescape=True),
     )
     return connection.scalar(query) or 1

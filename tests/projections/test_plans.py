@@ -13,19 +13,20 @@ pytestmark = pytest.mark.fleet
 def analysed(fleet):
     fleet("list")
     with fleet.analyst() as connection:
-        connection.exec_driver_sql("ALTER TABLE event_rows SET (autovacuum_enabled = off)")
+        connection.exec_driver_sql("ALTER TABLE stored_events SET (autovacuum_enabled = off)")
         fleet.start_worker()
         fleet("simulate", "--agents", "8", "--sessions", "5")
         fleet.stop_workers()
-        connection.exec_driver_sql("ANALYZE event_rows")
+        connection.exec_driver_sql("ANALYZE stored_events")
     return fleet
 
 
 def test_a_page_of_an_unknown_generation_is_read_from_the_index_of_offsets(analysed):
     with analysed.open() as app, app.pipeline.database.write() as connection:
-        part = connection.scalar(text("SELECT min(part) FROM event_rows"))
-        connection.exec_driver_sql("UPDATE event_rows SET generation = -7")
-        scans = text("SELECT pg_stat_get_xact_numscans('event_rows_in_log_order'::regclass)")
+        part = connection.scalar(text("SELECT min(part) FROM stored_events"))
+        for table in ("stored_events", "event_contexts"):
+            connection.exec_driver_sql(f"UPDATE {table} SET generation = -7")
+        scans = text("SELECT pg_stat_get_xact_numscans('stored_events_pkey'::regclass)")
         before = connection.scalar(scans)
 
         assert len(history.page(connection, -7, part, 0, 20, None)) == 20
@@ -39,6 +40,6 @@ def test_a_replay_tells_the_planner_of_its_generation(analysed):
     with analysed.analyst() as connection:
         known = connection.exec_driver_sql(
             "SELECT most_common_vals::text::bigint[] FROM pg_stats "
-            "WHERE (schemaname, tablename, attname) = (current_schema(), 'event_rows', 'generation')"
+            "WHERE (schemaname, tablename, attname) = (current_schema(), 'stored_events', 'generation')"
         ).scalar()
         assert generations.live(connection).number in known

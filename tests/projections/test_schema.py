@@ -7,7 +7,7 @@ from sqlalchemy import inspect
 
 from probanda.projections.db import schema
 from probanda.projections.db.database import is_sqlite
-from probanda.projections.registry import METADATA, VIEWS
+from probanda.projections.registry import INNER_VIEWS, METADATA, VIEWS
 from support.probing import call
 
 RETYPING = """
@@ -44,7 +44,7 @@ def _layout(connection):
 def test_the_migrations_make_the_declared_tables_and_a_newer_store_is_left_alone(store):
     with store.open() as app, app.pipeline.database.write() as connection:
         declared, rehearsal = _layout(connection), connection.begin_nested()
-        for view in VIEWS:
+        for view in (*VIEWS, *INNER_VIEWS):
             connection.exec_driver_sql(
                 f"DROP VIEW IF EXISTS {view}" + " CASCADE" * (not is_sqlite(connection))
             )

@@ -1,5 +1,6 @@
 """States are stored now and then, and whoever goes on gets the same ones."""
 
+import json
 import random
 from unittest import mock
 
@@ -9,6 +10,7 @@ from probanda.app.services.notices.readouts import live_readout
 from probanda.models.engine.admission import Record
 from probanda.models.engine.states import StateKey
 from probanda.models.errors import BadInput
+from probanda.projections import states as packing
 from probanda.projections.db.checkpoints import read_all
 from probanda.streams import judges, processor, replay
 from probanda.streams.log.base import Batch, Misframed
@@ -63,9 +65,8 @@ def test_states_are_stored_only_now_and_then(partition):
     owner, stored = partition.owner(), []
     for _ in range(8):
         partition.fail(owner, 1)
-        stored += partition.column(
-            "SELECT json_extract(body, '$.calls.bash') FROM states WHERE machine = 'failure-rate'"
-        )
+        [packed] = partition.column("SELECT packed FROM state_rows WHERE session = ''")
+        stored += [json.loads(state)["calls"]["bash"] for state in packing.unpack(("", ""), packed).values()]
     assert (stored, len(partition.changelog)) == ([1, 1, 1, 1, 1, 1, 7, 7], 2)
 
 

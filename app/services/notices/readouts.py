@@ -3,13 +3,11 @@
 import time
 from dataclasses import asdict
 
-from sqlalchemy import select
-
 from ....models.engine.observer import ASKS, observe
 from ....models.engine.states import StateKey, States
 from ....models.probes.asks import Looking
 from ....models.text.json_object import Json
-from ....projections import tables
+from ....projections import states as stored_states
 from ....projections.db import checkpoints, generations
 from ....projections.queries import history
 from ...wiring import Probanda
@@ -43,15 +41,13 @@ def not_measured(why: str) -> str:
 
 def _state(app: Probanda, part: int, key: StateKey) -> tuple[int, Looking | None]:
     """The partition's position and the session's counter, from one snapshot."""
-    table = tables.states
     with app.reading(partial=True) as (connection, generation):
-        same = (table.c[name] == value for name, value in key._asdict().items())
-        body = connection.scalar(select(table.c.body).where(table.c.generation == generation, *same))
+        body = stored_states.read(connection, generation, [key[2:]]).get(key)
         checkpoint, roles = (
             checkpoints.read_all(connection, generation)[part],
             generations.live(connection).roles,
         )
         unsaved = history.unsaved(connection, generation, checkpoint, (key.agent, key.session))
-    states = States({key: body.encode()} if body else {})
+    states = States({key: body} if body else {})
     is_known = observe([event for event, _ in unsaved], roles, states).sessions or body
     return checkpoint.position, states.get(key, Looking) if is_known else None

@@ -51,7 +51,7 @@ def export_log(app: Probanda, path: Path, purge: Purge) -> Json:
 def _refuse_lost_logs(app: Probanda) -> None:
     """What is left of a log must not replace a backup of all of it. An export needs no database, though."""
     try:
-        migrate(app.pipeline.database)
+        migrate(app.pipeline.database, app.progress)
         app.pipeline.builder.refuse_lost_logs()
     except LogLost:
         raise

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from probanda.app.cli.main import main
 from probanda.projections.db import bulk, checkpoints
-from probanda.projections.events import event_rows
+from probanda.projections.stored_events import stored_events
 from probanda.streams import processor
 from probanda.streams.log.sqlite import SqliteLog
 from probanda.streams.working_states import WorkingStates
@@ -51,7 +51,7 @@ def _wrap(owner, name, before=None, after=None, when=lambda *arguments: True):
 
 
 def _sends_events(connection, table, _rows):
-    return table is event_rows and "held rows" not in connection.info
+    return table is stored_events and "held rows" not in connection.info
 
 
 def _remove_the_offset_check():
