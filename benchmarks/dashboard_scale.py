@@ -183,7 +183,7 @@ def is_healthy(client):
 
 def fetch(client, page):
     if page == "POST /new":
-        return client.post("/new", data={"kind": "tool-failure-rate", "do": "preview"}).raise_for_status()
+        return client.get("/new?kind=tool-failure-rate&do=preview").raise_for_status()
     return client.get(page).raise_for_status()
 
 

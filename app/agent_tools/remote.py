@@ -9,6 +9,7 @@ from urllib.parse import quote
 from ...models.errors import BadInput, ProbandaError, Refused, Unavailable
 from ...models.hypotheses.hypothesis import Action
 from ...models.hypotheses.proposals import Proposal
+from ...models.rules.advice import sync_command
 from ...models.rules.block import Rule, clean_rule
 from ...models.text.json_object import Json
 from ...workspace.rules_file import RulesFile
@@ -70,7 +71,7 @@ class RemoteDesk:
         try:
             change = file.apply(add=[rule])
         except ProbandaError as error:
-            return not_written(error)
+            return not_written(error, sync_command(self.agent, self.shown(hypothesis, 1).get("labels", {})))
         with suppress(ProbandaError):  # It only dates the rule's effect, and the rule is in force.
             self._object("id", "POST", f"{_path(hypothesis)}/rule-written", {"text": rule.text})
         reach = file.reach_warning(self.harness)

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ...models.errors import BadInput, NotFound, Refused, describe
 from ...models.hypotheses.hypothesis import Action
 from ...models.hypotheses.proposals import Proposal, proposal_from
+from ...models.rules.advice import sync_command
 from ...models.text.json import all_storable
 from ...models.text.json_object import Json
 from .. import experiments
@@ -93,7 +94,7 @@ class Toolbox:
                     found = desk.discoveries(given.since, given.top)
                     return {"discoveries": [_brief(each, _DISCOVERED) for each in found]}
                 case Adopt():
-                    return _checked(desk.adopt(given.id, given.since, given.rule or None), given.rule)
+                    return _checked(desk, desk.adopt(given.id, given.since, given.rule or None), given.rule)
                 case TrialAction():
                     return _trial(desk, given)
                 case ReflectionConfig():
@@ -144,13 +145,14 @@ def _review(desk: Desk, given: Review) -> Json:
     }
     rule = given.rule_draft or None
     reply = desk.review(seen["id"], given.verdict, proposal_from(changes), rule, given.resolution)
-    return _checked(reply, rule)
+    return _checked(desk, reply, rule)
 
 
-def _checked(reply: Json, rule: str | None) -> Json:
+def _checked(desk: Desk, reply: Json, rule: str | None) -> Json:
     """Says so if a rule reached no file."""
     if rule and not reply.keys() & {"file", "ruleError"}:
-        reply |= not_written(Refused("the workspace is read-only, or the file links to a place outside it"))
+        cause = Refused("the workspace is read-only, or the file links to a place outside it")
+        reply |= not_written(cause, sync_command(desk.agent, desk.shown(reply["id"], 1).get("labels", {})))
     return reply
 
 

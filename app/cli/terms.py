@@ -6,13 +6,13 @@ from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, get_args
 
-import orjson
 from typer import Option
 
 from ...models.errors import BadInput
 from ...models.hypotheses.hypothesis import Decide
 from ...models.hypotheses.proposals import Proposal, proposal_from
 from ...models.probes.base import Polarity
+from ...models.text.inline import inline_value
 from . import completion
 from .options import pairs
 
@@ -69,12 +69,12 @@ class TermFlags:
 
 
 def _parameter(value: str) -> object:
-    """Lists, tables and null are JSON. The rest stays text, which the probe reads by its own types."""
+    """Lists and tables are TOML or JSON. The rest stays text, which the probe reads by its own types."""
     if value == "null" or value.startswith(("{", "[")):
         try:
-            return orjson.loads(value)
-        except orjson.JSONDecodeError as error:
-            raise BadInput(f"--set: {value[:80]!r} is not valid JSON: {error.msg}") from None
+            return inline_value(value)
+        except BadInput as error:
+            raise BadInput(f"--set: {error}") from None
     return value
 
 

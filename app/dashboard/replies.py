@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse
@@ -63,10 +63,15 @@ def pulse_of(snapshot: Snapshot) -> str:
 
 
 def show(
-    request: Request, caller: Caller, template: str, figures: Callable[[Viewing], Json], status: int = 200
+    request: Request,
+    caller: Caller,
+    template: str,
+    figures: Callable[[Viewing], Json],
+    status: int = 200,
+    filters: Filters | None = None,
 ) -> HTMLResponse:
     """All of a page comes from one snapshot."""
-    filters = filters_from(dict(request.query_params))
+    filters = filters or filters_from(dict(request.query_params))
     filters.agent = caller.narrow(filters.agent)
     with caller.app.reading() as snapshot:
         values = figures(Viewing(snapshot, filters, caller.app.now(), bound=caller.agent is not None))
@@ -75,6 +80,15 @@ def show(
         pulse = pulse_of(snapshot) if request.method == "GET" else None
     frame = {"filters": filters, "known_agents": agents, "pulse": pulse, "replay_due": replay_due}
     return reply(request, template, frame | values, status, caller)
+
+
+def _way_back(request: Request) -> str:
+    """The page that was asked for, or whose form was sent. Signing in checks that it is ours."""
+    try:
+        page = urlsplit(request.headers.get("referer", "/") if request.method == "POST" else str(request.url))
+    except ValueError:
+        return "/"
+    return f"{page.path}?{page.query}".rstrip("?")
 
 
 class _PageRoute(APIRoute):
@@ -88,8 +102,8 @@ class _PageRoute(APIRoute):
                 return await handle(request)
             except Unauthenticated as error:
                 tried = request.method == "POST" or TOKEN_COOKIE in request.cookies
-                back = "/" if request.method == "POST" else f"{request.url.path}?{request.url.query}"
-                values = {"error": str(error) if tried else None, "back": back.rstrip("?")}
+                unsent = ". Nothing was saved: sign in, and send the form again" * (request.method == "POST")
+                values = {"error": f"{error}{unsent}" if tried else None, "back": _way_back(request)}
                 page = reply(request, "sign_in", values, 401)
                 page.headers["www-authenticate"] = "Bearer"
                 page.delete_cookie(TOKEN_COOKIE)

@@ -7,6 +7,7 @@ from typing import Literal
 from ...models.decisions import RuleChanged
 from ...models.errors import ProbandaError, Refused
 from ...models.hypotheses.hypothesis import Hypothesis
+from ...models.rules.advice import sync_command
 from ...models.rules.block import Rule, clean_rule
 from ...models.rules.legacy import holds
 from ...models.text.json import storable
@@ -48,17 +49,16 @@ def write(app: Probanda, hypothesis: Hypothesis, text: str, workspace: Path) -> 
         file = rules_file(app, workspace)
         change = file.apply(add=[rule])
     except ProbandaError as error:
-        return not_written(error)
+        return not_written(
+            error, sync_command(hypothesis.terms.agent, hypothesis.terms.labels, str(workspace))
+        )
     _log(app, [rule], "written")
     return described(change) | _reach_warning(app, file, hypothesis.terms.agent)
 
 
-def not_written(error: ProbandaError) -> Json:
+def not_written(error: ProbandaError, retry: str) -> Json:
     cause = str(error).rstrip(".")
-    return {
-        "ruleError": f"The verdict stands, but its rule was not written: {cause}. "
-        "`probanda rules sync` tries again."
-    }
+    return {"ruleError": f"The verdict stands, but its rule was not written: {cause}. To try again: {retry}"}
 
 
 def _reach_warning(app: Probanda, file: RulesFile, agent: str | None) -> Json:
@@ -69,7 +69,7 @@ def _reach_warning(app: Probanda, file: RulesFile, agent: str | None) -> Json:
     return {"reachWarning": "\n".join(warnings)} if warnings else {}
 
 
-def adopt(app: Probanda, name: str, text: str, workspace: Path) -> Json:
+def adopt(app: Probanda, name: str, text: str, workspace: Path | None) -> Json:
     """For a finding or a hypothesis with a verdict. A bad habit calls for a rule, whatever was claimed."""
     text, hypothesis = clean_rule(storable(text)), _current(app, name)
     with app.reading() as snapshot:
@@ -77,7 +77,8 @@ def adopt(app: Probanda, name: str, text: str, workspace: Path) -> Json:
     if status not in ("finding", "confirmed", "refuted"):
         raise Refused(f"a rule needs a finding or a verdict, and {hypothesis.id} is {status}")
     _log(app, [Rule(hypothesis.id, text)], "adopted")
-    return {"id": hypothesis.id, "rule": text, **write(app, hypothesis, text, workspace)}
+    written = write(app, hypothesis, text, workspace) if workspace else {}
+    return {"id": hypothesis.id, "rule": text, **written}
 
 
 def withdraw(app: Probanda, name: str, workspace: Path) -> Json:

@@ -35,7 +35,12 @@ def figures_in_words(reading: Reading) -> str:
     """The rate or, where one violation decides, the count."""
     terms, totals = reading.revision.terms, reading.totals
     if terms.decide != "never":
-        return rate_in_words(reading.rate, *rate_words_of(terms))
+        unit, hit = rate_words_of(terms)
+        if reading.rate.mean is None and reading.revision.until is not None:
+            return f"Not measured: it stopped collecting before it had counted a session with {unit}."
+        if reading.rate.mean is None and terms.since is not None:
+            return f"Not measured: no session with {unit} has ended since it began."
+        return rate_in_words(reading.rate, unit, hit)
     kept = f"kept {counted(totals.survived, 'time')}"
     if not totals.violated:
         return f"Not broken so far{f', and {kept}' if totals.survived else ''}."

@@ -1,6 +1,7 @@
 """How a declaration says which calls it means."""
 
 import difflib
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self, TypeVar, cast
 
@@ -9,9 +10,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from .. import limits
 from ..claims.steps import Outcome, Step
 from ..claims.tables import Subject
+from ..errors import BadInput
 from ..events import Amount
 from ..roles.acts import Role
 from ..roles.globs import Glob, matches_name, matches_path
+from ..text.inline import inline_value
 from .base import Parameters
 from .invocations import has_flag, is_command
 
@@ -27,6 +30,9 @@ def _listed(value: object) -> list[object]:
 
 
 def _tables(value: object) -> list[object]:
+    if isinstance(value, str):  # JSON has no other way to hold the spelling that the error below asks for.
+        with suppress(BadInput):
+            value = inline_value(value)
     tables = _listed(value)
     if not all(isinstance(table, dict | Parameters) for table in tables):
         raise ValueError('expected a table such as { command = "git commit" }, or a list of them')

@@ -49,6 +49,11 @@ def fill(store, clock):
         reflection.trigger(app, "a")
 
 
+def send(server, path, headers=None, **fields):
+    """A form, as one of the dashboard's own pages would post it."""
+    return server.post(path, data=fields, headers={"origin": server.url, **(headers or {})})
+
+
 class Markup(HTMLParser):
     """What a browser would make of a page: its elements and its text."""
 

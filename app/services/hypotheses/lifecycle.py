@@ -33,8 +33,10 @@ def whoever() -> str:
         return "unknown"
 
 
-def add(app: Probanda, proposals: Sequence[Proposal], source: str | None = None) -> list[Json]:
-    """All of them or, if one is bad, none."""
+def add(
+    app: Probanda, proposals: Sequence[Proposal], source: str | None = None, *, wait: bool = True
+) -> list[Json]:
+    """All of them or, if one is bad, none. Without `wait`, a server or a worker has to judge the past."""
     if any(proposal.id or proposal.rule_line for proposal in proposals):
         raise BadInput("id and ruleLine go in a file, for `probanda add --file`")
     now = app.now()
@@ -43,7 +45,7 @@ def add(app: Probanda, proposals: Sequence[Proposal], source: str | None = None)
         others = hypothesis_store.hypotheses(*snapshot)
     ids = free_ids(len(terms), {other.id for other in others})
     sources = [proposal.source or source or whoever() for proposal in proposals]
-    if refusals := log_added(app, list(zip(ids, sources, terms, strict=True)), now):
+    if refusals := log_added(app, list(zip(ids, sources, terms, strict=True)), now, wait=wait):
         raise Refused("; ".join(refusals.values()))
     with app.reading() as snapshot:
         status = {each.hypothesis.id: each.status for each in standings_of(snapshot, ids=ids)}
@@ -82,14 +84,17 @@ def add_starters(app: Probanda) -> list[str]:
     return [starter for starter, _, _ in missing]
 
 
-def log_added(app: Probanda, added: Sequence[tuple[str, str, Terms]], now: int) -> dict[str, str]:
+def log_added(
+    app: Probanda, added: Sequence[tuple[str, str, Terms]], now: int, *, wait: bool = True
+) -> dict[str, str]:
     refusals = app.pipeline.decide(
         [
             HypothesisAdded(id=new_id(), at=now, hypothesis=name, source=source, terms=terms)
             for name, source, terms in added
         ]
     )
-    settle(app, {f"{name}/1": terms for name, _, terms in added}, now)
+    if wait:
+        settle(app, {f"{name}/1": terms for name, _, terms in added}, now)
     return refusals
 
 
@@ -109,8 +114,13 @@ def review(
     resolution: str | None = None,
     workspace: Path | None = None,
     by: str | None = None,
+    expects: int | None = None,
+    wait: bool = True,
 ) -> Json:
-    """With no `workspace`, a rule is logged and left for `rules sync` to write."""
+    """With no `workspace`, a rule is logged and left for `rules sync` to write.
+
+    `expects` is the version that the reviewer saw, by default the present one. `wait` is as in `add`.
+    """
     changes = changes or Proposal()
     if rule is not None and action != "confirm":
         raise BadInput(f"a rule goes with confirm, not with {action}")
@@ -127,14 +137,20 @@ def review(
         raise BadInput(describe(error)) from None
     terms = refined_terms(changes, old.terms, now) if action == "refine" else None
     decision = HypothesisReviewed(
-        id=new_id(), at=now, hypothesis=old.id, expects=old.version, review=verdict, terms=terms, rule=rule
+        id=new_id(),
+        at=now,
+        hypothesis=old.id,
+        expects=expects or old.version,
+        review=verdict,
+        terms=terms,
+        rule=rule,
     )
     if refusals := app.pipeline.decide([decision]):
         raise Refused(refusals[decision.id])
     written = rules.write(app, old, rule, workspace) if rule and workspace else {}
-    if terms is not None:
+    if wait and terms is not None:
         settle(app, {f"{old.id}/{old.current.number + 1}": terms}, now)
-    elif action != "confirm":
+    elif wait and action != "confirm":
         app.pipeline.settle({}, [old.current.key], app.progress)
     with app.reading() as snapshot:
         after = standing_of(snapshot, old.id)

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ....models.errors import ProbandaError
 from ....models.hypotheses.standing import Standing
+from ....models.rules.advice import sync_command
 from ....models.text.json_object import Json
 from ....models.text.times import HOUR, format_time
 from ....models.text.wording import counted
@@ -21,6 +22,8 @@ from ..hypotheses.lookup import standings_of
 
 _CLOCKS_NAMED = 5
 _SPANS_OVERDUE_MS = 2 * HOUR  # A server places them after one.
+
+_MOST_COMMANDS = 5
 
 
 def status(app: Probanda) -> Json:
@@ -125,6 +128,9 @@ def _stuck(found: Sequence[Standing], has_events: bool) -> list[Json]:
         ]
     if not found:
         return [{"stage": "no hypotheses", "hypotheses": [], "advice": "Add the starters: probanda report"}]
+    unwritten = [
+        each for each in found if each.status == "confirmed" and each.hypothesis.rule_written_at is None
+    ]
     stages = {
         ("no evidence", "probanda show ID says why"): [
             each
@@ -134,15 +140,24 @@ def _stuck(found: Sequence[Standing], has_events: bool) -> list[Json]:
         ("findings unreviewed", "probanda review ID confirm, refute or refine"): [
             each for each in found if each.status == "finding"
         ],
-        ("confirmed with no rule written", "probanda rules add ID TEXT, or probanda rules sync"): [
-            each for each in found if each.status == "confirmed" and each.hypothesis.rule_written_at is None
-        ],
+        ("confirmed with no rule written", _how_to_write(unwritten)): unwritten,
     }
     return [
         {"stage": stage, "hypotheses": [each.hypothesis.id for each in stuck], "advice": advice}
         for (stage, advice), stuck in stages.items()
         if stuck
     ]
+
+
+def _how_to_write(unwritten: Sequence[Standing]) -> str:
+    commands = dict.fromkeys(
+        sync_command(each.hypothesis.terms.agent, each.hypothesis.terms.labels)
+        if each.hypothesis.standing_rules
+        else "probanda rules add ID TEXT"
+        for each in unwritten
+    )
+    more = " ; and likewise for the rest" * (len(commands) > _MOST_COMMANDS)
+    return " ; ".join([*commands][:_MOST_COMMANDS]) + more
 
 
 def prepare_for_status(app: Probanda) -> None:

@@ -74,11 +74,10 @@ def test_one_signs_in_previews_and_adds_and_moves_by_keys(page, embedded):
         page.keyboard.press("Enter")
         page.get_by_label("Statement", exact=True).fill("I read twice")
         page.get_by_label("What the calls should show").fill("repeats")
-        page.get_by_label("Kind").select_option("read-repeat")
-        expect(page.get_by_label("minSamples")).to_be_hidden()
+        page.get_by_role("link", name="read-repeat").click()
         page.get_by_label("repeatCount").fill("4")
         page.keyboard.press("Enter")
-        expect(page.locator("#preview")).to_contain_text("4 for, 0 against")
+        expect(page.locator("#preview")).to_contain_text("4 for the statement, 0 against")
         assert len(embedded("list")) == 1
         page.get_by_role("button", name="Add hypothesis").click()
         expect(page.locator("h1")).to_have_text("I read twice")

@@ -6,13 +6,9 @@ from probanda.app.dashboard.terms import fields_of, proposal_of
 from probanda.app.services.store import tokens
 from probanda.models.hypotheses.proposals import Defaults, Proposal, new_terms, refined_terms
 from probanda.models.hypotheses.starters import STARTERS
-from support.browsing import SESSION, Markup, marked_up_history, study
-from support.probing import call
+from support.browsing import SESSION, Markup, marked_up_history, send, study
+from support.probing import START, call
 from support.serving import serving
-
-
-def send(server, path, headers=None, **fields):
-    return server.post(path, data=fields, headers={"origin": server.url, **(headers or {})})
 
 
 @pytest.fixture
@@ -54,7 +50,7 @@ def test_a_refinement_changes_what_was_edited_and_the_old_revision_stays_readabl
     now = embedded("show", finding)
     assert (now["revision"], now["support"], now["rate"]["bound"], now["rules"]) == (2, 1, 0.125, [])
     assert "This is revision 1" in old
-    assert "By count: 6 for" in old
+    assert "6 for the statement" in old
 
 
 @pytest.mark.parametrize(
@@ -62,11 +58,13 @@ def test_a_refinement_changes_what_was_edited_and_the_old_revision_stays_readabl
     [
         *STARTERS.values(),
         Proposal(statement="s", prediction="p", probe={"kind": "claim-vs-evidence", "subject": "[x] done"}),
+        Proposal(statement="s", prediction="p", bound=1 / 3, probe={"kind": "share", "of": {}, "among": {}}),
+        Proposal(statement="s", prediction="p", probe={"kind": "never", "action": {"command": " a "}}),
     ],
 )
 def test_a_form_that_is_sent_back_unedited_keeps_every_term(proposal):
-    terms = new_terms(proposal.model_copy(update={"since": "now"}), Defaults(), 0)
-    assert refined_terms(proposal_of(fields_of(terms), terms), terms, 0) == terms
+    terms = new_terms(proposal.model_copy(update={"since": "now"}), Defaults(), START)
+    assert refined_terms(proposal_of(fields_of(terms), terms), terms, START + 1) == terms
 
 
 @pytest.mark.parametrize(
@@ -119,7 +117,7 @@ def test_a_bound_token_sees_only_its_agent(embedded):
         server.headers.update(server.bearer(agent="mine"))
         pages = {"/session": url("session", session=SESSION), "/study": "/study?study=of-mine"}
         replies = [server.get(pages.get(path, path)) for path in (*PAGES, "/new", f"/hypotheses/{own}")]
-        replies.append(send(server, "/new", kind="plan-before-action"))
+        replies.append(server.get("/new?kind=plan-before-action&do=preview"))
         for reply in replies:
             assert reply.status_code == 200
             assert [word for word in ("secret", *hidden) if word in reply.text] == [], reply.url

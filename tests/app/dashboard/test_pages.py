@@ -4,7 +4,7 @@ from urllib.parse import urljoin
 
 import pytest
 
-from probanda.app.dashboard import forms, trends
+from probanda.app.dashboard import previews, trends
 from probanda.app.dashboard.render import url
 from probanda.app.dashboard.routes import PAGES
 from probanda.models.simulation import Fleet, events
@@ -75,10 +75,7 @@ def test_the_pages_show_the_stores_figures_in_both_modes(store):
         ]
         assert len(read(server, url("sessions", q=SESSION)).links("/session?")) == 1
         assert "Burst of 8 calls" in read(server, listed[0]).text
-        assert (
-            "Read them all"
-            not in server.post("/new", data={"kind": "read-repeat"}, headers={"origin": server.url}).text
-        )
+        assert "Read them all" not in read(server, "/new?kind=read-repeat&do=preview").text
 
 
 def test_an_empty_store_says_what_to_do_and_allows_nothing_from_elsewhere(embedded):
@@ -125,26 +122,21 @@ def test_sessions_that_start_together_are_each_listed_once(store):
 
 def test_a_large_history_is_sampled_and_previewed_in_part_and_says_so(embedded, monkeypatch):
     monkeypatch.setattr(trends, "MOST_SESSIONS", 30)
-    monkeypatch.setattr(forms, "PREVIEW_EVENTS", 300)
+    monkeypatch.setattr(previews, "PREVIEW_EVENTS", 300)
     embedded.ingest(events(Fleet(agents=2, sessions=40, subagent_every=0)))
     name = embedded.add("tool-failure-rate")
     with serving(embedded) as server:
         page = read(server, f"/hypotheses/{name}")
-        previews = [
-            Markup(
-                server.post(
-                    "/new", data={"kind": "tool-failure-rate", "do": do}, headers={"origin": server.url}
-                ).text
-            ).text
-            for do in ("preview", "preview-all")
+        shown = [
+            read(server, f"/new?kind=tool-failure-rate&do={do}").text for do in ("preview", "preview-all")
         ]
     points = chart_of(page)["points"]
     assert "a random 30 sessions" in page.text
     assert "in 80 sessions" in page.text
     assert sum(point["sessions"] for point in points) == 30
     assert points[-1]["at"] - points[0]["at"] >= 20 * 3_600_000  # Of the history's 27 hours.
-    assert ["this read only the events since" in text for text in previews] == [True, False]
-    assert ["in 80 sessions" in text for text in previews] == [False, True]
+    assert ["this read only the events since" in text for text in shown] == [True, False]
+    assert ["in 80 sessions" in text for text in shown] == [False, True]
 
 
 def test_sessions_with_no_recorded_date_stay_out_of_the_chart(embedded):
