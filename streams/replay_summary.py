@@ -47,7 +47,7 @@ def before(backend: Backend) -> Before | None:
 
 def _standings(connection: Connection, generation: int) -> list[Standing]:
     hypotheses = hypothesis_store.hypotheses(connection, generation)
-    totals = standings.sums_of(connection, generation, [each.current.key for each in hypotheses])
+    totals = standings.totals_of(connection, generation, [each.current.key for each in hypotheses])
     return [Standing(each.current, totals[each.current.key], each) for each in hypotheses]
 
 

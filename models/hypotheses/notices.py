@@ -73,14 +73,16 @@ def reversed_notice(standing: Standing, first_notice: str, now: int) -> NoticeRa
 
 def confirmed_reversed_notice(standing: Standing, now: int) -> NoticeRaised | None:
     """When enough evidence points to refute, which it did not when the reviewer saw it."""
-    if standing.status != "confirmed" or not standing.is_finding or standing.points_to != "refute":
+    if standing.status != "confirmed" or not standing.contradicts_review:
         return None
     seen = standing.hypothesis.reviews[-1]
-    if seen.against_evidence or not _had_support(standing.revision, seen):
+    if not _had_support(standing.revision, seen):
         return None
+    changed = ", but it has changed, and the latest sessions are on the other side" * standing.is_outdated
+    rule = " Its rule still stands." * bool(standing.hypothesis.standing_rules)
     text = (
         f"has reversed. It was confirmed at {format_time(seen.at)}, and its evidence now points to refute. "
-        f"{_figures(standing)}.{' Its rule still stands.' * bool(standing.hypothesis.standing_rules)}"
+        f"{_figures(standing)}{changed}.{rule}"
     )
     return _notice(REVERSED, standing, now, text).model_copy(update={"id": reversal_id(standing)})
 
@@ -88,8 +90,9 @@ def confirmed_reversed_notice(standing: Standing, now: int) -> NoticeRaised | No
 def _had_support(revision: Revision, review: Review) -> bool:
     """An imported verdict may rest on no evidence at all, and then nothing has reversed."""
     if revision.terms.decide == "rate":
-        return review.call != "undecided"
-    return lean_of(review.support, review.refute) in ("lean-support", "balanced")
+        return review.call == ("above" if revision.terms.supporting_verdict == "violated" else "below")
+    lean = lean_of(review.support, review.refute)
+    return not review.against_evidence and lean in ("lean-support", "balanced")
 
 
 def worse_notice(standing: Standing, before: Shares, since: Shares, now: int) -> NoticeRaised | None:

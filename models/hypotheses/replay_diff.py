@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..text.json_object import Json
 from .standing import Standing
+from .wording import figures_in_words
 
 EXAMPLES_OF_A_KIND = 2
 
@@ -70,10 +71,12 @@ def _figures(standing: Standing) -> Json:
     return {
         "status": standing.status,
         "pointsTo": standing.points_to,
+        "outdated": standing.is_outdated,
         "support": standing.support,
         "refute": standing.refute,
         "skipped": standing.totals.skipped,
         "rate": standing.rate.model_dump(),
+        "rateInWords": figures_in_words(standing),
     }
 
 
@@ -82,6 +85,9 @@ def difference_json(before: Standing, after: Standing, moves: Moves, examples: l
     return {
         "id": after.hypothesis.id,
         "revision": after.revision.number,
+        "statement": after.revision.terms.statement,
+        "decide": after.revision.terms.decide,
+        "reversed": after.contradicts_review and not before.contradicts_review,
         "changed": old != new or bool(moves.counts),
         "before": old,
         "after": new,

@@ -158,5 +158,12 @@ class Standing(Reading):
         return super().suggestion or ("refine" if self._came_as_finding else None)
 
     @property
+    def contradicts_review(self) -> bool:
+        """Enough evidence, taken as a whole, points the other way. Its latest sessions may not."""
+        opposite = {"confirmed": "refute", "refuted": "confirm"}.get(self.hypothesis.stage)
+        whole = self.by_lean if self.revision.terms.decide == "count" else self._overall
+        return opposite is not None and self.is_finding and whole == opposite
+
+    @property
     def confirmed_against_evidence(self) -> bool:
         return self.hypothesis.stage == "confirmed" and self.hypothesis.reviews[-1].against_evidence

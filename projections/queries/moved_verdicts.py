@@ -79,6 +79,8 @@ def _example(connection: Connection, pair: Pair, revision: str, move: Move, wher
         )
         # A worker may have taken the old piece back by now.
         row = connection.execute(query.order_by(*_table.primary_key).limit(1)).first()
-        example[side] = {"verdict": verdict, "summary": row and orjson.loads(row.detail).get("summary")}
+        detail: Json = orjson.loads(row.detail) if row else {}
+        example[side] = {"verdict": verdict, "summary": detail.get("summary")}
+        example |= {name: detail[name] for name in ("transcript", "line") if name in detail}
         example["session"] = row.session if row else example["session"]
     return example

@@ -95,7 +95,10 @@ def test_a_diff_foretells_the_replay_which_keeps_it_and_tells_of_a_reversal_once
     assert reversals(idle) == [notice]
     assert idle("replay", "--history")[1:] == [done]
     printed = idle.run("replay", "--history").out
-    assert "9 verdicts changed" in printed
+    assert "1 of 2 hypotheses changed, with 9 verdicts" in printed
+    assert f"{name}  about only-after\n  It was confirmed, and its evidence now points to refute." in printed
+    assert "Verdicts: 9 from violated to survived." in printed
+    assert "After: confirmed. 1 for, 9 against. 1 of 10 calls of `edit` came without a plan" in printed
     assert changed["examples"][0]["after"]["summary"] in printed
 
 
@@ -125,7 +128,7 @@ def test_an_upgrade_says_what_it_changed_and_a_plain_rebuild_erases_the_summarie
     embedded.sql("UPDATE generations SET rules = 1")
 
     ran = embedded.run("tools", "--json")
-    assert (ran.out[0], "a new release's rules" in ran.err, "2 verdicts changed" in ran.err) == (
+    assert (ran.out[0], "a new release's rules" in ran.err, "with 2 verdicts" in ran.err) == (
         "[",
         True,
         True,
@@ -138,6 +141,33 @@ def test_an_upgrade_says_what_it_changed_and_a_plain_rebuild_erases_the_summarie
     with embedded.open() as app:
         replay.rebuild(app.pipeline.backend, app.pipeline.backend.logged_roles())
     assert embedded.sql("SELECT count(*) FROM replay_rows") == [(0,)]
+
+
+def test_a_diff_says_that_a_refuted_hypothesis_would_reverse_and_shows_each_kind_of_change(embedded):
+    name = plans(embedded)
+    embedded.ingest(sessions(range(9)) + sessions([9], "TodoWrite"))
+    embedded("review", name, "refute")
+    embedded.configure(f'{THINKING_IS_PLANNING}\nneutral = ["TodoWrite"]')
+    printed = embedded.run("replay", "--diff").out
+    assert "It was refuted, and its evidence would point to confirm." in printed
+    assert "Verdicts: 9 from violated to survived, 1 from survived to violated." in printed
+    assert [f"event edit-{n}" in printed for n in (0, 1, 9)] == [True, False, True]
+    assert printed.endswith("To switch to these: probanda replay\n")
+    assert [embedded("replay")["summary"]["hypotheses"][0]["reversed"] for _ in range(2)] == [True, False]
+
+
+def test_a_reversal_is_told_though_the_latest_sessions_still_bear_the_hypothesis_out(embedded):
+    name = plans(embedded, "--polarity", "violation-supports", "--decide", "rate", "--bound", 0.5)
+    embedded.ingest(sessions(range(150)) + sessions(range(150, 180), "bash"))
+    embedded("review", name, "confirm")
+    embedded.configure(THINKING_IS_PLANNING)
+    printed = embedded.run("replay").out
+    [[compared]] = [each["hypotheses"] for each in embedded("replay", "--history")]
+    assert compared["after"]["pointsTo"] == embedded("show", name)["suggestion"] == "refine"
+    [notice] = reversals(embedded)
+    for told in (printed, notice["text"]):
+        assert "now points to refute" in told
+        assert "the latest sessions are on the other side" in told
 
 
 def test_results_that_are_broken_or_lost_are_replayed_without_a_summary(embedded):

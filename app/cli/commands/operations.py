@@ -117,6 +117,9 @@ def _show_replay(reply: Json) -> None:
         show_summary(reply["summary"], done=reply["switched"])
     elif "summary" in reply:
         say("There were no whole results to compare with.")
+    if "summary" in reply and not reply["switched"] and (reply["rolesChanged"] or reply["rulesChanged"]):
+        say()
+        say("The stored results are as they were. To switch to these: probanda replay")
 
 
 @log.command("export")
