@@ -16,6 +16,7 @@ from ....sources.files.scratch import needing_room, scratch_database
 from ....streams import replay
 from ....streams.log.base import Entry, Log
 from ...wiring import Probanda
+from . import tokens
 
 Keyed = tuple[str, str, Record]
 """A record with its agent, which is empty for a decision, and its id."""
@@ -38,6 +39,7 @@ def rebuild_log(app: Probanda) -> Json:
     if lost:
         replay.rebuild(backend, generation.roles.settings, app.progress, accept_loss=True)
         pipeline.settle(progress=app.progress)
+        tokens.log_changes(app)  # Those that the lost log never held.
     return {"lost": lost, **reply}
 
 

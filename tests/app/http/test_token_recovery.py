@@ -9,6 +9,7 @@ import pytest
 from probanda.app.services.store import tokens
 from probanda.models.errors import Unavailable
 from probanda.projections.db.schema import migrate
+from probanda.projections.registry import VIEWS
 from probanda.streams.log.base import Entry
 from probanda.streams.log.sqlite import SqliteLog
 from support.serving import serving
@@ -88,6 +89,38 @@ def test_an_older_log_revives_nothing_and_is_made_whole_again(embedded, tmp_path
     embedded("log", "rebuild")
     embedded.drop_database()
     assert working(embedded, kept, revoked) == [True, False]
+
+
+def test_a_log_that_is_written_again_gets_a_revocation_that_it_never_held(embedded):
+    kept, revoked = two_tokens(embedded)
+    with log_unreachable():
+        embedded.error("token", "revoke", revoked)
+    for file in embedded.home.glob("log.sqlite*"):
+        file.unlink()
+    embedded("log", "rebuild")
+    embedded.drop_database()
+    assert working(embedded, kept, revoked) == [True, False]
+
+
+@pytest.mark.parametrize("mode", ["embedded", pytest.param("fleet", marks=pytest.mark.fleet)])
+def test_no_view_route_or_notice_shows_anything_of_a_token(request, mode):
+    store = request.getfixturevalue(mode)
+    secret = store("token", "create", "--name", "holder-of-it", "--scope", "read")["token"]
+    [stored] = store.sql("SELECT id, digest, name FROM tokens")
+    with serving(store) as server:
+        [record] = logged(server.app)
+        # One that cannot be read is set aside with a reason, which every reader sees.
+        broken = [json.loads(record) | change for change in ({"v": 99}, {"scopes": [stored[1]]})]
+        server.app.pipeline.backend.decisions.append([Entry("", json.dumps(b).encode()) for b in broken])
+        server.app.pipeline.settle()
+        paths = server.json("GET", "/openapi.json")["paths"]
+        pages = [path for path in paths if "get" in paths[path] and "{" not in path] + ["/", "/pipeline"]
+        shown = [server.get(path, headers={"Authorization": f"Bearer {secret}"}).text for path in pages]
+        assert len(server.json("GET", "/v1/set-aside")) == 2
+    shown += [str(store.sql(f"SELECT * FROM {view}")) for view in VIEWS]
+    store("log", "export", export := store.folder / "log.jsonl")
+    assert store("notices") == []
+    assert [value for value in stored if value in "".join(shown) + export.read_text()] == []
 
 
 def test_a_revocation_holds_when_it_comes_first_in_the_log(embedded, tmp_path):
