@@ -74,18 +74,22 @@ services:
       PROBANDA_BROKER: kafka:19092
       PROBANDA_DATABASE: postgresql+psycopg://probanda@postgres:5432/probanda
       PROBANDA_NAMESPACE: ${PROBANDA_NAMESPACE:-probanda}
+      PROBANDA_PARTITIONS: ${PROBANDA_PARTITIONS:-}
       # Outside the URL, where a password would need escaping.
       PGPASSWORD: ${POSTGRES_PASSWORD:-probanda}
+      PROBANDA_CONFIG: /etc/probanda/config.toml
+    configs: &config
+      - { source: probanda, target: /etc/probanda/config.toml }
     depends_on:
       kafka: { condition: service_healthy }
       postgres: { condition: service_healthy }
 
-  # Inside its container it is not on loopback, so every request needs a token:
+  # Every request needs a token:
   #   docker compose exec serve probanda token create
   # It does not wait for Kafka or Postgres, and answers 503 until they are there.
   serve:
     build: .
-    command: [serve, --host, 0.0.0.0, --port, "8470"]
+    command: [serve, --host, 0.0.0.0, --port, "8470", --require-tokens]
     restart: unless-stopped
     init: true
     stop_grace_period: 30s
@@ -97,6 +101,7 @@ services:
       <<: *store
       PROBANDA_WEBHOOK_URL: ${PROBANDA_WEBHOOK_URL:-}
       PROBANDA_WEBHOOK_SECRET: ${PROBANDA_WEBHOOK_SECRET:-}
+    configs: *config
     healthcheck:
       test:
         - CMD
@@ -108,6 +113,10 @@ services:
       start_period: 90s
       retries: 3
     depends_on: [kafka, postgres]
+
+configs:
+  probanda:
+    file: ${PROBANDA_CONFIG:-./deploy/config.toml}
 
 volumes:
   kafka:

@@ -36,6 +36,7 @@ def check(service: Service) -> None:
                 app.pipeline.fold_decisions()  # A database from a backup may lack a token's revocation.
         ends = service.log_ends = app.pipeline.builder.check()
         service.backlog, service.problem = app.pipeline.builder.position().lag(ends), None
+        service.was_healthy = True
     except ProbandaError as error:
         service.problem = str(error)
         if isinstance(error, SchemaGone):

@@ -20,6 +20,8 @@ class Service:
     """The tables exist."""
     problem: str | None = "the server is starting"
     """Why the last check of the log and the database failed."""
+    was_healthy: bool = False
+    """That check has passed at least once."""
     backlog: int = 0
     """Events that are logged and not yet processed."""
     log_ends: dict[int, int] = field(default_factory=dict[int, int])

@@ -26,6 +26,8 @@ from ...projections.changes import Changes
 
 Result = TypeVar("Result")
 
+_LOOP_SECONDS = 5
+
 logger = logging.getLogger(__name__)
 
 
@@ -78,14 +80,15 @@ class Monitor:
         if self.problems.pop(task, None) and not self.problems:
             logger.info("Working")
 
-    def serve(self, host: str, port: int) -> None:
+    def serve(self, host: str, port: int, loop: asyncio.AbstractEventLoop) -> None:
         monitor = self
 
         class Handler(BaseHTTPRequestHandler):
             timeout = 10
 
             def do_GET(self) -> None:
-                status, kind, body = monitor.answer(self.path.partition("?")[0])
+                path = self.path.partition("?")[0]
+                status, kind, body = _liveness(loop) if path == "/livez" else monitor.answer(path)
                 self.send_response(status)
                 self.send_header("Content-Type", kind)
                 self.send_header("Content-Length", str(len(body)))
@@ -111,7 +114,15 @@ class Monitor:
                 "application/json",
                 orjson.dumps({"ok": not problems, "problems": problems}),
             )
-        return 404, "text/plain", b"try /healthz or /metrics\n"
+        return 404, "text/plain", b"try /healthz, /livez or /metrics\n"
+
+
+def _liveness(loop: asyncio.AbstractEventLoop) -> tuple[int, str, bytes]:
+    """A worker restarts itself when its stream hangs, but only if the loop that watches it still turns."""
+    turned = threading.Event()
+    loop.call_soon_threadsafe(turned.set)
+    alive = turned.wait(_LOOP_SECONDS)
+    return 200 if alive else 503, "application/json", orjson.dumps({"ok": alive})
 
 
 class _JsonLines(logging.Formatter):

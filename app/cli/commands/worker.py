@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 @commands.command(rich_help_panel="Operations")
 def worker(
     metrics_port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Serve /healthz and /metrics on this port.")
+        int | None, typer.Option(min=1, max=65535, help="Serve /healthz, /livez and /metrics on this port.")
     ] = None,
     metrics_host: Annotated[str, typer.Option(help="The address to serve them on.")] = "127.0.0.1",
     verbose: Annotated[bool, typer.Option("--verbose", help="Include Faust's and aiokafka's logs.")] = False,
@@ -32,12 +32,12 @@ def worker(
     from ....streams.worker import StreamFailed, Worker
 
     log_as_json(verbose)
-    app, monitor = Probanda.wired(settings), Monitor()
+    app, monitor, loop = Probanda.wired(settings), Monitor(), asyncio.new_event_loop()
     if metrics_port is not None:
-        monitor.serve(metrics_host, metrics_port)
+        monitor.serve(metrics_host, metrics_port, loop)
     code = 1
     try:
-        asyncio.new_event_loop().run_until_complete(
+        loop.run_until_complete(
             Worker(app.pipeline, settings.kafka, app.config.roles, monitor, app.config.reflection).run()
         )
         code = 0

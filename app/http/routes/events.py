@@ -41,3 +41,16 @@ async def health(service: Served, response: Response) -> Json:
     response.status_code = 503
     cause = "the store cannot be used; the server's log says why" if service.require_tokens else problem
     return {"ok": False, "problems": [cause]}
+
+
+@router.get("/readyz", responses={503: {"description": "It has never reached the log and the database."}})
+async def readiness(service: Served, response: Response) -> Json:
+    """For a load balancer. It stays 200 through a later outage, which every other server would share."""
+    response.status_code = 200 if service.was_healthy else 503
+    return {"ok": service.was_healthy}
+
+
+@router.get("/livez")
+async def liveness() -> Json:
+    """For a supervisor. It asks nothing of the store, as a restart would not bring that back."""
+    return {"ok": True}

@@ -5,6 +5,8 @@ from probanda.app.wiring import wall_clock
 from probanda.models.text.times import DAY
 from support.serving import serving
 
+OPEN = ("/healthz", "/livez", "/readyz")
+
 
 def bearer(token):
     return {"Authorization": f"Bearer {token}"}
@@ -38,7 +40,7 @@ def test_every_route_of_the_api_needs_a_token_with_its_scope(embedded):
     with serving(embedded, require_tokens=True) as server:
         holders = {scope: server.bearer(scope) for scope in ("publish", "read", "review")}
         paths = server.json("GET", "/openapi.json")["paths"]
-        routes = [(method, path) for path in paths for method in paths[path] if path != "/healthz"]
+        routes = [(method, path) for path in paths for method in paths[path] if path not in OPEN]
         assert len(routes) > 15
         for method, path in routes:
             reads = method == "get" or path == "/v1/backtest"
