@@ -139,7 +139,7 @@ class Builder:
 
     def refuse_lost_logs(self) -> None:
         if lost := self.lost_logs():
-            raise LogLost(self._backend.logs[lost[0]].name)
+            raise self._backend.logs[lost[0]].loss()
 
     def check_partitions(self) -> None:
         log, expected = self._backend.events, self.position().generation.partitions

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ..models.decisions import Decision, RolesSet, decode_decision, encode_decision
 from ..models.engine.packed import Packed, pack
+from ..models.errors import Unavailable
 from ..models.events import Event, Unreadable, encode_event
 from ..models.forgetting.forgotten import Forgotten
 from ..models.limits import MAX_EVENT_BYTES
@@ -85,8 +86,14 @@ class Pipeline:
             return []
         with self.backend.events.appending():
             if gone := self.forgotten():
+                self._refuse_during_rewrite()
                 events = [event for event in events if not gone.covers_packed(event)]
             return self.backend.events.append([_entry(event) for event in events])
+
+    def _refuse_during_rewrite(self) -> None:
+        """A record that came in between would be deleted with its topic."""
+        if self.backend.has_workers and self.database.is_held("rewrite"):
+            raise Unavailable("`probanda log rewrite` is running; try again when it has ended")
 
     def forgotten(self) -> Forgotten:
         with self.database.read() as connection:
@@ -95,6 +102,7 @@ class Pipeline:
     def decide(self, decisions: Sequence[Decision]) -> dict[str, str]:
         """Logs and applies decisions. Returns why each one that lost a race had no effect, by its id."""
         self._check_logs_once()
+        self._refuse_during_rewrite()
         self._append(decisions)
         self.fold_decisions()
         with self.database.read() as connection:

@@ -9,6 +9,10 @@ from ..text.json import storable
 
 REDACTED = "[redacted]"
 _LETTER = "[A-Za-z0-9]"
+_IDENTIFYING = frozenset(
+    ("id", "agent", "session", "parent_session", "batch", "request", "task", "notice", "labels")
+)
+"""Here each secret has a marker of its own, or two customers' events would pass for repeats of each other."""
 
 
 @dataclass
@@ -52,18 +56,26 @@ class Purge:
     def _pattern(self) -> re.Pattern[str]:
         return re.compile("|".join(map(_as_a_word, sorted(self.secrets, key=len, reverse=True))))
 
-    def _redact(self, value: Any) -> Any:
+    @cached_property
+    def _markers(self) -> dict[str, str]:
+        numbered = enumerate(dict.fromkeys(self.secrets), 1)
+        return {secret: REDACTED if number == 1 else f"[redacted-{number}]" for number, secret in numbered}
+
+    def _redact(self, value: Any, *, identifies: bool = False) -> Any:
         if isinstance(value, str):
             if not any(secret in value for secret in self.secrets):
                 return value
-            parts = self._pattern.split(value)
-            self.inside_words += any(secret in part for part in parts for secret in self.secrets)
-            return REDACTED.join(parts)
+            rest = self._pattern.split(value)
+            self.inside_words += any(secret in part for part in rest for secret in self.secrets)
+            return self._pattern.sub(lambda found: self._markers[found[0]] if identifies else REDACTED, value)
         if isinstance(value, list):
             return [self._redact(item) for item in cast(list[Any], value)]
         if isinstance(value, dict):
             return {
-                self._redact(key): self._redact(item) for key, item in cast(dict[str, Any], value).items()
+                self._redact(key, identifies=True): self._redact(
+                    item, identifies=identifies or key in _IDENTIFYING
+                )
+                for key, item in cast(dict[str, Any], value).items()
             }
         return value
 

@@ -18,7 +18,7 @@ from ..errors import BadInput
 from ..events import Event, decode_event
 from ..hypotheses.hypothesis import Origin
 from ..text.digests import fingerprint
-from .selection import digest
+from .selection import Selections, digest
 
 PREFIX = "forget:"
 """Starts the id of each decision about forgetting."""
@@ -69,6 +69,8 @@ class Forgotten:
         self.decisions = list(decisions)
         removals = [each for each in self.decisions if isinstance(each, DataForgotten)]
         self._selections = [(each.selection, each.at) for each in removals if each.selection]
+        self._selected = Selections(self._selections)
+        self._labels = {label for selection, _ in self._selections for label in selection.labels}
         self._latest = max((at for _, at in self._selections), default=-1)
         self.keys = frozenset(key for each in removals for key in each.keys)
 
@@ -90,10 +92,8 @@ class Forgotten:
         return Forgotten(self.decisions[: max(done, default=0)])
 
     def covers(self, event: Event, appended_at: int | None = None) -> bool:
-        if event.at <= self._latest:
-            about = event.agent, (event.session, event.parent_session), event.labels, event.at
-            if any(event.at <= at and selection.covers(*about) for selection, at in self._selections):
-                return True
+        if event.at <= self._latest and self._selected.covers(event):
+            return True
         if not self.keys:
             return False
         is_logged_end = event.type == "session_end" and appended_at is not None
@@ -124,6 +124,4 @@ class Forgotten:
 
     def names_in(self, event: Event) -> set[str]:
         """The values of its labels by which anything was forgotten."""
-        selections = [selection for selection, _ in self._selections]
-        labels = event.labels.items()
-        return {value for name, value in labels if any(each.names_label(name, value) for each in selections)}
+        return {value for name, value in event.labels.items() if digest(name, value) in self._labels}

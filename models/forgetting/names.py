@@ -24,10 +24,14 @@ class Names:
 
 
 def names_in_json(names: Iterable[str]) -> Names:
+    return Names(json_spellings(names))
+
+
+def json_spellings(names: Iterable[str]) -> set[str]:
     """Also as JSON spells them, and JSON inside JSON, which is how a bookmark holds its reader's memory."""
     spellings = set(names)
     for _ in range(2):
         spellings |= {
             json.dumps(each, ensure_ascii=plain)[1:-1] for each in spellings for plain in (True, False)
         }
-    return Names(spellings)
+    return spellings

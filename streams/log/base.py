@@ -26,6 +26,15 @@ class LogLost(LogDamaged):
         )
 
 
+class BeingRewritten(LogLost):
+    def __init__(self, log: str) -> None:
+        LogDamaged.__init__(
+            self,
+            f"{log} is being rewritten, and nothing is lost. If `probanda log rewrite` was interrupted, "
+            "run it again",
+        )
+
+
 class Misframed(Exception):
     """A reader gave records that do not fit the offsets it stated."""
 
@@ -104,6 +113,10 @@ class Log(ABC):
     def is_erased(self, part: int, offset: int) -> bool:
         return False
 
+    def loss(self) -> LogLost:
+        """What to raise if it lacks records that it once held."""
+        return LogLost(self.name)
+
     def current_partitions(self) -> int:
         """Asked afresh, where `partitions` is remembered."""
         return self.partitions
@@ -126,7 +139,7 @@ class Log(ABC):
                 f"export; to go on with what is left, use {MOVE_TO_A_NEW_LOG}"
             )
         if position > bounds.end:
-            raise LogLost(self.name)
+            raise self.loss()
 
 
 def ends_of(places: Sequence[Place]) -> dict[int, int]:

@@ -19,7 +19,7 @@ from ...projections.db.database import Database
 from ...projections.db.last_records import LastRecord
 from ...projections.queries import logged
 from ...projections.queries.logged import LogName
-from .base import Bounds, Log, LogLost, as_exported
+from .base import Bounds, Log, as_exported
 
 # The newest offsets can be markers of transactions, which hold no record.
 _LOOK_BACK = 16
@@ -43,14 +43,14 @@ class Identity:
         bounds = self._log.bounds()  # After the database, which others move on as the log grows.
         read_to = {max(part, 0): point.position for part, point in points.items() if self._owns(part)}
         if any(position > bounds.get(part, Bounds(0, 0)).end for part, position in read_to.items()):
-            raise LogLost(self._log.name)
+            raise self._log.loss()
         last = self._last(bounds)  # First, so that a log which is replaced meanwhile is never adopted.
         if known is None:
             is_same = self._matches_rows(generation, bounds)
         else:
             is_same = known == last or self._holds(known, bounds)
         if not is_same:
-            raise LogLost(self._log.name)
+            raise self._log.loss()
         if last is not None and last != known:
             with self._database.write() as connection:
                 last_records.save(connection, generation, self._name, last)

@@ -10,11 +10,16 @@ from aiokafka.partitioner import murmur2
 
 from ...models.engine.admission import Record
 from ...models.text.json import NUL_SYMBOL
-from .base import Batch, Bounds, Entry, Log, Place
+from .base import Batch, BeingRewritten, Bounds, Entry, Log, LogLost, Place
 from .kafka_client import KafkaClient
 from .kafka_topics import KEPT_FOR_EVER, create_missing, risks
 
 _FIRST_APPENDED = "probanda-appended-at"
+
+
+def spare_of(topic: str) -> str:
+    """It holds the log's records while `probanda log rewrite` makes the topic anew."""
+    return f"{topic}-rewrite"
 
 
 def _key_bytes(key: str) -> bytes:
@@ -86,6 +91,10 @@ class KafkaLog(Log):
 
     def current_partitions(self) -> int:
         return self._count_partitions()
+
+    def loss(self) -> LogLost:
+        has_spare = spare_of(self.topic) in self._client.topic_names()
+        return BeingRewritten(self.name) if has_spare else LogLost(self.name)
 
     def warnings(self) -> list[str]:
         return risks(self._client, self.topic)

@@ -1,6 +1,6 @@
 """The output topic: one JSON record for each notice, which any Kafka client can read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import orjson
@@ -38,6 +38,16 @@ class NoticeTopic:
                 notice = orjson.loads(records[0].value)
                 return Mark(str(notice["id"]), parse_time(notice["at"]))
         return None
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """The id and text of each notice in it."""
+        if self.name in self._client.topic_names():
+            [(first, end)] = self._client.bounds(self.name, 1)
+            for records, _ in self._client.read(self.name, 0, first, end):
+                for record in records:
+                    with suppress(LookupError, TypeError, ValueError):  # Someone else wrote it.
+                        notice = orjson.loads(record.value)
+                        yield str(notice["id"]), str(notice["text"])
 
     def close(self) -> None:
         self._client.close()

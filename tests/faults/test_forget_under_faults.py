@@ -4,13 +4,16 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from unittest import mock
 
 import pytest
 
 from probanda.app.services.events.publish import Publication
 from probanda.app.services.forgetting import topics
+from probanda.app.wiring import wall_clock
 from probanda.models.decisions import NoticeRaised
 from probanda.models.events import event_from
+from probanda.models.text.times import format_time
 from probanda.streams.log.base import Entry
 from support.forgetting import (
     FORGET,
@@ -24,6 +27,7 @@ from support.forgetting import (
     watch,
 )
 from support.probing import START
+from support.serving import serving
 from support.stores import eventually
 
 EVENTS, KEPT = history()
@@ -92,7 +96,8 @@ def test_embedded_beside_a_publisher(embedded, tmp_path):
 def test_a_fleet_beside_a_publisher_and_a_worker(fleet, tmp_path):
     fleet.start_worker()
     fill(fleet)
-    producer = fleet.producer()
+    producer, before = fleet.producer(), wall_clock()
+    [failures] = [each["id"] for each in fleet("list") if each["probe"]["kind"] == "tool-failure-rate"]
 
     def send(events):
         for each in events:
@@ -109,6 +114,9 @@ def test_a_fleet_beside_a_publisher_and_a_worker(fleet, tmp_path):
     assert any("bytes remain" in each for each in fleet("status")["problems"])
     fleet("log", "export", export := tmp_path / "log.jsonl")
     assert b"zebra" not in export.read_bytes()
+    shown = fleet("show", failures, "--as-of", format_time(before))
+    assert "otter" in str(shown["evidence"])
+    assert "zebra" not in str(shown)
     assert "stop the workers" in fleet.error("log", "rewrite")
 
     fleet.stop_workers()
@@ -139,22 +147,64 @@ def test_workers_go_on_after_a_rewrite(fleet, tmp_path):
 
 @pytest.mark.long
 @pytest.mark.fleet
-def test_a_rewrite_deletes_nothing_while_someone_publishes(fleet, monkeypatch):
+@pytest.mark.parametrize("before_copy", [1, 2])
+def test_a_rewrite_loses_nothing_while_someone_publishes(fleet, tmp_path, before_copy):
+    fill(fleet)
+    fleet(*FORGET)
+    copy, copies, late = topics._copy, count(1), session("late", "otter-ltd", agent="shop1", end=True)
+
+    def publish_and_copy(app, source, target, goes):
+        if next(copies) == before_copy:
+            target.ends()  # It is there by now.
+            producer = fleet.producer()
+            for each in late:
+                producer.produce(fleet.topic, json.dumps(each), each["agent"])
+            producer.flush()
+        return copy(app, source, target, goes)
+
+    with mock.patch.object(topics, "_copy", publish_and_copy):
+        assert "still publishes" in fleet.error("log", "rewrite")
+    fleet("log", "rewrite")
+    assert (results(fleet), places_of(fleet)) == (never_had_more_than(KEPT + late, tmp_path), [])
+    assert [b"late" in each for each in topics_of(fleet)["events"] if b"shop1" in each][-5:] == [True] * 5
+
+
+@pytest.mark.long
+@pytest.mark.fleet
+def test_a_server_loses_no_event_during_a_rewrite(fleet, tmp_path):
+    fill(fleet)
+    fleet(*FORGET)
+    kept, refusals = list(KEPT), 0
+    with serving(fleet) as server, fleet.spawn("log", "rewrite") as rewrite:
+        for n in count():
+            is_over = rewrite.poll() is not None
+            events = session(f"otter-live{n}", "otter-ltd", agent=f"shop{n % 3}", end=True)
+            while (reply := server.post("/v1/events?wait=false", json=events)).status_code == 503:
+                refusals += 1
+                eventually(lambda: not server.app.pipeline.database.is_held("rewrite"))
+            assert reply.is_success, reply.text
+            kept += events
+            if is_over:
+                break
+        assert (rewrite.returncode, refusals > 0) == (0, True), rewrite.stderr.read()
+        eventually(lambda: fleet("status")["lag"] == 0)
+    assert (results(fleet), places_of(fleet)) == (never_had_more_than(kept, tmp_path), [])
+
+
+@pytest.mark.long
+@pytest.mark.fleet
+def test_a_rewrite_publishes_no_notice_again_unless_one_has_gone(fleet):
+    watch(fleet)
     fleet.ingest(EVENTS)
     fleet(*FORGET)
-    copy, producer = topics._copy, fleet.producer()
-
-    def copy_and_publish(*arguments):
-        erased = copy(*arguments)
-        producer.produce(fleet.topic, json.dumps(session("late", "otter-ltd")[0]), "shop")
-        producer.flush()
-        return erased
-
-    monkeypatch.setattr(topics, "_copy", copy_and_publish)
-    before = topics_of(fleet)
-    assert "still publishes" in fleet.error("log", "rewrite")
-    after = topics_of(fleet)
-    assert (after.keys(), len(after["events"])) == (before.keys(), len(before["events"]) + 1)
+    with fleet.open() as app:
+        app.pipeline.decide([NoticeRaised(id="n", at=START, kind="broken", text="It stays.")])
+        app.pipeline.settle()
+    (producer := fleet.producer()).produce(f"{fleet.namespace}.notices", b"a mark", b"key")
+    producer.flush()
+    before = topics_of(fleet)["notices"]
+    fleet("log", "rewrite")
+    assert (topics_of(fleet)["notices"], places_of(fleet)) == (before, [])
 
 
 FORGETTING = "app.services.forgetting"
@@ -224,6 +274,8 @@ def test_a_killed_rewrite_loses_nothing_and_can_be_run_again(fleet, expected, st
     fleet(*FORGET)
     kill_after(fleet, step, "log", "rewrite")
     fleet.environment["PROBANDA_PARTITIONS"] = "3"  # A missing topic is now made with another count.
+    problems = " ".join(fleet("status")["problems"])
+    assert ("probanda log rewrite" in problems, "log rebuild" in problems) == (True, False)
     assert fleet("log", "rewrite")["rewritten"]
     assert (results(fleet), places_of(fleet)) == (expected, [])
     assert fleet("replay", "--verify")["identical"]

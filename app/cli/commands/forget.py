@@ -27,6 +27,10 @@ _OTHERS = {
     "unreadable": ("unreadable record", "unreadable records"),
     "waiting": ("event of waiting spans", "events of waiting spans"),
 }
+_STAYING = {
+    "events": ("other event, such as in its path", "other events, such as in their paths"),
+    "decisions": ("statement, rule or notice", "statements, rules or notices"),
+}
 
 
 @commands.command(rich_help_panel="Operations")
@@ -61,10 +65,11 @@ def forget(
     if dry_run:
         emit(as_json, {**reply, "forgotten": False}, _show_plan)
         return
+    if not yes and (wants_json(as_json) or not sys.stdin or not sys.stdin.isatty()):
+        emit(as_json, {**reply, "forgotten": False}, _show_plan)
+        raise Refused("nothing was removed; to remove it, add --yes")
     if not wants_json(as_json):
         _show_plan(reply)
-    if not yes and (wants_json(as_json) or not sys.stdin or not sys.stdin.isatty()):
-        raise Refused("nothing was removed; to remove it, add --yes")
     if not yes and not typer.confirm("Erase this for good?"):
         raise Refused("nothing was removed")
     with opened() as app:
@@ -97,11 +102,16 @@ def _show_plan(reply: Json) -> None:
         table("Id|Statement", (each.values() for each in reply["hypotheses"]))
     if others:
         say(f"It also removes {', '.join(others)}.")
-    if reply["stillNamed"]:
+    if reply["unmatched"]:
+        warn(f"No event matches {', '.join(reply['unmatched'])}. Names are compared whole.")
+    named = reply["stillNamedIn"]
+    if places := [counted(named[kind], *words) for kind, words in _STAYING.items() if named[kind]]:
         warn(
-            f"The name is also in {counted(reply['stillNamed'], 'record')} that will stay, such as in a path "
-            "or a statement. `probanda log export --redact-file` replaces it there."
+            f"The name also stands in {' and '.join(places)}, which will stay. "
+            "`probanda log export --redact-file` replaces it there."
         )
+    if named["tokens"]:
+        warn("An access token has this name, and stays valid. `probanda token list` shows it.")
 
 
 def _show_result(reply: Json) -> None:

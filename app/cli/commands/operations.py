@@ -174,7 +174,7 @@ def load_log(
 
 @log.command("rewrite")
 def rewrite_log(as_json: o.JsonFlag = False) -> None:
-    """Erase the bytes of forgotten data. In a fleet, stop the workers and publishers first."""
+    """Erase the bytes of forgotten data. In a fleet, first stop the workers and your own Kafka producers."""
     with opened(prepared=False) as app:
         reply = rewrite(app)
     done = f"Rewrote the log without {counted(reply['erased'], 'forgotten record')}."

@@ -12,7 +12,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from ....models.errors import BadInput, Refused
-from ....models.forgetting.names import names_in_json
 from ....models.text.wording import counted
 from ....projections.db import bookmarks
 from ....projections.queries import facts, history
@@ -22,6 +21,7 @@ from ....sources.files.logfile import EMPTY
 from ....sources.files.pipe import Pipe, is_pipe
 from ....sources.importer import Bookmark, FileReport, Import
 from ...wiring import Probanda
+from ..forgetting import nameless_bookmarks
 from . import dsh_import
 from .head_start import HeadStart
 from .publish import Publication
@@ -57,10 +57,12 @@ def ingest_files(
     host, publication = socket.gethostname(), Publication(app)
     pipes = {file.key: file.pipe for file in files if file.pipe}
     head_start = cache(lambda: HeadStart(app))  # Only a large import has use for one.
+    agent, saved = agent or app.settings.agent, _saved_bodies(app)
+    unchanged = nameless_bookmarks.of_unchanged(files, saved, agent)
     with Import(
         files,
-        agent=agent or app.settings.agent,
-        bookmarks=_saved_bookmarks(app, {file.key for file in files}),
+        agent=agent,
+        bookmarks=_bookmarks(saved, {file.key for file in files}) | unchanged,
         now=app.now(),
         on_progress=lambda done, total: app.progress("Reading files", done, total),
         readers=dsh_import.readers(app),
@@ -77,14 +79,10 @@ def ingest_files(
             publication.send_packed(batch)
             app.progress("Logging events", number * _BATCH + len(batch), source.count)
     # Only now, so that a crash before this point reads the files again and loses nothing.
-    marks = {path: mark.model_dump_json() for path, mark in source.bookmarks.items() if path not in pipes}
-    if forgotten := publication.forgotten_names({mark.agent or "" for mark in source.bookmarks.values()}):
-        names = names_in_json(
-            forgotten
-        )  # A bookmark would bring them back, so such a file is read each time.
-        marks = {path: body for path, body in marks.items() if not names.are_in(f"{path} {body}")}
+    marks = {path: mark for path, mark in source.bookmarks.items() if path not in pipes}
+    forgotten = publication.forgotten_names({mark.agent or "" for mark in marks.values()})
     with app.pipeline.database.write() as connection:
-        bookmarks.save(connection, host, marks)
+        bookmarks.save(connection, host, nameless_bookmarks.to_save(marks, forgotten, agent))
     for name, pipe in pipes.items():
         pipe.bookmark = source.bookmarks.get(name, pipe.bookmark)
     receipt = publication.finish()
@@ -102,7 +100,7 @@ def ingest_files(
 
 def stored_notes(app: Probanda, *, name_files: bool = True) -> list[str]:
     """What a reader of any report should know about the files that were read on this host."""
-    saved = _saved_bookmarks(app, None)
+    saved = _bookmarks(_saved_bodies(app), None)
     untimed = {path: mark.untimed for path, mark in saved.items()}
     notes = _untimed_notes(untimed if name_files else {"The imported history": sum(untimed.values())})
     return notes + _not_understood_notes(saved.values())
@@ -133,12 +131,15 @@ def _untimed_notes(calls_by_file: dict[str, int]) -> list[str]:
     ]
 
 
-def _saved_bookmarks(app: Probanda, paths: Container[str] | None) -> dict[str, Bookmark]:
-    saved: dict[str, Bookmark] = {}
+def _saved_bodies(app: Probanda) -> dict[str, str]:
     with app.pipeline.database.read() as connection:
-        for path, body in bookmarks.read(connection, socket.gethostname()).items():
-            if paths is not None and path not in paths:
-                continue
+        return bookmarks.read(connection, socket.gethostname())
+
+
+def _bookmarks(bodies: dict[str, str], paths: Container[str] | None) -> dict[str, Bookmark]:
+    saved: dict[str, Bookmark] = {}
+    for path, body in bodies.items():
+        if paths is None or path in paths:
             with suppress(ValidationError):  # Then the file is read again.
                 saved[path] = Bookmark.model_validate_json(body)
     return saved

@@ -3,8 +3,9 @@
 Each step is logged once it is done, so after a crash the same command goes on from there.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from itertools import islice
 from typing import Literal
 
@@ -15,13 +16,18 @@ from ....models.errors import Refused
 from ....models.forgetting.forgotten import PREFIX
 from ....models.forgetting.plan import Plan
 from ....models.forgetting.selection import Request, Selection
+from ....models.forgetting.subagents import subagents_of
+from ....models.hypotheses.hypothesis import Status
+from ....models.hypotheses.notices import FINDING, REVERSED, notice_id
 from ....models.text.json_object import Json
 from ....models.text.times import format_time
+from ....projections.queries import facts
 from ....streams import replay
 from ....streams.log.base import Log
 from ....streams.log.sqlite import SqliteLog
 from ....streams.pipeline import new_id
 from ...wiring import Probanda
+from ..hypotheses.lookup import standings_of
 from ..trials.delivery import refresh_local_offers
 from . import leftovers
 
@@ -38,18 +44,24 @@ def problems(app: Probanda) -> list[str]:
     return [] if remains_in is None else [UNFINISHED if remains_in == "results" else BYTES_REMAIN]
 
 
-def plan_for(app: Probanda, request: Request, now: int | None = None) -> Plan:
-    """Reads both logs from their start, and changes nothing."""
-    pipeline = app.pipeline
+def plan_for(app: Probanda, request: Request, now: int | None = None, notices: Collection[str] = ()) -> Plan:
+    """Reads both logs from their start, and changes nothing. The `notices` with these ids go too."""
+    pipeline, events = app.pipeline, app.pipeline.backend.events
     pipeline.builder.refuse_lost_logs()
+    pipeline.builder.check()
+    for log in pipeline.backend.logs.values():  # What would stop the replay must stop it before it logs.
+        for part, bounds in log.bounds().items():
+            log.check(part, bounds, 0)
     pipeline.fold_decisions()
-    plan = Plan(request, app.now() if now is None else now, pipeline.forgotten().out_of_the_results())
-    plan.read(_records(app, pipeline.backend.events), _records(app, pipeline.backend.decisions))
+    now, already = app.now() if now is None else now, pipeline.forgotten().out_of_the_results()
+    plan = Plan(request, now, already, subagents_of(request, _records(app, events)))
+    plan.read(_records(app, events), _records(app, pipeline.backend.decisions), notices)
     return plan
 
 
 def _records(app: Probanda, log: Log) -> Iterator[Record]:
-    return (record for _, record in log.records(lambda done, total: app.progress("Searching", done, total)))
+    for _, record in log.records(lambda done, total: app.progress("Searching", done, total)):
+        yield record
 
 
 def preview(app: Probanda, plan: Plan) -> Json:
@@ -57,7 +69,8 @@ def preview(app: Probanda, plan: Plan) -> Json:
     waiting, remains_in = leftovers.count_waiting(app, plan), app.pipeline.forgotten().remains_in
     can_finish = remains_in == "results" or (remains_in and not app.pipeline.backend.has_workers)
     if not (plan or waiting or can_finish):
-        raise Refused(f"nothing matches, so nothing was removed{f'. {BYTES_REMAIN}' * bool(remains_in)}")
+        more = [*_similar_agents(app, plan.request), *[BYTES_REMAIN] * bool(remains_in)]
+        raise Refused(". ".join(["nothing matches, so nothing was removed", *more]))
     agents: list[Json] = [
         {
             "agent": agent,
@@ -77,20 +90,31 @@ def preview(app: Probanda, plan: Plan) -> Json:
             kind: plan.others[kind] for kind in ("trials", "notices", "reflections", "imported", "unreadable")
         },
         "waiting": waiting,
-        "stillNamed": plan.still_named,
+        "unmatched": plan.unmatched if plan.agents else [],
+        "stillNamed": plan.still_named.total(),
+        "stillNamedIn": {kind: plan.still_named[kind] for kind in ("events", "decisions", "tokens")},
     }
+
+
+def _similar_agents(app: Probanda, request: Request) -> Iterator[str]:
+    with app.reading() as snapshot:
+        known = [each["agent"] for each in facts.agents(*snapshot)]
+    for name in request.agents:
+        if name not in known and (close := get_close_matches(name, known)):
+            yield f"There is no agent {name}, but there is {' and '.join(close)}"
 
 
 def forget(app: Probanda, plan: Plan) -> Json:
     with alone(app):
         if plan or leftovers.count_waiting(app, plan):
             leftovers.remove(app, plan)  # Also now, as only this command knows the names.
-            _log(app, plan.now, plan.selection, plan.keys)
+            findings = _finding_notices(app, "finding")
+            _log(app, plan.now, plan.selections, plan.keys)
             _replay(app)
             # Until the switch, notices and ends were still being made of the old results.
-            late = plan_for(app, plan.request, plan.now)
+            late = plan_for(app, plan.request, plan.now, findings & _finding_notices(app, "active"))
             if keys := late.keys - plan.keys:
-                _log(app, plan.now, None, keys)
+                _log(app, plan.now, (), keys)
                 _replay(app)
             leftovers.remove(app, late)
             log_done(app, "results")
@@ -109,13 +133,20 @@ def alone(app: Probanda) -> Generator[None]:
         yield
 
 
-def _log(app: Probanda, at: int, selection: Selection | None, keys: set[str]) -> None:
-    """The selection goes last, so that a crash never leaves it logged without what follows from it."""
+def _finding_notices(app: Probanda, status: Status) -> set[str]:
+    """Possible ids. A finding that rested on the data must not be told, and may be told if it comes again."""
+    with app.reading() as snapshot:
+        found = [each for each in standings_of(snapshot) if not each.totals.catching_up]
+    revisions = [each.revision for each in found if each.status == status]
+    return {notice_id(kind, revision) for revision in revisions for kind in (FINDING, REVERSED)}
+
+
+def _log(app: Probanda, at: int, selections: Sequence[Selection], keys: set[str]) -> None:
+    """The selections go last, so that a crash never leaves one logged without what follows from it."""
     remaining, decisions = iter(sorted(keys)), list[DataForgotten]()
     while some := tuple(islice(remaining, _KEYS_IN_A_DECISION)):
         decisions.append(DataForgotten(id=f"{PREFIX}{new_id()}", at=at, keys=some))
-    if selection:
-        decisions.append(DataForgotten(id=f"{PREFIX}{new_id()}", at=at, selection=selection))
+    decisions += (DataForgotten(id=f"{PREFIX}{new_id()}", at=at, selection=each) for each in selections)
     app.pipeline.decide(decisions)
 
 
@@ -125,7 +156,8 @@ def log_done(app: Probanda, cleaned: Literal["results", "log"]) -> None:
 
 def _replay(app: Probanda) -> None:
     roles = app.pipeline.builder.position().generation.roles.settings
-    replay.rebuild(app.pipeline.backend, roles, app.progress)
+    with leftovers.keeping_summaries(app, examples=False):
+        replay.rebuild(app.pipeline.backend, roles, app.progress)
 
 
 def _finish_results(app: Probanda) -> None:

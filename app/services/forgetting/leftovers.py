@@ -1,7 +1,8 @@
-"""What is kept beside the log, so that no replay cleans it: bookmarks, waiting spans and the outbox."""
+"""What is kept beside the log, so that no replay cleans it: bookmarks, spans, summaries and the outbox."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -9,8 +10,8 @@ from sqlalchemy import Connection
 from ....models.events import Event
 from ....models.forgetting.names import Names, names_in_json
 from ....models.forgetting.plan import Plan
-from ....projections import notices
-from ....projections.db import bookmarks, outbox, waiting_spans
+from ....projections import hypothesis_store, notices, replays
+from ....projections.db import bookmarks, generations, outbox, waiting_spans
 from ....projections.db.waiting_spans import Piece
 from ....sources.otel.harvest import Waiting
 from ...wiring import Probanda
@@ -26,6 +27,9 @@ def remove(app: Probanda, plan: Plan) -> None:
     for folder in ("bookmarks", "notices", "answers"):
         for file in app.settings.home.glob(f"hooks/*/{folder}/*"):
             _remove_if_named(file, names)
+    for about in app.settings.home.glob("hooks/*/about.json"):  # The next hook writes it again.
+        if not any(any(about.parent.glob(f"{queue}/*")) for queue in ("spool", "outbox")):
+            _remove_if_named(about, names)
 
 
 def _remove_if_named(file: Path, names: Names) -> None:
@@ -78,6 +82,27 @@ def _remove_waiting(connection: Connection, trace: dict[Piece, Waiting], plan: P
             rest = piece._replace(id=f"{piece.id}-", body=body, size=len(body.encode()), waiting_since=since)
             waiting_spans.remove(connection, [piece])
             waiting_spans.add(connection, [rest])
+
+
+@contextmanager
+def keeping_summaries(app: Probanda, *, examples: bool) -> Generator[None]:
+    """Over a rebuild that erases them. Any of their examples may quote a forgotten event beside its own."""
+    database = app.pipeline.database
+    with database.read() as connection:
+        summaries = replays.kept(connection, generations.live(connection).number)
+    yield
+    with database.write() as connection:
+        generation = generations.live(connection).number
+        staying = {each.id for each in hypothesis_store.hypotheses(connection, generation)}
+        for summary in summaries:
+            summary["unchecked"] = [each for each in summary["unchecked"] if each in staying]
+            summary["hypotheses"] = [
+                each if examples else {**each, "examples": []}
+                for each in summary["hypotheses"]
+                if each["id"] in staying
+            ]
+        if not replays.kept(connection, generation):  # Or another replay came in between.
+            replays.keep(connection, generation, summaries)
 
 
 def clear_outbox(app: Probanda) -> None:

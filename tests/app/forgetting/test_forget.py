@@ -1,5 +1,7 @@
 """What `forget` takes, what it leaves, and that nothing brings it back."""
 
+import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -33,9 +35,13 @@ def test_it_shows_what_would_go_and_removes_nothing_unasked(embedded):
     asked = embedded.run(*FORGET[:-1])
     assert (asked.code, "This removes 8 events of 2 sessions" in asked.out) == (1, True)
     assert "add --yes" in asked.err
+    asked = embedded.run(*FORGET[:-1], "--json")
+    assert (asked.code, json.loads(asked.out)) == (1, plan)
+    assert "No event matches shop9." in embedded.run("forget", "--agent", "shop0", "--agent", "shop9").out
     for arguments, message in [
         (["--label", "customer=zebra"], "nothing matches"),
         (["--agent", "shop1", "--label", "customer=zebra-inc"], "nothing matches"),
+        (["--agent", "shop"], "There is no agent shop, but there is shop"),
         ([], "say what to forget"),
         (["--before", "all"], "expected a date"),
         (["--before", "soon"], "--before: expected"),
@@ -61,7 +67,7 @@ def test_nothing_brings_it_back(embedded, tmp_path):
     embedded.drop_database()
     again = embedded("ingest", file)
     assert (again["accepted"], again["notes"]) == (0, ["18 events were forgotten earlier, and left out."])
-    assert embedded("log", "load", old)["forgotten"] == 20
+    assert embedded("log", "load", old)["forgotten"] == 18 + 2 + 1  # With two ends, and a finding.
     assert (results(embedded), places_of(embedded)) == (expected, [])
     assert embedded("status")["problems"] == []
 
@@ -117,8 +123,9 @@ def test_a_session_goes_with_its_subagents_notices_bad_lines_and_bookmarks(embed
         transcript.read("/a")
         (folder / f"{name}.jsonl").write_bytes(transcript.to_bytes() + b"{torn\n" + transcript.to_bytes())
     assert embedded("ingest", folder)["rejected"] == 2
-    child = session("kid", "a", agent="claude-code", parent_session="zebra", depth=1)
-    embedded.ingest(child + session("grandchild", "a", agent="claude-code", parent_session="kid", depth=2))
+    for name, parent, depth in ("grandchild", "kid", 2), ("kid", "zebra", 1):  # Spans end in this order.
+        embedded.ingest(session(name, "a", agent="claude-code", parent_session=parent, depth=depth))
+    embedded.ingest(session("kid", "a", agent="namesake"))
     with embedded.open() as app:
         for name in ("zebra", "otter"):
             about = {"kind": "broken", "agent": "claude-code", "session": name, "text": "It broke a rule."}
@@ -128,10 +135,16 @@ def test_a_session_goes_with_its_subagents_notices_bad_lines_and_bookmarks(embed
     (hooks / "mark").write_text('{"memory": "{\\"session\\":\\"zebra\\"}"}')
     embedded("forget", "--session", "zebra", "--yes")
     for _ in range(2):
-        assert (sessions_of(embedded), places_of(embedded)) == (["default", "otter"], [])
+        assert (sessions_of(embedded), places_of(embedded)) == (["default", "kid", "otter"], [])
         assert embedded.sql("SELECT session, delivered_at FROM notice_rows") == [("otter", START)]
-        assert (len(embedded.sql("SELECT * FROM bookmarks")), embedded("status")["setAside"]) == (2, 1)
+        assert embedded.sql("SELECT DISTINCT agent FROM event_rows WHERE session = 'kid'") == [("namesake",)]
+        assert embedded("status")["setAside"] == 1
         embedded("ingest", folder)
+    assert [each["events"] for each in embedded("ingest", folder)["files"]] == [
+        0,
+        0,
+    ]  # Neither is read again.
+    assert embedded("ingest", folder / "zebra.jsonl")["accepted"] == 0
 
 
 def test_what_came_from_the_dsh_plugins_is_not_imported_again(embedded):
@@ -166,8 +179,57 @@ def test_spans_that_still_wait_are_forgotten_too(embedded):
 def test_it_says_where_the_name_stays(embedded):
     embedded.ingest(session("a", "cust-1") + session("b", "cust-10"))
     embedded.ingest([session("c", "other")[0] | {"cwd": "/srv/cust-1"}])
-    assert embedded("forget", "--label", "customer=cust-1", "--yes")["stillNamed"] == 1
-    assert sessions_of(embedded) == ["b", "c"]
+    embedded("token", "create", "--agent", "cust-1")
+    named = embedded("forget", "--label", "customer=cust-1", "--yes")["stillNamedIn"]
+    assert (named, sessions_of(embedded)) == ({"events": 1, "decisions": 0, "tokens": 1}, ["b", "c"])
+
+
+@pytest.mark.parametrize("flags", [["--agent", "zebra"], ["--label", "project=zebra"]])
+def test_a_transcript_stays_out_under_another_agent_or_project(embedded, flags):
+    (git := embedded.folder / "work" / ".git").mkdir(parents=True)
+    (git / "config").write_text('[remote "origin"]\nurl = https://example.com/shop/zebra.git\n')
+    for name, cwd in ("one", git.parent), ("two", "/elsewhere"):
+        transcript = Transcript(name, cwd=str(cwd))
+        transcript.read("/a")
+        file = transcript.write(embedded.folder / "logs" / f"{name}.jsonl")
+        embedded("ingest", file, "--agent", "zebra" if name == "one" else "otter")
+    embedded("forget", *flags, "--yes")
+    shutil.rmtree(git.parent)
+    assert embedded("ingest", embedded.folder / "logs", "--agent", "otter")["accepted"] == 0
+    embedded.ingest(session("one", "a", agent="namesake"))
+    found = embedded.sql("SELECT DISTINCT agent, session FROM tool_calls")
+    assert (sorted(found), places_of(embedded)) == ([("namesake", "one"), ("otter", "two")], [])
+
+
+def test_a_finding_that_rested_on_it_is_not_told_until_it_is_one_again(embedded):
+    name = embedded.add("tool-failure-rate", "--threshold", "3", "--decide", "count")
+
+    def told():
+        return [each["hypothesis"] for each in embedded("notices") if each["kind"] == "finding"]
+
+    embedded.ingest(session("z", "zebra-inc", calls=40))
+    assert told() == [name]
+    embedded(*FORGET)
+    assert told() == []
+    embedded.ingest(session("o", "otter-ltd", calls=40))
+    assert told() == [name]
+
+
+def test_the_summaries_of_replays_stay_without_their_examples(embedded):
+    steps = "--set", 'action={"tool":"read"}', "--set", 'after={"role":"planning"}'
+    shared, _ = (
+        embedded.add("only-after", *steps),
+        embedded.add("read-repeat", "--label", "customer=zebra-inc"),
+    )
+    first, *rest = session("zebra", "zebra-inc")
+    embedded.ingest([first | {"tool": "think"}, *rest])
+    embedded.configure('[roles]\nplanning = ["think"]')
+    summary = embedded("replay")["summary"]
+    [kept] = [each for each in summary["hypotheses"] if each["id"] == shared]
+    assert "zebra" in str(kept["examples"])
+    embedded(*FORGET)
+    assert embedded("replay", "--history") == [summary | {"hypotheses": [kept | {"examples": []}]}]
+    assert places_of(embedded) == []
 
 
 def test_a_reader_that_holds_the_old_pages_is_reported_and_the_rest_can_be_done_later(embedded, monkeypatch):
