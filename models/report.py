@@ -24,6 +24,16 @@ _STARTER_WORDS = {
     "probe-before-action": ("runs of changes", "began with no inspection command"),
     "claim-backed": ("claims that a check passes", "lacked a passing run"),
 }
+_TROUBLES = {
+    "failure": "The same failure came back",
+    "missing-path": "Paths that do not exist were tried",
+    "lint": "The same lint rule was broken",
+    "refusal": "Calls were refused",
+    "retry": "A failed call was tried again unchanged",
+    "hidden-failure": "A failure was hidden by its command line",
+    "bypass": "Checks were skipped",
+    "huge-result": "A huge result filled the context",
+}
 _RULES_NAMED = 3
 HABITS = {
     "plan-before-action": "planning first",
@@ -42,6 +52,8 @@ class Concern(NamedTuple):
     """What `command` does."""
     command: str
     details: tuple[str, ...] = ()
+    shareable: str = ""
+    """The summary, with no path, command or error from a log."""
 
 
 def worst_first(*ranked: Sequence[Concern]) -> list[Concern]:
@@ -63,10 +75,21 @@ def news_of(standing: Standing) -> News:
     return "good" if standing.call == "below" else "early"
 
 
+def plain_rate_words(standing: Standing) -> tuple[str, str]:
+    """What its rate counts, and what befell some of those."""
+    terms = standing.revision.terms
+    return _STARTER_WORDS[terms.kind] if _is_starter(standing) else rate_words_of(terms)
+
+
+def quotes_logs(hypothesis: str) -> bool:
+    """One that was adopted from a discovery has a command, path or error in its terms and its rule."""
+    return hypothesis.startswith("d-")
+
+
 def figure_of(standing: Standing) -> str:
     """One figure, with its words. Bad news is counted, as each case can be looked up."""
     terms, totals, starter = standing.revision.terms, standing.totals, _is_starter(standing)
-    unit, hit = _STARTER_WORDS[terms.kind] if starter else rate_words_of(terms)
+    unit, hit = plain_rate_words(standing)
     hits, trials = totals.shares.hits, totals.shares.trials
     if _judges_claims(standing):  # The sessions that are still open count too.
         hits, trials = totals.violated, totals.violated + totals.survived
@@ -104,7 +127,9 @@ def claim_concern(standing: Standing, session: str, latest: str, called: Sequenc
             f"No tool in its backedBy was ever called. Is that right? The tools are {some_of(called)}.",
         )
     summary, reach = f"{figure_of(standing)}.", standing.totals.violated
-    return Concern("hypothesis", name, summary, reach, "See each one", f"probanda show {name}", details)
+    return Concern(
+        "hypothesis", name, summary, reach, "See each one", f"probanda show {name}", details, summary
+    )
 
 
 def hypothesis_concern(standing: Standing) -> Concern:
@@ -116,7 +141,9 @@ def hypothesis_concern(standing: Standing) -> Concern:
         command = f"probanda review {name} confirm --rule" if confirms else f"probanda rules add {name}"
         what, command = "Write a rule", f"{command} {shlex.quote(rule)}"
     sessions = sum(count for share, count in totals.shares.histogram.items() if share)
-    return Concern("hypothesis", name, f"{figure_of(standing)}.", sessions or totals.violated, what, command)
+    summary = f"{figure_of(standing)}."
+    shareable = f"The recurring trouble {name} goes on, with no rule." if quotes_logs(name) else summary
+    return Concern("hypothesis", name, summary, sessions or totals.violated, what, command, (), shareable)
 
 
 def change_concerns(worse: Sequence[RateChange]) -> list[Concern]:
@@ -133,7 +160,10 @@ def _change_concern(found: RateChange, *others: RateChange) -> Concern:
     also = f"Also worse from then on: {some_of(names)}." if names else None
     details = tuple(filter(None, [found.labels_in_words, also]))
     what, command = "See all changes", "probanda changes"
-    return Concern("change", found.id, found.summary, found.change.since.sessions, what, command, details)
+    is_private = quotes_logs(found.hypothesis or "")
+    shareable = f"The recurring trouble {found.hypothesis} got worse." if is_private else found.summary
+    reach = found.change.since.sessions
+    return Concern("change", found.id, found.summary, reach, what, command, details, shareable)
 
 
 def discovery_concern(found: Json) -> Concern:
@@ -143,7 +173,10 @@ def discovery_concern(found: Json) -> Concern:
     else:
         what, command = "Track it", f"probanda adopt {name}"
     details = filter(None, [cost and f"Cost: {cost}", f"Draft rule: {rule}" if rule else found["fix"]])
-    return Concern("discovery", name, found["summary"], found["sessions"], what, command, tuple(details))
+    often = f"{counted(found['calls'], 'time')} in {counted(found['sessions'], 'session')}"
+    shareable = f"{_TROUBLES[found['kind']]} {often}{f', at a cost of {cost}' if cost else ''} ({name})."
+    reach = found["sessions"]
+    return Concern("discovery", name, found["summary"], reach, what, command, tuple(details), shareable)
 
 
 def failing_tools(tools: Sequence[Json]) -> list[str]:
@@ -165,4 +198,4 @@ def rules_concern(broken: Sequence[Json]) -> Concern:
     when = f"In the latest {counted(latest, 'session')}, the" if latest else "The"
     summary = f"{when} agent broke {len(broken):,} of your written rules."
     reach = sum(row["broken"] for row in broken)
-    return Concern("rule", None, summary, reach, "See when", "probanda audit", details)
+    return Concern("rule", None, summary, reach, "See when", "probanda audit", details, summary)

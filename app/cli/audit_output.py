@@ -2,11 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ...models.text.json_object import Json
 from ...models.text.wording import counted
 from ..services.audit.results import Audit, most_broken
+from ..services.audit.wording import (
+    checked_rows,
+    notes,
+    outcome_in_words,
+    scope_in_words,
+    since_in_words,
+    totals_in_words,
+)
 from .output import say, text, warn
 
 _STYLES = {"broken": "bold red", "kept": "green"}
@@ -16,8 +24,8 @@ _MARKUP = re.compile(r"(?<!\\)`[^`|<]+`(?!`)|[\\`*_\[\]<>|~&!#@$]")
 
 def show_audit(audit: Audit, every_rule: bool) -> None:
     rows = audit.rows
-    say(_scope(audit))
-    for row in _checked(rows):
+    say(scope_in_words(audit))
+    for row in checked_rows(rows):
         say("")
         show_check(row)
     if unchecked := [row for row in rows if row["probe"] is None]:
@@ -31,7 +39,7 @@ def show_audit(audit: Audit, every_rule: bool) -> None:
         if len(own) > 3 and not every_rule:
             say(f"and {len(own) - 3} more, which --all lists", indent=4)
     say("")
-    say(_totals(rows))
+    say(totals_in_words(rows))
     for note in notes(audit):
         warn(note)
 
@@ -39,22 +47,22 @@ def show_audit(audit: Audit, every_rule: bool) -> None:
 def show_check(row: Json) -> None:
     say(text(_place(row), "bold cyan"), f" {_short(row['text'], _RULE_CHARS)}")
     say(f"Check: {row['check']}", indent=2)
-    say(text(_outcome(row), _STYLES.get(row["status"], "")), f" {_since(row)}", indent=2)
+    say(text(outcome_in_words(row), _STYLES.get(row["status"], "")), f" {since_in_words(row)}", indent=2)
     for example in _examples(row):
         say(text(example, "dim"), indent=4)
 
 
 def markdown(audit: Audit) -> Iterator[str]:
     rows = audit.rows
-    yield from ("## Rule audit", "", _escaped(f"{_scope(audit)} {_totals(rows)}"), "")
-    if checked := _checked(rows):
+    yield from ("## Rule audit", "", _escaped(f"{scope_in_words(audit)} {totals_in_words(rows)}"), "")
+    if checked := checked_rows(rows):
         yield from ("| Line | Rule | Check | Result |", "|---|---|---|---|")
         for row in checked:
             cells = (
                 _place(row),
                 _short(row["text"], _RULE_CHARS),
                 row["check"],
-                f"{_outcome(row)} {_since(row)}",
+                f"{outcome_in_words(row)} {since_in_words(row)}",
             )
             yield f"| {' | '.join(map(_escaped, cells))} |"
         yield ""
@@ -71,74 +79,12 @@ def markdown(audit: Audit) -> Iterator[str]:
     yield from (f"> {_escaped(note)}\n" for note in notes(audit))
 
 
-def notes(audit: Audit) -> list[str]:
-    found, sessions = list(audit.book.warnings), audit.sessions
-    if not sessions.stored:
-        found.append("No session has been read yet. Read some with: probanda ingest ~/.claude/projects")
-    elif not sessions.own:
-        found.append(
-            f"None of the {counted(sessions.stored, 'stored session')} ran in {audit.book.root} or another "
-            f"checkout of {sessions.project}. --any-project judges them all."
-        )
-    sources = {result.written.source for result in audit.results if result.written}
-    if "saved" in sources:
-        found.append(
-            "An uncommitted rule counts from when its file was saved. --since all judges the past too."
-        )
-    if "shallow" in sources:
-        found.append("This clone is shallow, so rules may be older than they seem: git fetch --unshallow")
-    return found
-
-
-def _checked(rows: Sequence[Json]) -> list[Json]:
-    """The broken ones first, and each check once."""
-    first = {row["id"]: row for row in reversed(rows) if row["probe"]}
-    return sorted(first.values(), key=lambda row: (-row["broken"], not row["kept"], row["file"], row["line"]))
-
-
-def _scope(audit: Audit) -> str:
-    names, sessions = [file.name for file in audit.book.files], audit.sessions
-    files = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more files"
-    whose = "of any project" if sessions.any_project else f"of {sessions.project}"
-    said = f"Rules in {files}, against {counted(sessions.main, 'session')} {whose}."
-    if sessions.own and (others := sessions.stored - sessions.main):
-        said += f" Left out: {counted(others, 'session')} of other projects, which --any-project includes."
-    return said
-
-
-def _totals(rows: Sequence[Json]) -> str:
-    statuses = Counter(row["status"].replace("-", " ") for row in _checked(rows))
-    parts = ", ".join(f"{count} {status}" for status, count in statuses.items())
-    return f"{counted(statuses.total(), 'check')}: {parts}." if parts else "No rule gave a check."
-
-
 def _place(row: Json) -> str:
     return f"{row['file']}:{row['line']}"
 
 
 def _short(words: str, limit: int) -> str:
     return words if len(words) <= limit else f"{words[: limit - 1]}…"
-
-
-def _outcome(row: Json) -> str:
-    if row["status"] in ("not-measured", "never-came-up"):
-        return row["status"].replace("-", " ").capitalize()
-    unsure = f", {row['unsure']:,} more may have been kept out of sight" if row["unsure"] else ""
-    broken = f"Broken {counted(row['broken'], 'time')}" if row["broken"] else "Never broken"
-    return broken + (f", kept {row['kept']:,}" if row["kept"] or "after" in row["probe"] else "") + unsure
-
-
-def _since(row: Json) -> str:
-    if "latestSessions" in row:
-        return f"(in the latest {counted(row['latestSessions'], 'session')}; `probanda audit` reads them all)"
-    day, commit = (row["since"] or "")[:10], (row["commit"] or "")[:7]
-    return {
-        "commit": f"(since {day}, when commit {commit} brought the rule)",
-        "shallow": f"(since {day}, by commit {commit} of a shallow clone)",
-        "saved": f"(since {day}, when the file was saved: the rule is not committed)",
-        "unknown": "(in all sessions: the file is outside git, so the rule may be younger than they are)",
-        "given": f"(since {day})" if day else "(in all sessions)",
-    }[row["sinceSource"]]
 
 
 def _examples(row: Json) -> list[str]:

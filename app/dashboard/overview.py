@@ -4,13 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...models.hypotheses.standing import Standing
+from ...models.report import plain_rate_words
+from ...models.stats.rates import rate_of
 from ...models.text.json_object import Json
 from ...projections import hypothesis_store
 from ...projections.queries import browsing, standings
+from ...projections.queries.agent_totals import shares_of_agent
+from ..http.access import Caller
 from ..services.hypotheses.descriptions import listing
+from .attention import attention
 from .view import Viewing
 
 _FINDINGS, _OTHERS, _AGENTS, _LISTED = 6, 12, 8, 50
+MOST_SESSIONS_READ = 100_000  # For one agent's rates on a page. Past it, the fleet's are shown as such.
 _ORDER = ("finding", "confirmed", "active", "refuted", "archived")
 
 
@@ -40,11 +46,26 @@ def totals_of(agents: Sequence[Json]) -> Json:
     return {**sums, "agents": len(agents), "last_at": agents[0]["last_at"] if agents else None}
 
 
-def overview(view: Viewing) -> Json:
+def hypothesis_rows(view: Viewing, found: Sequence[Standing]) -> list[Json]:
+    """With the words for each rate. Under an agent's name, a fleet's hypothesis has that agent's `own`."""
+    rows = [
+        row | {"words": " ".join(plain_rate_words(each)), "own": None}
+        for each, row in zip(found, listing(view.snapshot, found), strict=True)
+    ]
+    shared = [(each, row) for each, row in zip(found, rows, strict=True) if row["agent"] is None]
+    if view.agent is not None and shared:
+        sessions = sum(each.sessions for each in browsing.agents(*view.snapshot, view.agent))
+        for each, row in shared[: MOST_SESSIONS_READ // max(1, sessions)]:
+            shares = shares_of_agent(*view.snapshot, each.revision.key, view.agent)
+            row["own"] = rate_of(shares, each.revision.terms.bound).model_dump()
+    return rows
+
+
+def overview(view: Viewing, caller: Caller) -> Json:
     found, agents = standings.fitting(*view.snapshot, in_view(view)), agent_rows(view)
     findings = [each for each in found if each.status == "finding"]
     others = [each for each in found if each.status not in ("finding", "archived")]
-    shown = listing(view.snapshot, [*findings[:_FINDINGS], *others[:_OTHERS]])
+    shown = hypothesis_rows(view, [*findings[:_FINDINGS], *others[:_OTHERS]])
     return {
         "findings": [each for each in shown if each["status"] == "finding"],
         "others": [each for each in shown if each["status"] != "finding"],
@@ -53,6 +74,7 @@ def overview(view: Viewing) -> Json:
         "hypothesis_count": len(found),
         "agents": agents[:_AGENTS],
         "totals": totals_of(agents),
+        "attention": attention(view, caller) if agents else None,
     }
 
 
@@ -69,7 +91,7 @@ def hypotheses(view: Viewing) -> Json:
     ]
     page = view.page_of(wanted, _LISTED)
     return {
-        "listed": page | {"rows": listing(view.snapshot, page["rows"])},
+        "listed": page | {"rows": hypothesis_rows(view, page["rows"])},
         "counts": Counter(each.status for each in found),
     }
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ...models.rules.advice import sync_command
 from ...models.stats.rates import percent
 from ...models.text.times import DAY, HOUR, MINUTE, SECOND, format_time, parse_time
 from ...models.text.wording import counted
@@ -45,7 +46,11 @@ def _axis_top(rates: Sequence[Mapping[str, Any]]) -> float:
 def _sentence(message: str) -> Markup:
     """A message written for the terminal, with its `commands` set as code."""
     text = message if re.match(r"\S+:", message) else message[:1].upper() + message[1:]
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text.rstrip(".") + ".")))
+    return _coded(text.rstrip(".") + ".")
+
+
+def _coded(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @cache
@@ -60,15 +65,20 @@ def _environment() -> Environment:
     )
     filters: dict[str, Any] = {
         "n": "{:,}".format,
-        "measure": "{:,.7g}".format,
         "along": "{:.2%}".format,
         "percent": percent,
         "when": _when,
         "span": _span,
         "counted": counted,
         "sentence": _sentence,
+        "coded": _coded,
     }
-    names: dict[str, Any] = {"url": url, "spelled": spelled, "axis_top": _axis_top}
+    names: dict[str, Any] = {
+        "url": url,
+        "sync_command": sync_command,
+        "spelled": spelled,
+        "axis_top": _axis_top,
+    }
     environment.filters.update(filters)
     environment.globals.update(names)
     return environment

@@ -15,7 +15,7 @@ from ...models.text.json import storable
 from ...models.text.json_object import Json
 from ...projections.db import generations
 from ...projections.queries import browsing
-from ..http.access import TOKEN_COOKIE, Caller
+from ..http.access import Caller, token_cookie
 from ..http.bodies import read_body
 from ..http.errors import Forbidden, Unauthenticated, status_of
 from ..wiring import Snapshot
@@ -44,7 +44,7 @@ def reply(
     frame: Json = {
         "page": template,
         "here": here,
-        "signed_in": TOKEN_COOKIE in request.cookies,
+        "signed_in": token_cookie(request) in request.cookies,
         "reader": caller,
         "bound_agent": caller and caller.agent,
         "may_review": caller and "review" in caller.scopes,
@@ -101,12 +101,12 @@ class _PageRoute(APIRoute):
             try:
                 return await handle(request)
             except Unauthenticated as error:
-                tried = request.method == "POST" or TOKEN_COOKIE in request.cookies
+                tried = request.method == "POST" or token_cookie(request) in request.cookies
                 unsent = ". Nothing was saved: sign in, and send the form again" * (request.method == "POST")
                 values = {"error": f"{error}{unsent}" if tried else None, "back": _way_back(request)}
                 page = reply(request, "sign_in", values, 401)
                 page.headers["www-authenticate"] = "Bearer"
-                page.delete_cookie(TOKEN_COOKIE)
+                page.delete_cookie(token_cookie(request))
                 return page
             except ProbandaError as error:
                 status = status_of(error)

@@ -2,20 +2,23 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from ...models.report import quotes_logs
+from ...models.stats.rates import Rate, rate_in_words
+from ...models.text.json_object import Json
 from ...projections.queries.standings import fitting
 from ..services.events.ingest import stored_notes
-from ..services.hypotheses.descriptions import listing
 from ..wiring import Probanda
 from .activity import FEW_CALLS, ranked_tools
-from .overview import agent_rows, in_view, totals_of
+from .overview import agent_rows, hypothesis_rows, in_view, totals_of
 from .render import STATIC, render
 from .trends import trends
 from .view import Filters, Viewing
 
-_MOST_CHARTS = 30
+_MOST_CHARTS, _MOST_CONCERNS = 30, 10
 
 
 def _joined(*names: str) -> str:
@@ -26,13 +29,30 @@ def _allowed(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def shareable_report(app: Probanda) -> str:
+def _without_quotations(row: Json) -> Json:
+    """A discovery's statement, words and rule name a command, a path or an error."""
+    if not quotes_logs(row["id"]):
+        return row
+    unit, hit = "occasions", "showed this trouble"
+    return row | {
+        "statement": f"The recurring trouble {row['id']} keeps happening",
+        "words": f"{unit} {hit}",
+        "rateInWords": rate_in_words(Rate.model_validate(row["rate"]), unit, hit),
+        "labels": {},
+        "notes": [],
+        "rules": [rule | {"text": "not shown, as it may quote the logs."} for rule in row["rules"]],
+    }
+
+
+def shareable_report(app: Probanda, concerns: Sequence[Json]) -> str:
     with app.reading() as snapshot:
         view = Viewing(snapshot, Filters(), app.now())
         found = [each for each in fitting(*snapshot, in_view(view)) if each.status != "archived"]
         agents = agent_rows(view)
         values: dict[str, object] = {
-            "hypotheses": listing(snapshot, found),
+            "concerns": concerns[:_MOST_CONCERNS],
+            "concern_count": len(concerns),
+            "hypotheses": [*map(_without_quotations, hypothesis_rows(view, found))],
             "charts": {
                 each.hypothesis.id: trends(view, each.hypothesis, each.revision)
                 for each in found[:_MOST_CHARTS]

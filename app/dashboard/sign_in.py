@@ -6,7 +6,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 from ...models.errors import ProbandaError
-from ..http.access import TOKEN_COOKIE, caller_with
+from ..http.access import caller_with, token_cookie
 from ..http.errors import status_of
 from ..http.service import Served
 from .replies import Form, page_router, reply
@@ -26,12 +26,12 @@ def sign_in(request: Request, service: Served, form: Form) -> Response:
     response = RedirectResponse(back, 303)
     # Behind a proxy that ends TLS, only the browser's own Origin knows the scheme.
     secure = request.headers["origin"].startswith("https:")
-    response.set_cookie(TOKEN_COOKIE, secret, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(token_cookie(request), secret, httponly=True, samesite="lax", secure=secure)
     return response
 
 
 @router.post("/sign-out")
-def sign_out(_form: Form) -> Response:
+def sign_out(request: Request, _form: Form) -> Response:
     response = RedirectResponse("/", 303)
-    response.delete_cookie(TOKEN_COOKIE)
+    response.delete_cookie(token_cookie(request))
     return response

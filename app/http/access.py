@@ -1,5 +1,6 @@
 """Who is calling, and what they may do. A route takes a `Publisher`, a `Reader` or a `Reviewer`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
@@ -49,6 +50,12 @@ class Caller:
         return agent
 
 
+def token_cookie(request: Request) -> str:
+    """A browser keeps one set of cookies for all ports of a host, so each server names its own."""
+    port = re.search(r":([0-9]{1,5})$", request.headers.get("host", ""))
+    return f"{TOKEN_COOKIE}_{port[1]}" if port else TOKEN_COOKIE
+
+
 def caller_with(service: Service, secret: str | None) -> Caller:
     if secret is None:
         if service.require_tokens:
@@ -72,7 +79,7 @@ def identify(
     """A token that is sent always counts, also where none is needed."""
     if bearer is None and "authorization" in request.headers:
         raise Unauthenticated("expected `Authorization: Bearer TOKEN`")
-    secret = bearer.credentials if bearer else request.cookies.get(TOKEN_COOKIE) or None
+    secret = bearer.credentials if bearer else request.cookies.get(token_cookie(request)) or None
     if secret is None and any(header in request.headers for header in _PROXIED):
         raise Unauthenticated("a request that comes through a proxy needs a token")
     return caller_with(service, secret)

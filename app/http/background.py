@@ -137,3 +137,4 @@ def running(service: Service, webhook: Webhook | None) -> Generator[None]:
         deadline = time.monotonic() + _STOP_SECONDS
         for job in jobs:
             job.join(max(0, deadline - time.monotonic()))
+        service.slow_work.close(max(0, deadline - time.monotonic()))

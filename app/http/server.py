@@ -4,6 +4,7 @@ import socket
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
@@ -21,9 +22,15 @@ from .service import Service
 _DRAIN_SECONDS = 10
 
 
-def create_app(app: Probanda, *, require_tokens: bool = False, webhook: Webhook | None = None) -> FastAPI:
+def create_app(
+    app: Probanda,
+    *,
+    require_tokens: bool = False,
+    webhook: Webhook | None = None,
+    workspace: Path | None = None,
+) -> FastAPI:
     """`app` need not be prepared: until its store answers, requests get 503."""
-    service = Service(app, require_tokens)
+    service = Service(app, require_tokens, workspace)
 
     @asynccontextmanager
     async def lifespan(_api: FastAPI) -> AsyncGenerator[None]:

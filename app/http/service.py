@@ -2,12 +2,14 @@
 
 import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from ...models.errors import Unavailable
 from ..wiring import Probanda
+from .slow_work import SlowWork
 
 _FIRST_CHECK_SECONDS = 10
 
@@ -16,6 +18,8 @@ _FIRST_CHECK_SECONDS = 10
 class Service:
     app: Probanda
     require_tokens: bool = False
+    workspace: Path | None = None
+    """The repository whose written rules the dashboard checks. It is only read."""
     prepared: bool = False
     """The tables exist."""
     problem: str | None = "the server is starting"
@@ -30,6 +34,7 @@ class Service:
     work_waiting: threading.Event = field(default_factory=threading.Event)
     looking_back: threading.Semaphore = field(default_factory=threading.Semaphore)
     """Held by the one request that may rebuild the past."""
+    slow_work: SlowWork = field(default_factory=SlowWork)
 
     def readable(self) -> Probanda:
         """A read needs only the database, so it goes on while Kafka is unreachable."""

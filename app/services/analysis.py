@@ -214,17 +214,23 @@ def effect_range(
     return when, span
 
 
-def effect(app: Probanda, name: str, at: int | None = None, baseline_ms: int | None = None) -> Json:
-    """The baseline is all of history or `baseline_ms` of it, not just the stretch behind the finding."""
+def effect(
+    app: Probanda, name: str, at: int | None = None, baseline_ms: int | None = None, agent: str | None = None
+) -> Json:
+    """The baseline is all of history or `baseline_ms` of it, not just the stretch behind the finding.
+
+    `agent` narrows a hypothesis about the fleet.
+    """
     with app.reading() as snapshot:
         hypothesis = hypothesis_named(snapshot, name)
-        starts = facts.session_starts(*snapshot, hypothesis.terms.agent) if at is None else []
+        agent = hypothesis.terms.agent or agent
+        starts = facts.session_starts(*snapshot, agent) if at is None else []
         untimed = untimed_sessions(*snapshot)
     turn = hypothesis.rule_written_at if at is None else at
     if turn is None:
         raise Refused(f"{hypothesis.id} has no written rule; name a moment with --at")
     terms = hypothesis.terms.model_copy(
-        update={"since": None if baseline_ms is None else max(0, turn - baseline_ms)}
+        update={"agent": agent, "since": None if baseline_ms is None else max(0, turn - baseline_ms)}
     )
     calls = terms.model_copy(update={"kind": "tool-failure-rate", "parameters": {}})
     own, failures, *mixes = _run(

@@ -21,15 +21,17 @@ def changes(snapshot: Snapshot, agent: str | None = None, since: int | None = No
     own = [each for each in hypothesis_store.hypotheses(*snapshot) if agent in (None, each.terms.agent)]
     found = rate_changes(search, standings.standings(*snapshot, own, search), agent)
     recent = [each for each in found if each.change.noticed_at >= (since or 0)]
-    return [_described(with_labels(*snapshot, each, agent)) for each in recent[:MOST_LISTED]]
+    return [described(with_labels(*snapshot, each, agent)) for each in recent[:MOST_LISTED]]
 
 
-def still_worse(snapshot: Snapshot, found: Sequence[Standing]) -> list[RateChange]:
-    changed = rate_changes(Detection(*snapshot), found)
-    return [with_labels(*snapshot, each) for each in changed if each.change.ongoing and each.change.rises]
+def still_worse(snapshot: Snapshot, found: Sequence[Standing], agent: str | None = None) -> list[RateChange]:
+    changed = rate_changes(Detection(*snapshot), found, agent)
+    return [
+        with_labels(*snapshot, each, agent) for each in changed if each.change.ongoing and each.change.rises
+    ]
 
 
-def _described(found: RateChange) -> Json:
+def described(found: RateChange) -> Json:
     labels = [each._asdict() for each in found.moved]
     return {
         "id": found.id,

@@ -5,33 +5,16 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-import orjson
-
 from ...models.errors import BadInput
-from ...models.hypotheses.standing import Standing
 from ...models.report import (
-    HABITS,
-    Concern,
-    change_concerns,
-    claim_concern,
-    discovery_concern,
     failing_tools,
-    figure_of,
-    hypothesis_concern,
-    is_declared_claim,
-    news_of,
-    rules_concern,
-    worst_first,
 )
 from ...models.text.json_object import Json
 from ...projections.queries import facts, standings
 from ...sources.files.pipe import STANDARD_INPUT
 from ...workspace.harness_homes import transcript_folders
 from ..wiring import Probanda, Snapshot
-from . import analysis
-from .audit.results import broken_rules
-from .changes import still_worse
-from .discovery.listing import discover
+from .attention import assess
 from .events.ingest import ingest, stored_notes
 from .hypotheses.applying import apply_declared_claims
 from .hypotheses.descriptions import listing
@@ -57,7 +40,16 @@ def report(app: Probanda, paths: Sequence[Path], agent: str | None = None, works
         reply["notes"] = [*reply["notes"], *pointer_to_outcomes(snapshot)]
     reply["failingTools"] = failing_tools(reply["tools"])
     reply["notApplicable"] = [each.hypothesis.id for each in found if each not in offered]
-    reply |= _assessment(app, offered, workspace, reply["notes"])
+    assessed = assess(app, offered, workspace)
+    reply["notes"] += assessed.notes
+    reply |= {
+        "attention": [concern._asdict() for concern in assessed.concerns],
+        "fine": assessed.fine,
+        "notAdvised": assessed.not_advised,
+        "tooEarly": assessed.too_early,
+        "notMeasured": assessed.not_measured,
+        "rulesAdopted": assessed.rules_adopted,
+    }
     steps = [{"what": each["what"], "command": each["command"]} for each in reply["attention"][:SHOWN]]
     return reply | {"next": steps or [_other_step(reply["calls"])]}
 
@@ -78,60 +70,6 @@ def _totals(snapshot: Snapshot) -> Json:
         "tools": facts.tools(*snapshot),
         "asks": {"total": len(asks), "withoutLooking": asks.count(0)},
     }
-
-
-def _assessment(app: Probanda, found: Sequence[Standing], workspace: Path, notes: list[str]) -> Json:
-    """Adds to `notes` what could not be looked at."""
-    discovered, broken = discover(app), list[Json]()
-    notes += filter(None, [discovered.note])
-    try:
-        broken = broken_rules(app, workspace)
-    except BadInput as error:
-        notes.append(f"Your rules were not checked: {error}")
-    current = [each for each in discovered.discoveries if not each["stopped"] and not each["adopted"]]
-    with_rule = [each for each in found if each.hypothesis.standing_rules]
-    # An audit speaks for the checks that were kept from it, and a refuted hypothesis collects no more.
-    covered = {row["id"] for row in broken} | {each.hypothesis.id for each in with_rule}
-    judged = [each for each in found if each.hypothesis.id not in covered and each.status != "refuted"]
-    bad = [each for each in judged if news_of(each) == "bad"]
-    harmless = _not_worth_a_rule(app, bad, discovered.since)
-    own = [hypothesis_concern(each) for each in bad if each not in harmless and not is_declared_claim(each)]
-    with app.reading() as snapshot:
-        unbacked = [_claim_concern(snapshot, each) for each in bad if is_declared_claim(each)]
-        worse = still_worse(snapshot, found)
-    concerns: list[Concern] = worst_first(
-        sorted(unbacked, key=lambda concern: -concern.reach),
-        change_concerns(worse),
-        [rules_concern(broken)] if broken else [],
-        [discovery_concern(each) for each in current],
-        sorted(own, key=lambda concern: -concern.reach),
-    )
-    early = [each.hypothesis.id for each in judged if news_of(each) == "early"]
-    return {
-        "attention": [concern._asdict() for concern in concerns],
-        "fine": [figure_of(each) for each in judged if news_of(each) == "good" and not each.is_outdated],
-        "notAdvised": [HABITS[each.revision.terms.kind] for each in harmless],
-        "tooEarly": [name for name in early if all(name != each.hypothesis for each in worse)],
-        "notMeasured": [each.hypothesis.id for each in judged if news_of(each) == "unmeasured"],
-        "rulesAdopted": [each.hypothesis.id for each in with_rule],
-    }
-
-
-def _claim_concern(snapshot: Snapshot, standing: Standing) -> Concern:
-    for latest in facts.evidence(*snapshot, standing.revision.key, 1, violations_first=True):
-        called = [each["tool"] for each in facts.tools(*snapshot)]
-        return claim_concern(standing, latest.session, orjson.loads(latest.detail)["summary"], called)
-    return hypothesis_concern(standing)
-
-
-def _not_worth_a_rule(app: Probanda, bad: Sequence[Standing], since: int | None) -> list[Standing]:
-    habits = [
-        each for each in bad if each.revision.terms.kind in HABITS and each.hypothesis.source == "starter"
-    ]
-    compared = analysis.comparisons(app, [each.hypothesis.id for each in habits], since)
-    return [
-        each for each, found in zip(habits, compared, strict=True) if found["difference"]["call"] != "lower"
-    ]
 
 
 def _other_step(calls: int) -> Json:

@@ -5,6 +5,7 @@ from ..hypotheses.hypothesis import Terms
 from ..probes.base import Probe
 from ..probes.registry import build_probe
 from ..stats.rates import percent
+from ..text.json_object import Json
 from ..text.wording import counted
 from .results import Results
 
@@ -34,6 +35,33 @@ def call_in_words(terms: Terms, results: Results) -> str:
         f"{counted(given.sessions, 'session')} with it, and {percent(others.mean)} in {others.sessions:,} "
         f"without: {points(shown.difference or 0, shown.low or 0, shown.high or 0)}."
     )
+
+
+def contrast_in_words(contrast: Json) -> str:
+    if contrast["difference"] is None:
+        return "not measured"
+    return points(contrast["difference"], contrast["low"], contrast["high"])
+
+
+def what_else_moved(trial: Json) -> list[tuple[str, ...]]:
+    """For a described trial, rows of: what, with the rule, without it, the difference and the verdict."""
+    names = {
+        "chances": f"Sessions with any {trial['unit']}",
+        "failures": "Failed calls",
+        "tokens": "Tokens per session",
+        "score": "Task score",
+    }
+    return [_beside(name, title, trial["beside"].get(name)) for name, title in names.items()]
+
+
+def _beside(name: str, title: str, contrast: Json | None) -> tuple[str, ...]:
+    if contrast is None or contrast["difference"] is None:
+        why = "one arm has none" if contrast else "no session reported it"
+        return title, "-", "-", f"not measured: {why}", ""
+    means, shown = (contrast[arm]["mean"] for arm in ("with", "without")), contrast["shift"] or "undecided"
+    if name == "tokens":
+        return title, *(f"{mean:,.0f}" for mean in means), f"{contrast['difference']:+,.0f}", shown
+    return title, *map(percent, means), contrast_in_words(contrast), shown
 
 
 def cautions(terms: Terms, results: Results) -> list[str]:

@@ -11,8 +11,9 @@ from ...services.audit import results
 from ...services.audit.keep import is_out_of_date
 from ...services.audit.keep import keep as keep_checks
 from ...services.audit.rulebook import read_rulebook
+from ...services.audit.wording import notes
 from .. import options as o
-from ..audit_output import markdown, notes, show_audit
+from ..audit_output import markdown, show_audit
 from ..output import caution, emit, opened, say, wants_json
 
 commands = typer.Typer()

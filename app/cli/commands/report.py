@@ -36,6 +36,6 @@ def report_command(
             from ...dashboard.shared_report import shareable_report  # Only this pays for the templates.
 
             with whole_or_not_at_all(html) as file:
-                file.write(shareable_report(app).encode())
+                file.write(shareable_report(app, reply["attention"]).encode())
             reply["html"] = str(html)
     emit(as_json, reply, show_report)

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,6 +31,13 @@ def serve(
     require_tokens: Annotated[
         bool, typer.Option("--require-tokens", help="On loopback too: behind a proxy, or on a shared host.")
     ] = False,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            help="The repository whose own rules the dashboard checks. It is only read. "
+            "By default the current folder, unless tokens are needed."
+        ),
+    ] = None,
     verbose: Annotated[bool, typer.Option("--verbose", help="Log every request.")] = False,
     as_json: o.JsonFlag = False,
 ) -> None:
@@ -39,12 +47,15 @@ def serve(
     from ...http.server import create_app, listen, server_for, url_of
     from ...services.notices.webhook import Webhook
 
+    if workspace is not None and not workspace.is_dir():
+        raise BadInput(f"--workspace: {workspace} is not a folder")
     app = Probanda.wired(Settings.from_environment())
     url = os.environ.get("PROBANDA_WEBHOOK_URL", "").strip() or app.config.server.webhook_url
     webhook = Webhook(url, os.environ.get("PROBANDA_WEBHOOK_SECRET")) if url else None
     listener = listen(host, port)
     require_tokens = require_tokens or not is_loopback(listener.getsockname()[0])
-    server = server_for(create_app(app, require_tokens=require_tokens, webhook=webhook))
+    workspace = workspace or (None if require_tokens else Path())  # Others see no file that was not named.
+    server = server_for(create_app(app, require_tokens=require_tokens, webhook=webhook, workspace=workspace))
     log_as_json(verbose)
     logging.getLogger("httpx").setLevel(logging.WARNING)  # It would log the webhook's whole URL.
     for stop in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has stopped.

@@ -9,7 +9,7 @@ from ....models.errors import BadInput
 from ....models.stats.rates import percent
 from ....models.text.json_object import Json
 from ....models.text.wording import counted
-from ....models.trials.wording import points
+from ....models.trials.wording import contrast_in_words, what_else_moved
 from ...services.trials import lifecycle, status
 from .. import options as o
 from ..output import emit, opened, say, table, text, wants_json, warn
@@ -116,7 +116,7 @@ def demo(
         say("Probanda knows neither. It sees only the coins and the calls.\n")
     for last in demonstration.looks(seed):
         if is_for_people:
-            found = (f"{each['id']}: {each['call']}, {_effect(each)}" for each in last["trials"])
+            found = (f"{each['id']}: {each['call']}, {contrast_in_words(each)}" for each in last["trials"])
             say(f"{last['sessions']:>3} sessions  " + "\n              ".join(found))
     emit(as_json, last, _show_demo)
 
@@ -135,35 +135,12 @@ def _headline(reply: Json) -> None:
 def _show_status(reply: Json) -> None:
     _headline(reply)
     say(text(reply["summary"], _CALL_STYLES.get(reply["call"], "")))
-    names = {
-        "chances": f"Sessions with any {reply['unit']}",
-        "failures": "Failed calls",
-        "tokens": "Tokens per session",
-        "score": "Task score",
-    }
     if reply["with"]["sessions"] and reply["without"]["sessions"]:
-        rows = (_beside(name, title, reply["beside"].get(name)) for name, title in names.items())
-        table("What else moved|>With|>Without|Difference|Verdict", rows)
+        table("What else moved|>With|>Without|Difference|Verdict", what_else_moved(reply))
     if reply["open"]:
         later = "" if reply["stoppedAt"] else " yet"
         say(f"Not counted{later}: {counted(reply['open'], 'open session')}.")
     _remarks(reply)
-
-
-def _beside(name: str, title: str, contrast: Json | None) -> tuple[str, ...]:
-    if contrast is None or contrast["difference"] is None:
-        why = "one arm has none" if contrast else "no session reported it"
-        return title, "-", "-", f"not measured: {why}", ""
-    means, shown = (contrast[arm]["mean"] for arm in ("with", "without")), contrast["shift"] or "undecided"
-    if name == "tokens":
-        return title, *(f"{mean:,.0f}" for mean in means), f"{contrast['difference']:+,.0f}", shown
-    return title, *map(percent, means), _effect(contrast), shown
-
-
-def _effect(contrast: Json) -> str:
-    if contrast["difference"] is None:
-        return "not measured"
-    return points(contrast["difference"], contrast["low"], contrast["high"])
 
 
 def _sessions(trial: Json) -> int:

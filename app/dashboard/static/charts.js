@@ -100,19 +100,38 @@ const drawCharts = (() => {
   }
 
   function study({ points, unit }) {
-    const values = (kept) => points.map((point) => (point.kept === kept && !point.far ? point.value : null));
+    const values = (status) => points.map((point) => (point.status === status && !point.far ? point.value : null));
+    const exact = (value) => value.toLocaleString("en", { maximumSignificantDigits: 15 });
+    const tones = { checks_failed: "amber", crashed: "red", timed_out: "violet" };
+    // A run that failed lies along the foot, as its value, if it has one, cannot be compared.
+    const failures = (plot) => {
+      const { ctx, bbox } = plot;
+      ctx.save();
+      ctx.font = `bold ${13 * uPlot.pxRatio}px Inter, system-ui, sans-serif`;
+      ctx.textAlign = "center";
+      ctx.textBaseline = "bottom";
+      for (const { run, status, mark } of points.filter((point) => point.status in tones)) {
+        ctx.fillStyle = colour(tones[status]);
+        ctx.fillText(mark, plot.valToPos(run, "x", true), bbox.top + bbox.height);
+      }
+      ctx.restore();
+    };
+    const range = (_, low, high) => {
+      const margin = (high - low) / 8 || Math.abs(high) / 10 || 1;
+      return [low - margin, high + margin];
+    };
     return {
-      data: [points.map((point) => point.run), values(false), points.map((point) => point.best), values(true)],
-      scales: { x: { time: false, range: (_, first, last) => [first - 0.5, last + 0.5] } },
-      axes: [axis({ grid: { show: false }, size: 30, incrs: WHOLE }), valueAxis(number)],
+      data: [points.map((point) => point.run), values("discarded"), points.map((point) => point.best), values("kept")],
+      scales: { x: { time: false, range: (_, first, last) => [first - 0.5, last + 0.5] }, y: { range } },
+      axes: [axis({ grid: { show: false }, size: 30, incrs: WHOLE }), valueAxis(exact)],
       series: [
         {},
-        { paths: noLine, points: dots("grey", 6) },
+        { paths: noLine, points: { ...dots("grey", 7), fill: colour("card"), width: 1.5 } },
         { stroke: colour("green"), width: 2, paths: uPlot.paths.stepped({ align: 1 }), points: { show: false } },
         { paths: noLine, points: dots("green", 8) },
       ],
-      describe: ({ run, value, kept }) =>
-        `Run ${run}: ${value === null ? "no value" : `${number(value)} ${unit}`.trim()}, ${kept ? "kept" : "not kept"}`,
+      hooks: { draw: [failures] },
+      describe: ({ run, shown, outcome }) => `Run ${run}: ${shown === null ? "no value" : `${shown} ${unit}`.trim()}, ${outcome}`,
     };
   }
 

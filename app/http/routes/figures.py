@@ -85,7 +85,7 @@ def list_set_aside(caller: Reader, agent: AgentQuery = None) -> list[Json]:
 @router.get("/status")
 def show_status(caller: Reader) -> Json:
     """Whether the pipeline keeps up. A bound token gets only `mode`, `lag` and its own entry in `agents`."""
-    whole = status(caller.app)
+    whole = status(caller.app, serving=True)
     if caller.agent is None:
         return whole
     own = [each for each in whole["agents"] if each["agent"] == caller.agent]

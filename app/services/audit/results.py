@@ -45,7 +45,10 @@ class Audit:
 
     @property
     def rows(self) -> list[Json]:
-        return [_row(result, self.sessions) for result in self.results]
+        return self.rows_with(_EXAMPLES)
+
+    def rows_with(self, examples: int) -> list[Json]:
+        return [_row(result, self.sessions, examples) for result in self.results]
 
 
 def audit(app: Probanda, book: Rulebook, *, since: str | None = None, any_project: bool = False) -> Audit:
@@ -69,7 +72,11 @@ def _audit(app: Probanda, book: Rulebook, sessions: Sessions, since: str | None)
     return Audit(book, sessions, results)
 
 
-def broken_rules(app: Probanda, folder: Path) -> list[Json]:
+def audit_of_latest(app: Probanda, book: Rulebook, most_calls: int, agent: str | None = None) -> Audit:
+    return _audit(app, book, sessions_of(app, book, False, most_calls, agent), None)
+
+
+def broken_rules(app: Probanda, folder: Path, agent: str | None = None) -> list[Json]:
     """For a report: the broken checks of the repository around `folder`, the most often broken first.
 
     So that it stays quick, a long history is cut to its latest sessions, and `latestSessions` counts those.
@@ -77,7 +84,7 @@ def broken_rules(app: Probanda, folder: Path) -> list[Json]:
     book = read_rulebook(folder)
     if not any(entry.probe for entry in book.entries):
         return []
-    sessions = sessions_of(app, book, False, limits.MAX_REPORT_AUDIT_CALLS)
+    sessions = sessions_of(app, book, False, limits.MAX_REPORT_AUDIT_CALLS, agent)
     rows = most_broken(_audit(app, book, sessions, None).rows) if sessions.own else []
     return [{**row, "latestSessions": sessions.main} if sessions.is_cut else row for row in rows]
 
@@ -131,7 +138,7 @@ def _judge(app: Probanda, entry: Entry, written: Written) -> Judge:
     return Judge(Revision(hypothesis="audit", number=1, terms=terms, created_at=0))
 
 
-def _row(result: Result, sessions: Sessions) -> Json:
+def _row(result: Result, sessions: Sessions, examples: int) -> Json:
     entry, written = result.entry, result.written
     kept, broken, unsure = map(result.count, ("survived", "violated", "skipped"))
     if entry.probe is None:
@@ -161,7 +168,7 @@ def _row(result: Result, sessions: Sessions) -> Json:
         "examples": [
             _example(piece)
             for verdict in ("violated", "survived")
-            for piece in latest.get(verdict, [])[:_EXAMPLES]
+            for piece in latest.get(verdict, [])[:examples]
         ],
     }
 

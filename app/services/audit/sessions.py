@@ -25,10 +25,12 @@ class Sessions:
     """Only the latest of its sessions are among them."""
 
 
-def sessions_of(app: Probanda, book: Rulebook, any_project: bool, most_calls: int | None = None) -> Sessions:
+def sessions_of(
+    app: Probanda, book: Rulebook, any_project: bool, most_calls: int | None = None, agent: str | None = None
+) -> Sessions:
     """With `most_calls`, the latest sessions up to the one that reaches that many."""
     with app.reading() as snapshot:
-        stored = places(*snapshot)
+        stored = [each for each in places(*snapshot) if agent in (None, each.agent)]
     belongs = cache(partial(belongs_to, str(book.root)))
     own = [each for each in stored if any_project or belongs(each.project, each.cwd)]
     own.sort(key=lambda each: each.at, reverse=True)

@@ -30,10 +30,14 @@ def adopt(
     rule: str | Literal[True] | None = None,
     workspace: Path | None = None,
     by: str | None = None,
+    found: Discovered | None = None,
 ) -> Json:
-    """A `rule` of True is the draft. With no `workspace`, it is logged and left for `rules sync` to write."""
+    """A `rule` of True is the draft. With no `workspace`, it is logged and left for `rules sync` to write.
+
+    `found` is what the caller has discovered in this scope already.
+    """
     text = clean_rule(storable(rule)) if isinstance(rule, str) else None
-    found = discover(app, scope)
+    found = found or discover(app, scope)
     with app.reading() as snapshot:
         known = adoptions(hypothesis_store.hypotheses(*snapshot), scope.agent)
     own = {key: each for key, each in known.items() if each.terms.agent == scope.agent}
@@ -55,7 +59,7 @@ def adopt(
     reply |= {"new": chosen not in own, "agent": hypothesis.terms.agent, "labels": hypothesis.terms.labels}
     if text is None:
         return reply | ({"ruleDraft": draft} if draft and not hypothesis.standing_rules else {})
-    return reply | {"rule": text} | _put_in_force(app, hypothesis, text, workspace)
+    return reply | {"rule": text} | put_in_force(app, hypothesis, text, workspace)
 
 
 def _named(name: str, ids: set[str]) -> str:
@@ -83,7 +87,7 @@ def _add(app: Probanda, discovery: Json, found: Discovered, scope: Scope, source
     lifecycle.log_added(app, [(hypothesis_id(discovery["id"], scope.agent), source, terms)], now)
 
 
-def _put_in_force(app: Probanda, hypothesis: Hypothesis, text: str, workspace: Path | None) -> Json:
+def put_in_force(app: Probanda, hypothesis: Hypothesis, text: str, workspace: Path | None) -> Json:
     if text not in [each.text for each in hypothesis.standing_rules]:
         adopted = RuleChanged(
             id=new_id(), at=app.now(), hypothesis=hypothesis.id, text=text, change="adopted"

@@ -18,6 +18,7 @@ from .costs import cost_json, requests_of
 from .reading import past_of
 
 _MOST_LABELS = 10
+_MOST_CALLS = 500
 EVERYTHING = Scope()
 
 
@@ -31,6 +32,8 @@ class Discovered:
     since: int | None
     note: str | None
     """Says so when older calls were left out."""
+    latest_calls: Mapping[str, list[tuple[str, str]]]
+    """For each discovery, the agents and ids of its latest calls, the newest first."""
 
     @property
     def extent(self) -> str:
@@ -40,6 +43,11 @@ class Discovered:
 def discover(app: Probanda, scope: Scope = EVERYTHING) -> Discovered:
     """Stores nothing."""
     app.pipeline.fold_decisions()
+    return discoveries_in(app, scope)
+
+
+def discoveries_in(app: Probanda, scope: Scope) -> Discovered:
+    """From the database alone, so it works while the log is unreachable."""
     with app.reading() as snapshot:
         past = past_of(app, snapshot, scope)
         troubles = troubles_in(past.history)
@@ -57,6 +65,7 @@ def discover(app: Probanda, scope: Scope = EVERYTHING) -> Discovered:
         len({call.project for call in calls}),
         past.scope.since,
         note if past.is_cut else None,
+        {each.id: [(call.agent, call.id) for call in each.calls[-_MOST_CALLS:]][::-1] for each in troubles},
     )
 
 

@@ -26,7 +26,8 @@ _SPANS_OVERDUE_MS = 2 * HOUR  # A server places them after one.
 _MOST_COMMANDS = 5
 
 
-def status(app: Probanda) -> Json:
+def status(app: Probanda, *, serving: bool = False) -> Json:
+    """A server does the workers' part while there are none, so it is `serving` and misses none."""
     backend, problems = app.pipeline.backend, list[str]()
     with app.reading(partial=True) as snapshot:
         position = app.pipeline.builder.position()
@@ -49,8 +50,11 @@ def status(app: Probanda) -> Json:
         if part >= 0
     ]
     problems += map(_about_clock, clocks[:_CLOCKS_NAMED])
-    if backend.has_workers and not workers:
-        problems.append("No worker is running, so published events wait in Kafka. Start one: probanda worker")
+    if backend.has_workers and not (workers or serving):
+        problems.append(
+            "No worker is running, so published events wait in Kafka unless `probanda serve` runs. "
+            "Start one: probanda worker"
+        )
     problems += app.pipeline.outbox.problems()
     if spans.since and app.now() - spans.since > _SPANS_OVERDUE_MS:
         problems.append(

@@ -37,6 +37,7 @@ def start(
     workspace: Path | None = None,
     move: bool = False,
     dry_run: bool = False,
+    estimate: bool = True,
     by: str | None = None,
     by_agent: str | None = None,
 ) -> Json:
@@ -64,7 +65,8 @@ def start(
             f"this is a rule of {own[0].id} already, and a rule that the harness loads from a file cannot "
             "be withheld. With --move it is withdrawn from the file, and goes into the trial"
         )
-    reply = {**terms_of(trial), "estimate": _estimate(app, trial.terms), "warnings": _warnings(trial, own)}
+    expected = _estimate(app, trial.terms) if estimate else None
+    reply = {**terms_of(trial), "estimate": expected, "warnings": _warnings(trial, own)}
     reply["notes"] = [STRENGTH]
     if dry_run:
         return reply | {"trial": None, "status": "not started", "startedAt": None}
@@ -81,12 +83,16 @@ def start(
     return reply | moved
 
 
-def _check_agent(app: Probanda, hypothesis: Hypothesis, agent: str, move: bool) -> None:
+def check_agents_may_start(app: Probanda) -> None:
     if not app.config.trials.agents_may_start:
         raise Refused(
             "only a person starts a trial, with `probanda trial start`, unless the owner sets "
             "agentsMayStart under [trials] in the configuration"
         )
+
+
+def _check_agent(app: Probanda, hypothesis: Hypothesis, agent: str, move: bool) -> None:
+    check_agents_may_start(app)
     if hypothesis.terms.agent != agent:
         raise Refused(f"{hypothesis.id} is about the whole fleet, and an agent tries rules only on itself")
     if move:
@@ -136,6 +142,13 @@ def _warnings(trial: Trial, moved: list[Rule]) -> list[str]:
             "client or HTTP will take part."
         )
     return warnings
+
+
+def estimate_for(app: Probanda, name: str) -> Json:
+    """How long a trial on this hypothesis would take, whatever its rule."""
+    with app.reading() as snapshot:
+        terms = hypothesis_named(snapshot, name).terms
+    return _estimate(app, terms.model_copy(update={"main_session_only": True}))
 
 
 def _estimate(app: Probanda, terms: Terms) -> Json:

@@ -40,7 +40,8 @@ def test_the_pages_show_the_stores_figures_in_both_modes(store):
         overview = read(server, "/").text
         for each in store("list"):
             rate = each["rate"]
-            assert f"{percent(rate['mean'])} {percent(rate['low'])} to {percent(rate['high'])}" in overview
+            mean, low, high = (percent(rate[name]) for name in ("mean", "low", "high"))
+            assert re.search(f"{mean} of [^%]+ per session; {low} to {high}", overview)
         assert "Sessions31 Tool calls610" in overview
 
         page, rereads = read(server, "/hypotheses/rereads"), store("show", "rereads")
@@ -182,4 +183,4 @@ def test_a_wild_run_is_left_off_the_scale_and_stays_in_the_table(embedded):
         page = read(server, "/study?study=of-a")
     assert [run.get("far") for run in chart_of(page)["points"]] == [None, True, None]
     assert "Not drawn: 1 run" in page.text
-    assert "900 discarded" in page.text
+    assert "900 ○ discarded" in page.text
