@@ -16,6 +16,7 @@ from ...projections import replays
 from ...projections.queries import browsing, facts, standings
 from ..services.hypotheses.caveats import why_no_evidence
 from ..services.hypotheses.descriptions import listing, reading_json
+from .periods import last_days
 from .races import returned_form
 from .terms import fields_of, parameter_forms, stated
 from .trends import trends
@@ -105,7 +106,8 @@ def _evidence(view: Viewing, reading: Reading) -> Json:
         if count and side in (None, "for" if verdict == supporting else "against")
     ]
     agent = None if revision.terms.agent else view.agent
-    page = browsing.evidence(*view.snapshot, revision.key, agent, verdicts, view.filters.before)
+    since = last_days(view, revision.terms.agent or view.agent).since
+    page = browsing.evidence(*view.snapshot, revision.key, agent, verdicts, view.filters.before, since)
     events = facts.events(*view.snapshot, [(row.agent, row.event) for row in page.rows])
     pieces = [
         {

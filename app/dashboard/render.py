@@ -14,10 +14,13 @@ from ...models.rules.advice import sync_command
 from ...models.stats.rates import percent
 from ...models.text.times import DAY, HOUR, MINUTE, SECOND, format_time, parse_time
 from ...models.text.wording import counted
+from .periods import FIRST_REAL_TIME, NO_END, date_of
 from .terms import spelled
 
 STATIC = Path(__file__).parent / "static"
 _UNITS = (DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (SECOND, "s"), (1, "ms")
+_LARGE = (10**9, "B"), (10**6, "M"), (10**3, "k")
+_UUID = re.compile(r"\b([0-9a-f]{8}-[0-9a-f]{4})(?:-[0-9a-f]{4}){2}-[0-9a-f]{12}\b")
 
 
 def url(*segments: str, **query: object) -> str:
@@ -35,6 +38,16 @@ def _when(at: int | str, start: int = 0, stop: int = 16) -> Markup:
 def _span(milliseconds: float) -> str:
     size, unit = next((each for each in _UNITS if milliseconds >= each[0]), _UNITS[-1])
     return f"{milliseconds / size:,.1f}".removesuffix(".0") + f" {unit}"
+
+
+def _rounded(count: int) -> str:
+    size, unit = next((each for each in _LARGE if count >= 0.9995 * each[0]), (1, ""))
+    return f"{count / size:.3g}{unit}" if count < 1000 * size else f"{count / size:,.0f}{unit}"
+
+
+def _short_id(session: str) -> str:
+    """A UUID is known by its start, which a search takes too."""
+    return _UUID.sub(r"\1…", session)
 
 
 def _axis_top(rates: Sequence[Mapping[str, Any]]) -> float:
@@ -69,6 +82,8 @@ def _environment() -> Environment:
         "percent": percent,
         "when": _when,
         "span": _span,
+        "rounded": _rounded,
+        "short_id": _short_id,
         "counted": counted,
         "sentence": _sentence,
         "coded": _coded,
@@ -78,6 +93,10 @@ def _environment() -> Environment:
         "sync_command": sync_command,
         "spelled": spelled,
         "axis_top": _axis_top,
+        "date_of": date_of,
+        "format_time": format_time,
+        "first_real_time": FIRST_REAL_TIME,
+        "no_end": NO_END,
     }
     environment.filters.update(filters)
     environment.globals.update(names)

@@ -11,7 +11,20 @@ from ..http.access import Caller, Reader
 from ..http.bodies import Text
 from ..http.errors import Forbidden
 from ..services.store.status import status
-from . import activity, discoveries, forms, overview, rule_forms, rules, sessions, sign_in, studies
+from . import (
+    activity,
+    causes,
+    discoveries,
+    forms,
+    overview,
+    rule_forms,
+    rules,
+    sessions,
+    sign_in,
+    studies,
+    timeline,
+    tools,
+)
 from .collisions import collisions
 from .hypothesis import hypothesis_page
 from .render import STATIC
@@ -22,8 +35,10 @@ _FROM_THE_STORE: dict[str, tuple[str, Callable[[Viewing], Json]]] = {
     "/hypotheses": ("hypotheses", overview.hypotheses),
     "/agents": ("agents", overview.agents),
     "/sessions": ("sessions", sessions.sessions),
-    "/session": ("session", sessions.session),
-    "/tools": ("tools", activity.tools),
+    "/measured": ("measured", sessions.measured),
+    "/session": ("session", timeline.session),
+    "/tools": ("tools", tools.tools),
+    "/failures": ("failures", causes.failures),
     "/collisions": ("collisions", collisions),
     "/asks": ("asks", activity.asks),
     "/experiments": ("experiments", studies.experiments),

@@ -1,103 +1,100 @@
-"""The list of sessions, and one session as a timeline."""
+"""Lists of sessions: all of them, and those behind a rate."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 
 import orjson
 
-from ...models.errors import NotFound
-from ...models.events import ToolCall, stored_event
-from ...models.probes.burst import PlanBeforeAction
+from ...models.errors import BadInput, NotFound
+from ...models.hypotheses.wording import rate_words_of
 from ...models.text.json_object import Json
-from ...projections import hypothesis_store
-from ...projections.queries import browsing
-from ...projections.queries import timelines as browsing_sessions
+from ...projections.queries import browsing, session_lists, timelines
+from ...projections.queries.browsing import PAGE_ROWS
 from ...projections.queries.pages import AnyRow
+from .periods import asked_period
 from .view import Viewing
 
-PAGE_EVENTS = 150
-_LEAD_IN = 50  # Events shown before the one that a link points to.
-_BURST_GAP_MS = PlanBeforeAction().burst_gap_ms
+_SUGGESTED_FROM, _MOST_SUGGESTED = 1000, 200
+
+
+def violations_column(view: Viewing) -> str:
+    """A bound reader sees no hypothesis about the fleet, so none of those counts."""
+    return "own_violations" if view.bound else "violations"
 
 
 def sessions(view: Viewing) -> Json:
-    if view.filters.q:
-        agents = [each.agent for each in browsing.agents(*view.snapshot, view.agent)]
-        return {
-            "rows": browsing_sessions.named(*view.snapshot, agents, view.filters.q.strip()),
-            "older": None,
-        }
-    return browsing_sessions.newest(*view.snapshot, view.agent, view.filters.before)._asdict()
-
-
-def session(view: Viewing) -> Json:
-    agent, name = view.agent or "", view.filters.session or ""
-    if not (found := browsing_sessions.named(*view.snapshot, [agent], name)):
-        raise NotFound(f"there is no session {name[:80]!r} of the agent {agent[:80]!r}")
-    spans = browsing_sessions.stretches(*view.snapshot, agent, name)
-    rows = _window(view, agent, spans)
-    evidence = _evidence(view, agent, rows)
-    steps: list[Json] = [
-        {"id": row.id, "at": row.at, "role": row.role, "event": stored_event(row.body)}
-        | {"number": number, "evidence": evidence.get(row.id, [])}
-        for number, row in enumerate(rows)
-    ]
+    filters, violations = view.filters, violations_column(view)
+    name, has_value, value = (part.strip() for part in (filters.label or "").partition("="))
+    if filters.label and not name:
+        raise BadInput("label: expected NAME=VALUE, or NAME for any value")
+    labels: list[tuple[str, str | None]] = [(name, value if has_value else None)] if name else []
+    labels += [("project", filters.project)] if filters.project else []
+    least = {"failures": filters.failures, violations: filters.violations, "tokens": filters.tokens}
+    asked = session_lists.Asked(
+        view.agent,
+        asked_period(view),
+        (filters.q or "").strip().partition("…")[0],  # As a list shortens it.
+        labels,
+        {column: count for column, count in least.items() if count},
+    )
+    shown_label = name if name not in ("", "project") else "model"
+    older, more = None, False
+    if filters.sort is None:
+        rows, older = session_lists.newest(*view.snapshot, asked, filters.before)
+    else:
+        columns = {"violations": violations, "project": "label:project", "label": f"label:{shown_label}"}
+        by, skip = columns.get(filters.sort, filters.sort), (filters.page - 1) * PAGE_ROWS
+        rows = session_lists.in_order(*view.snapshot, asked, by, skip)
+        more = len(rows) > PAGE_ROWS
     return {
-        "session": found[0],
-        "labels": next((orjson.loads(span.labels) for span in spans if span.labels), dict[str, str]()),
-        "steps": steps,
-        "bursts": _bursts(steps),
-        "gap": _BURST_GAP_MS,
-        "earlier": rows[0].position if rows and rows[0].position > spans[0].position else None,
-        "later": rows[-1].position + 1 if rows and rows[-1].position < spans[-1].last_position else None,
+        "rows": described(view, rows[:PAGE_ROWS]),
+        "older": older,
+        "more": more,
+        "shown_label": shown_label,
+        "any_events": bool(rows or browsing.agents(*view.snapshot, view.agent)),
+        **_suggestions(view),
     }
 
 
-def _window(view: Viewing, agent: str, spans: Sequence[AnyRow]) -> list[AnyRow]:
-    filters, read = view.filters, partial(browsing_sessions.events_from, view.snapshot.connection, spans)
-    if filters.end is not None:
-        return read(filters.end, PAGE_EVENTS, backwards=True)[::-1]
-    if not filters.event:
-        return read(filters.start or 0, PAGE_EVENTS)
-    position = browsing_sessions.position_of(*view.snapshot, agent, filters.event) or 0
-    before = read(position, PAGE_EVENTS, backwards=True)
-    after = read(position, PAGE_EVENTS - min(len(before), _LEAD_IN))
-    return [*reversed(before[: PAGE_EVENTS - len(after)]), *after]
+def described(view: Viewing, rows: Sequence[AnyRow]) -> list[Json]:
+    """The sessions that these rows name, in their order."""
+    found = timelines.described(*view.snapshot, [(row.agent, row.session) for row in rows])
+    return [with_visible_totals(view, found[row.agent, row.session]) for row in rows]
 
 
-def _evidence(view: Viewing, agent: str, rows: Sequence[AnyRow]) -> dict[str, list[Json]]:
-    revisions = {
-        revision.key: (revision, revision == hypothesis.current)
-        for hypothesis in hypothesis_store.hypotheses(*view.snapshot)
-        for revision in hypothesis.revisions
-        if view.covers(revision.terms) and (not view.bound or view.covers(hypothesis.terms))
+def with_visible_totals(view: Viewing, session: Json) -> Json:
+    labels = orjson.loads(session["labels"] or "{}")
+    return session | {"labels": labels, "violations": session[violations_column(view)]}
+
+
+def _suggestions(view: Viewing) -> Json:
+    recent = session_lists.recent_labels(*view.snapshot, view.agent, _SUGGESTED_FROM)
+    pairs = sorted({pair for labels in recent for pair in orjson.loads(labels).items()})
+    return {
+        "projects": [value for name, value in pairs if name == "project"][:_MOST_SUGGESTED],
+        "labels": [f"{name}={value}" for name, value in pairs if name != "project"][:_MOST_SUGGESTED],
     }
-    pieces: defaultdict[str, list[Json]] = defaultdict(list)
-    for row in browsing_sessions.evidence_at(*view.snapshot, agent, list(revisions), rows):
-        revision, is_current = revisions[row.revision]
-        pieces[row.event].append(
-            {
-                "revision": revision,
-                "is_current": is_current,
-                "supports": row.verdict == revision.terms.supporting_verdict,
-                "summary": orjson.loads(row.detail).get("summary", ""),
-            }
-        )
-    return pieces
 
 
-def _bursts(steps: Sequence[Json]) -> list[Json]:
-    """Runs of events with no long pause. A run holds one burst of calls, or none."""
-    runs: list[Json] = []
-    for previous, step in zip([None, *steps], steps, strict=False):
-        is_call = isinstance(step["event"], ToolCall)
-        pause = step["at"] - previous["at"] if previous else None
-        calls: list[Json] = runs[-1]["calls"] if runs else []
-        if pause is None or (step["at"] - calls[-1]["at"] if is_call and calls else pause) > _BURST_GAP_MS:
-            runs.append({"steps": [], "calls": [], "failures": 0, "pause": pause})
-        runs[-1]["steps"].append(step)
-        if is_call:
-            runs[-1]["calls"].append(step)
-            runs[-1]["failures"] += step["event"].ok is False
-    return runs
+def measured(view: Viewing) -> Json:
+    """The sessions that make up a rate, or one point of its chart."""
+    filters, period = view.filters, asked_period(view)
+    hypothesis = view.hypothesis(filters.hypothesis or "")
+    number = filters.revision or hypothesis.current.number
+    revision = next((each for each in hypothesis.revisions if each.number == number), None)
+    if revision is None or (view.bound and not view.covers(revision.terms)):
+        raise NotFound(f"{hypothesis.id} has no revision {number}")
+    agent, skip = revision.terms.agent or view.agent, (filters.page - 1) * PAGE_ROWS
+    rows = session_lists.measured(*view.snapshot, revision.key, agent, period, skip)
+    shown = rows[:PAGE_ROWS]
+    unit, hit = rate_words_of(revision.terms)
+    return {
+        "revision": revision,
+        "unit": unit,
+        "hit": hit,
+        "period": period,
+        "rows": [
+            session | {"started_at": row.started_at, "trials": row.trials, "hits": row.hits}
+            for row, session in zip(shown, described(view, shown), strict=True)
+        ],
+        "more": len(rows) > PAGE_ROWS,
+    }

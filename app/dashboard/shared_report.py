@@ -12,9 +12,9 @@ from ...models.text.json_object import Json
 from ...projections.queries.standings import fitting
 from ..services.events.ingest import stored_notes
 from ..wiring import Probanda
-from .activity import FEW_CALLS, ranked_tools
 from .overview import agent_rows, hypothesis_rows, in_view, totals_of
 from .render import STATIC, render
+from .tools import FEW_CALLS, ranked_tools
 from .trends import trends
 from .view import Filters, Viewing
 

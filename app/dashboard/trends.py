@@ -13,6 +13,7 @@ from ...models.stats.rates import Shares, rate_of
 from ...models.text.json_object import Json
 from ...models.text.times import DAY, HOUR
 from ...projections.queries import browsing
+from .periods import FIRST_REAL_TIME, last_days
 from .view import Viewing
 
 MOST_SESSIONS = 5000
@@ -33,7 +34,6 @@ _PERIODS = {
     "26 weeks": 182 * DAY,
     "52 weeks": 364 * DAY,
 }
-_FIRST_REAL_TIME = 365 * DAY  # Logs that record no time count from the start of 1970.
 _MONDAY = 4 * DAY  # The first of 1970, so that weeks start on one.
 
 
@@ -47,15 +47,17 @@ class _Session(NamedTuple):
 
 
 def trends(view: Viewing, hypothesis: Hypothesis, revision: Revision) -> Json:
-    since = view.now - view.filters.days * DAY if view.filters.days else 0
+    since = last_days(view, revision.terms.agent or view.agent).since
     agent = None if revision.terms.agent else view.agent
     most = MOST_OF_ONE_AGENT if revision.terms.agent or agent else MOST_SESSIONS
     rows = browsing.sampled_sessions(*view.snapshot, revision.key, agent, since, most + 1)
     sessions, bound = [*map(_Session._make, rows[:most])], revision.terms.bound
     written = sorted({rule.written_at for rule in hypothesis.rules if rule.written_at})
-    dated = [each for each in sessions if each.started_at >= _FIRST_REAL_TIME]
+    dated = [each for each in sessions if each.started_at >= FIRST_REAL_TIME]
     splits = {"agent": _by_agent(sessions), **_by_label(sessions)}
     return {
+        "revision": revision.number,
+        "since": since,
         "sessions": len(sessions),
         "sampled": len(rows) > most,
         "undated": len(sessions) - len(dated),

@@ -12,6 +12,7 @@ from ...projections import hypothesis_store
 from ..wiring import Snapshot
 
 Text = Annotated[str, Field(max_length=4096)]
+Count = Annotated[int, Field(ge=0, lt=2**62)]
 
 
 class Filters(BaseModel):
@@ -29,10 +30,21 @@ class Filters(BaseModel):
     done: Text | None = None
     session: Text | None = None
     event: Text | None = None
-    start: Annotated[int, Field(ge=0, lt=2**62)] | None = None
-    end: Annotated[int, Field(ge=0, lt=2**62)] | None = None
+    start: Count | None = None
+    end: Count | None = None
     tool: Text | None = None
-    recent: bool = False
+    cause: Text | None = None
+    alike: bool = False
+    since: Text | None = None
+    until: Text | None = None
+    hypothesis: Text | None = None
+    to: Literal["failure", "previous-failure", "violation", "end"] | None = None
+    sort: Literal["oldest", "project", "label", "calls", "failures", "violations", "tokens"] | None = None
+    project: Text | None = None
+    label: Text | None = None
+    failures: Count | None = None
+    violations: Count | None = None
+    tokens: Count | None = None
     blind: bool = False
     window: Text | None = None
     concurrent: bool = False

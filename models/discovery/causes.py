@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from .. import limits
@@ -54,16 +54,30 @@ def says_little(cause: str) -> bool:
     return set(words) <= {"exit", "exited", "code", "status", "with", "error", "failed", "command", "process"}
 
 
+def shared_lines(cause: str) -> Iterator[str]:
+    """The cause with each of its words blanked in turn."""
+    words = [each for each in _WORD.finditer(cause) if each[0].strip(f"{BLANK}.:")]
+    for word in words if len(words) > _MIN_SHARED_WORDS else ():
+        if not word[0].startswith("-"):
+            yield cause[: word.start()] + BLANK + cause[word.start() + len(word[0].rstrip(".:!?")) :]
+
+
 def families(causes: Iterable[str]) -> dict[str, list[str]]:
     """Causes that differ in one word, such as a customer's name, under the line that they share."""
     variants: defaultdict[str, set[str]] = defaultdict(set)
     for cause in causes:
-        words = [each for each in _WORD.finditer(cause) if each[0].strip(f"{BLANK}.:")]
-        for word in words if len(words) > _MIN_SHARED_WORDS else ():
-            if not word[0].startswith("-"):
-                end = word.start() + len(word[0].rstrip(".:!?"))
-                variants[cause[: word.start()] + BLANK + cause[end:]].add(cause)
+        for shared in shared_lines(cause):
+            variants[shared].add(cause)
     return {shared: sorted(own) for shared, own in variants.items() if len(own) >= _MIN_VARIANTS}
+
+
+def even_families(failures: Mapping[str, int]) -> dict[str, list[str]]:
+    """Those that count as one cause. A cause that outweighs the rest of its family stands alone."""
+    return {
+        shared: variants
+        for shared, variants in families(failures).items()
+        if 2 * max(failures[each] for each in variants) <= sum(failures[each] for each in variants)
+    }
 
 
 def glob_of(text: str) -> str:

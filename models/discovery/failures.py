@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..roles.globs import matches_name
 from ..text.json_object import Json
-from .causes import cause_of, families, glob_of, says_little, with_constants
+from .causes import cause_of, even_families, glob_of, says_little, with_constants
 from .fixes import Fix, fix_for
 from .history import Call, sessions_of
 from .ordinary import blames_the_surroundings, is_ordinary
@@ -48,13 +48,10 @@ def _by_name(calls: Sequence[Call]) -> dict[str, list[Call]]:
 
 
 def _merged(causes: dict[str, list[Call]]) -> dict[str, list[Call]]:
-    """A cause that outweighs the rest of its family is a trouble of its own."""
-    merged: dict[str, list[Call]] = {}
-    for shared, variants in families(causes).items():
-        members = [causes[each] for each in variants]
-        if 2 * max(map(len, members)) <= sum(map(len, members)):
-            merged[shared] = sorted((call for each in members for call in each), key=lambda call: call.at)
-    return merged
+    return {
+        shared: sorted((call for each in variants for call in causes[each]), key=lambda call: call.at)
+        for shared, variants in even_families({cause: len(calls) for cause, calls in causes.items()}).items()
+    }
 
 
 def _add_fixed(search: Search, tool: str, cause: str, calls: list[Call]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import BigInteger, Connection, Label, Table, case, func, select
+from sqlalchemy import BigInteger, ColumnElement, Connection, Label, Table, case, func, select
 
 from .. import tables
 from ..ask_readouts import ask_rows
@@ -37,21 +37,33 @@ def _sums(table: Table) -> list[Label[int]]:
     return [func.sum(table.c[name]).cast(BigInteger).label(name) for name in ("calls", "failures", "unknown")]
 
 
-def tools_since(
-    connection: Connection, generation: int, agent: str | None, day: int | None
+def _days(generation: int, agent: str | None, since: int, until: int) -> list[ColumnElement[bool]]:
+    return [*scope(tool_days, generation, agent), tool_days.c.day >= since, tool_days.c.day < until]
+
+
+def day_with_calls(
+    connection: Connection, generation: int, agent: str | None, since: int, until: int, *, latest: bool
+) -> int | None:
+    """The first in a period, or the last."""
+    day = tool_days.c.day
+    query = select(day).where(*_days(generation, agent, since, until))
+    return connection.scalar(query.order_by(day.desc() if latest else day).limit(1))
+
+
+def tools_in(
+    connection: Connection, generation: int, agent: str | None, period: tuple[int, int] | None
 ) -> Sequence[AnyRow]:
-    table = tool_totals if day is None else tool_days
-    query = select(table.c.tool, *_sums(table)).where(*scope(table, generation, agent))
-    if day is not None:
-        query = query.where(table.c.day >= day)
-    return connection.execute(query.group_by(table.c.tool)).all()
+    """In a period, or ever."""
+    table = tool_days if period else tool_totals
+    within = _days(generation, agent, *period) if period else scope(table, generation, agent)
+    return connection.execute(select(table.c.tool, *_sums(table)).where(*within).group_by(table.c.tool)).all()
 
 
-def days_since(
-    connection: Connection, generation: int, agent: str | None, tool: str | None, day: int
+def days_in(
+    connection: Connection, generation: int, agent: str | None, tool: str | None, period: tuple[int, int]
 ) -> Sequence[AnyRow]:
     table = tool_days
-    query = select(table.c.day, *_sums(table)).where(*scope(table, generation, agent), table.c.day >= day)
+    query = select(table.c.day, *_sums(table)).where(*_days(generation, agent, *period))
     if tool is not None:
         query = query.where(table.c.tool == tool)
     return connection.execute(query.group_by(table.c.day).order_by(table.c.day)).all()
@@ -64,10 +76,14 @@ def evidence(
     agent: str | None,
     verdicts: Sequence[str],
     before: str | None,
+    since: int = 0,
 ) -> Page:
     table = evidence_rows
     query = select(table).where(
-        *scope(table, generation, agent), table.c.revision == revision, table.c.verdict.in_(verdicts)
+        *scope(table, generation, agent),
+        table.c.revision == revision,
+        table.c.verdict.in_(verdicts),
+        table.c.at >= since,
     )
     key = table.c.at, table.c.agent, table.c.event, table.c.number
     return page(connection, query, key, before, EVIDENCE_ROWS)

@@ -40,12 +40,19 @@ def in_index_order(connection: Connection, query: Query) -> Sequence[AnyRow]:
 
 
 def page(
-    connection: Connection, query: Query, key: Sequence[Column[Any]], before: str | None, size: int
+    connection: Connection,
+    query: Query,
+    key: Sequence[Column[Any]],
+    before: str | None,
+    size: int,
+    *,
+    by_index: bool = True,
 ) -> Page:
     if before:
         values = [literal(value, column.type) for column, value in zip(key, _read(before, key), strict=True)]
         query = query.where(key[0] <= values[0], tuple_(*key) < tuple_(*values))
-    rows = in_index_order(connection, query.order_by(*(column.desc() for column in key)).limit(size + 1))
+    query = query.order_by(*(column.desc() for column in key)).limit(size + 1)
+    rows = in_index_order(connection, query) if by_index else connection.execute(query).all()
     if len(rows) <= size:
         return Page(rows, None)
     return Page(rows[:size], orjson.dumps([getattr(rows[size - 1], column.name) for column in key]).decode())

@@ -8,6 +8,7 @@ const drawCharts = (() => {
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   const percent = (share) => `${+(share * 100).toFixed(1)}%`;
   const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 7 });
+  const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
   const moment = (at, length) => new Date(at).toISOString().slice(0, length < DAY ? 16 : 10).replace("T", " ");
   const dots = (name, size) => ({ show: true, size, fill: colour(name), stroke: colour(name) });
   const noLine = () => null;
@@ -69,19 +70,27 @@ const drawCharts = (() => {
       guide(plot, [left, y(plot, bound)], [left + width, y(plot, bound)], "ink", `bound ${percent(bound)}`);
       for (const at of rules) guide(plot, [x(plot, at), top + height], [x(plot, at), top], "violet", "rule written");
     };
+    // A null breaks the line, so that none is drawn across periods with no session.
+    const line = points.flatMap(({ at, mean }, index) => {
+      const point = [at + length / 2, mean];
+      return index && at - points[index - 1].at > length ? [[at - length / 2, null], point] : [point];
+    });
     return {
-      data: [points.map((point) => point.at + length / 2), points.map((point) => point.mean)],
+      data: [line.map(([at]) => at), line.map(([, mean]) => mean)],
+      place: ({ at }) => at + length / 2,
+      period: ({ at }) => [at, at + length].map((end) => new Date(end).toISOString()),
       scales: { x: { range: [first - margin, last + margin] }, y: { range: [0, top] } },
       axes: [timeAxis(), valueAxis(percent)],
       series: [{}, { stroke: colour("accent"), width: 2, points: dots("accent", 7) }],
       hooks: { drawAxes: [intervals], draw: [guides] },
       describe: ({ at, mean, low, high, sessions }) =>
-        `From ${moment(at, length)}: ${percent(mean)} (${percent(low)} to ${percent(high)}) in ${number(sessions)} session${sessions === 1 ? "" : "s"}`,
+        `From ${moment(at, length)}: ${percent(mean)} (${percent(low)} to ${percent(high)}) in ${counted(sessions, "session")}`,
     };
   }
 
-  function days({ points, from, days }) {
-    const width = (plot) => (0.7 * plot.bbox.width) / days / uPlot.pxRatio;
+  // A chart of one cause has failures and no calls.
+  function days({ points, from, to }) {
+    const width = (plot) => Math.min(80, Math.max(1, (0.7 * plot.bbox.width) / ((to - from) / DAY + 1) / uPlot.pxRatio));
     const bars = (name) => ({
       fill: colour(name),
       width: 0,
@@ -89,13 +98,19 @@ const drawCharts = (() => {
       paths: (plot, ...rest) => uPlot.paths.bars({ size: [0.7, width(plot)] })(plot, ...rest),
     });
     return {
-      data: ["day", "calls", "failures"].map((name) => points.map((point) => point[name])),
-      scales: { x: { range: [from - DAY / 2, from + (days - 0.5) * DAY] }, y: { range: (_, __, most) => [0, 1.05 * most] } },
+      data: ["day", "calls", "failures"].map((name) => points.map((point) => point[name] ?? null)),
+      place: ({ day }) => day,
+      period: ({ day }) => [moment(day, DAY), moment(day, DAY)],
+      scales: { x: { range: [from - DAY / 2, to + DAY / 2] }, y: { range: (_, __, most) => [0, 1.05 * most] } },
       axes: [timeAxis({ incrs: [1, 2, 7, 14, 30, 90, 365, 1825].map((count) => count * DAY) }), valueAxis(number, { incrs: WHOLE })],
       series: [{}, bars("grey"), bars("red")],
-      describe: ({ day, calls, failures, unknown }) =>
-        `${moment(day, DAY)}: ${number(failures)} of ${number(calls)} calls failed` +
-        (calls > unknown ? ` (${percent(failures / (calls - unknown))})` : ""),
+      describe: ({ day, calls, failures, unknown }) => {
+        const known = calls - unknown, start = `${moment(day, DAY)}: `;
+        if (calls === undefined) return start + counted(failures, "failure");
+        if (!known) return `${start}${counted(calls, "call")}, none with a known outcome`;
+        const share = `${number(failures)} of ${counted(known, "call")}${unknown ? " with a known outcome" : ""} failed`;
+        return `${start}${share} (${percent(failures / known)})${unknown ? `; ${number(unknown)} unknown` : ""}`;
+      },
     };
   }
 
@@ -137,9 +152,13 @@ const drawCharts = (() => {
 
   function draw(element) {
     const chart = JSON.parse(element.dataset.chart);
-    const { data, describe, hooks, ...options } = { rate, days, study }[chart.kind](chart);
+    const { data, describe, hooks, place = ({ run }) => run, period, ...options } = { rate, days, study }[chart.kind](chart);
     const readout = Object.assign(document.createElement("p"), { className: "readout" });
-    const point = ({ cursor }) => (readout.textContent = describe(chart.points[cursor.idx] ?? chart.points.at(-1)));
+    const nearest = (plot, left) => {
+      const distance = (point) => Math.abs(place(point) - plot.posToVal(left, "x"));
+      return left >= 0 ? chart.points.reduce((best, point) => (distance(point) < distance(best) ? point : best)) : chart.points.at(-1);
+    };
+    const point = (plot) => (readout.textContent = describe(nearest(plot, plot.cursor.left)));
     const shared = {
       width: element.clientWidth,
       height: 240,
@@ -151,8 +170,20 @@ const drawCharts = (() => {
       hooks: { ...hooks, setCursor: [point] },
     };
     element.replaceChildren();
-    drawn.set(element, new uPlot({ ...shared, ...options }, data, element));
-    point(drawn.get(element));
+    const plot = new uPlot({ ...shared, ...options }, data, element);
+    drawn.set(element, plot);
+    point(plot);
+    // `opens` is the address of a page that takes a period.
+    if (chart.opens) {
+      plot.over.classList.add("opens");
+      plot.over.addEventListener("click", ({ clientX }) => {
+        const address = new URL(chart.opens, location.href);
+        const [since, until] = period(nearest(plot, Math.max(0, clientX - plot.over.getBoundingClientRect().left)));
+        address.searchParams.set("since", since);
+        address.searchParams.set("until", until);
+        location.assign(address);
+      });
+    }
     element.append(readout);
     sizes.observe(element);
   }

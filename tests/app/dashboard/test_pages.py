@@ -74,14 +74,14 @@ def test_the_pages_show_the_stores_figures_in_both_modes(store):
             7,
             7,
         ]
-        assert len(read(server, url("sessions", q=SESSION)).links("/session?")) == 1
+        assert len(read(server, url("sessions", q=SESSION)).links("/session?", title=SESSION)) == 1
         assert "Burst of 8 calls" in read(server, listed[0]).text
         assert "Read them all" not in read(server, "/new?kind=read-repeat&do=preview").text
 
 
 def test_an_empty_store_says_what_to_do_and_allows_nothing_from_elsewhere(embedded):
     with serving(embedded) as server:
-        for path in PAGES.keys() - {"/session", "/study"}:
+        for path in PAGES.keys() - {"/session", "/measured", "/study"}:
             reply = server.get(path)
             assert ("div", {"class": "empty"}) in Markup(reply.text).elements, path
             assert "default-src 'none'; script-src 'self'" in reply.headers["content-security-policy"]
@@ -166,6 +166,10 @@ def blank_server(tmp_path_factory):
         ("/sessions?before=7", 400, "no place in the list"),
         ('/sessions?before=["a","b","c"]', 400, "no place in the list"),
         ('/sessions?before=[18446744073709551615,"b","c"]', 400, "no place in the list"),
+        ("/sessions?since=yesterday", 400, "expected a date"),
+        ("/sessions?label==x", 400, "NAME=VALUE"),
+        ("/tools?since=2026-03-02&until=2026-03-01", 400, "not after the start"),
+        ("/measured?hypothesis=<b>", 404, "no hypothesis '<b>'"),
         ("/session?agent=a&session=%00", 404, "no session"),
         ("/hypotheses/<b>", 404, "no hypothesis '<b>'"),
         ("/study", 404, "no study"),
