@@ -3,7 +3,7 @@
 import os
 from typing import Annotated
 
-from pydantic import Field, PlainValidator, ValidationError
+from pydantic import AfterValidator, Field, PlainValidator, ValidationError
 
 from ..models.claims.declared import Declared
 from ..models.claims.heartbeats import LIFE_CYCLE, Heartbeat
@@ -16,6 +16,7 @@ from ..models.pricing import Price
 from ..models.probes.base import Duration, Parameters
 from ..models.reflection.schedule import ReflectionConfig
 from ..models.roles.classify import RoleSettings
+from ..models.text.times import DAY
 from ..models.trials.trial import TrialsConfig
 from .hook.config import LiveConfig
 from .settings import Settings
@@ -35,8 +36,24 @@ class ServerConfig(Parameters):
     """How long a trace may be quiet before its spans stop waiting for those above them."""
 
 
+def _at_least_a_day(milliseconds: int) -> int:
+    if milliseconds < DAY:
+        raise ValueError('must be at least a day, such as "30d"')
+    return milliseconds
+
+
+class RetentionConfig(Parameters):
+    detail: Annotated[Duration, AfterValidator(_at_least_a_day)] | None = None
+    """How long calls, evidence and idle states stay in the database. None: for ever."""
+
+    def horizon(self, now: int) -> int | None:
+        """At a midnight, so that a day's detail is whole or expired."""
+        return None if self.detail is None else max(0, now - self.detail) // DAY * DAY
+
+
 class Config(Parameters):
     server: ServerConfig = ServerConfig()
+    retention: RetentionConfig = RetentionConfig()
     hypotheses: Defaults = Defaults()
     rules: RulesConfig = RulesConfig()
     reflection: ReflectionConfig = ReflectionConfig()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
@@ -53,9 +53,9 @@ class Probanda:
     def wired(cls, settings: Settings, clock: Clock = wall_clock, progress: Progress = no_progress) -> Self:
         """Not yet prepared: in fleet mode it has connected to nothing."""
         load_probes()
-        return cls(
-            settings, load_config(settings), Pipeline(_backend(settings, clock), clock, progress), progress
-        )
+        config = load_config(settings)
+        backend = replace(_backend(settings, clock), horizon=lambda: config.retention.horizon(clock()))
+        return cls(settings, config, Pipeline(backend, clock, progress), progress)
 
     @classmethod
     @contextmanager
@@ -82,6 +82,15 @@ class Probanda:
                 self.pipeline.settle_leftovers(self.progress)
 
     def upgrade(self) -> list[str]:
+        """Does the long upkeep that no worker does. Returns what a reader must be told."""
+        warnings = self._replay_if_due()
+        try:
+            self.pipeline.expire(self.progress)
+        except ProbandaError as error:
+            return [*warnings, f"Expired detail was not dropped: {error}"]
+        return warnings
+
+    def _replay_if_due(self) -> list[str]:
         """In embedded mode, does the replay that an upgrade calls for. Returns what a reader must be told.
 
         It can take long, so hooks leave it to the next command. If it fails, the earlier results stay.

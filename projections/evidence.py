@@ -3,18 +3,13 @@
 Imported rows have the decisions log's part, so that no partition ever takes them back.
 """
 
-from collections.abc import Sequence
-from typing import Any
-
 import orjson
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Table,
-    case,
     delete,
     func,
-    insert,
     select,
     update,
 )
@@ -62,9 +57,7 @@ VIEWS = {
 
 def write(connection: Connection, generation: int, changes: Changes) -> None:
     for revision, until in changes.ends.items():
-        counts = [func.sum(case((evidence_rows.c.verdict == verdict, 1), else_=0)) for verdict in VERDICTS]
-        owner, sums = (generation, revision, changes.part), [*counts, func.sum(evidence_rows.c.hindsight)]
-        retract(connection, owner, evidence_rows.c.at >= until, evidence_rows, tallies, sums)
+        _retract(connection, (generation, revision, changes.part), until)
     rows: list[bulk.Row] = []
     totals: list[bulk.Row] = []
     for revision, judged in changes.judged:
@@ -88,23 +81,19 @@ def write(connection: Connection, generation: int, changes: Changes) -> None:
     bulk.upsert(connection, tallies, totals, "add")
 
 
-def retract(
-    connection: Connection,
-    owner: tuple[int, str, int],
-    too_late: ColumnElement[bool],
-    rows: Table,
-    tally: Table,
-    sums: Sequence[ColumnElement[Any]],
-) -> None:
-    """Takes back what was counted past a revision's end before a partition heard of it, and counts again."""
-    if connection.execute(delete(rows).where(*_owned(rows, *owner), too_late)).rowcount:
-        key = [rows.c[column.name] for column in tally.primary_key]
-        recount = select(*key, *sums).where(*_owned(rows, *owner)).group_by(*key)
-        connection.execute(delete(tally).where(*_owned(tally, *owner)))
-        connection.execute(insert(tally).from_select(list(tally.c), recount))
+def _retract(connection: Connection, owner: tuple[int, str, int], until: int) -> None:
+    """Takes back what was counted past a revision's end before a partition heard of it."""
+    own = evidence_rows.c
+    too_late = *owned(evidence_rows, *owner), own.at >= until
+    sums = {verdict: func.count().filter(own.verdict == verdict) for verdict in VERDICTS}
+    sums["hindsight"] = func.count().filter(own.hindsight == 1)
+    if any(counts := connection.execute(select(*sums.values()).where(*too_late)).one()):
+        connection.execute(delete(evidence_rows).where(*too_late))
+        less = {name: tallies.c[name] - count for name, count in zip(sums, counts, strict=True)}
+        connection.execute(update(tallies).where(*owned(tallies, *owner)).values(less))
 
 
-def _owned(table: Table, generation: int, revision: str, part: int) -> list[ColumnElement[bool]]:
+def owned(table: Table, generation: int, revision: str, part: int) -> list[ColumnElement[bool]]:
     return [table.c.generation == generation, table.c.revision == revision, table.c.part == part]
 
 
@@ -123,12 +112,12 @@ def fold_imported(
         before, after = imported_revision(old).key, imported_revision(new).key
         for table in (evidence_rows, tallies):
             connection.execute(
-                update(table).where(*_owned(table, generation, before, DECISIONS)).values(revision=after)
+                update(table).where(*owned(table, generation, before, DECISIONS)).values(revision=after)
             )
 
 
 def imported_ids(connection: Connection, generation: int, revision: str) -> set[str]:
     table = evidence_rows
     return set(
-        connection.scalars(select(table.c.event).where(*_owned(table, generation, revision, DECISIONS)))
+        connection.scalars(select(table.c.event).where(*owned(table, generation, revision, DECISIONS)))
     )

@@ -8,6 +8,8 @@ from sqlalchemy import (
     Index,
     delete,
     func,
+    insert,
+    select,
 )
 
 from ..models.stats.rates import share_of
@@ -16,7 +18,7 @@ from .changes import Changes
 from .db import bulk
 from .db.columns import numbers, texts
 from .db.views import LIVE, View
-from .evidence import retract
+from .evidence import owned
 from .tables import projection
 
 sample_rows = projection(
@@ -48,9 +50,7 @@ VIEWS = {
 
 def write(connection: Connection, generation: int, changes: Changes) -> None:
     for revision, until in changes.ends.items():
-        owner = generation, revision, changes.part
-        totals = [func.count(), func.sum(sample_rows.c.trials), func.sum(sample_rows.c.hits)]
-        retract(connection, owner, sample_rows.c.ended_at >= until, sample_rows, share_tallies, totals)
+        _retract(connection, (generation, revision, changes.part), until)
     latest: dict[bulk.Row, bulk.Row | None] = {}
     sums: defaultdict[bulk.Row, list[int]] = defaultdict(lambda: [0, 0, 0])
     for revision, judged in changes.judged:
@@ -76,6 +76,18 @@ def write(connection: Connection, generation: int, changes: Changes) -> None:
         connection.execute(delete(sample_rows).where(*match))
     bulk.upsert(connection, sample_rows, [row for row in latest.values() if row], "replace")
     bulk.upsert(connection, share_tallies, [(*key, *total) for key, total in sums.items()], "add")
+
+
+def _retract(connection: Connection, owner: tuple[int, str, int], until: int) -> None:
+    """Takes back what was counted past a revision's end before a partition heard of it, and counts again."""
+    own, its = sample_rows.c, owned(sample_rows, *owner)
+    if connection.execute(delete(sample_rows).where(*its, own.ended_at >= until)).rowcount:
+        key = [own[column.name] for column in share_tallies.primary_key]
+        recount = (
+            select(*key, func.count(), func.sum(own.trials), func.sum(own.hits)).where(*its).group_by(*key)
+        )
+        connection.execute(delete(share_tallies).where(*owned(share_tallies, *owner)))
+        connection.execute(insert(share_tallies).from_select(list(share_tallies.c), recount))
 
 
 def _sampling_key(agent: str, session: str, stretch: int) -> int:

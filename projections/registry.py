@@ -13,6 +13,7 @@ from . import (
     evidence,
     experiment_log,
     failures,
+    horizon,
     rates,
     record_views,
     replays,
@@ -27,6 +28,7 @@ from . import (
 )
 from .changes import Changes
 from .db.views import LIVE, View
+from .expiry import ids, pages
 from .tables import metadata
 
 RULES_VERSION = 2
@@ -59,7 +61,7 @@ PROJECTIONS = (
     Projection({}, tool_rates.write),
     Projection({}, wrong_clocks.write),
     Projection(replays.VIEWS),
-    Projection(states.VIEWS),
+    Projection(horizon.VIEWS),
 )
 
 WRITERS = [each.write for each in PROJECTIONS if each.write]
@@ -78,6 +80,8 @@ VIEWS = {
 }
 INNER_VIEWS = {"event_rows": stored_events.EVENT_ROWS}
 """For Probanda's own queries. They may change, and analysts are not granted them."""
+BOOKKEEPING = states.state_rows, horizon.horizon_rows, ids.expired_ids, pages.expired_pages
+"""Tables of a generation that hold no result."""
 METADATA = metadata
 """Complete, now that each projection has declared its tables."""
 GENERATION_TABLES = [table for table in metadata.tables.values() if table.info.get("projection")]

@@ -12,7 +12,7 @@ from sqlalchemy import (
 from ..models.engine.observer import Observed
 from .changes import Changes
 from .db import bulk
-from .db.columns import merged, numbers, texts
+from .db.columns import blobs, merged, numbers, texts
 from .db.views import LIVE, View
 from .tables import projection
 
@@ -20,7 +20,9 @@ session_rows = projection(
     "session_rows",
     "agent session",
     *texts("agent session"),
-    *numbers("part first_at last_at events depth ended"),
+    *merged("replace", numbers("part first_at last_at events depth ended")),
+    *merged("joined", texts("ends?")),  # Their offsets, as an end lies outside its stretch.
+    *merged("first", blobs("dormant?")),
 )
 # `postgresql_where` would load that dialect for every command, so the condition is applied on creation.
 Index("session_rows_open", session_rows.c.part, session_rows.c.generation, info={"where": "ended = 0"})
@@ -81,12 +83,15 @@ class _Agent:
 
 
 def write(connection: Connection, generation: int, changes: Changes) -> None:
+    part, ends = changes.part, dict[tuple[str, str], str]()
+    for end in (segment for segment in changes.observed.segments if segment.is_end):
+        ends[end.session] = f"{ends.get(end.session, '')} {changes.accepted[end.first].offset}"
     sessions = [
-        (generation, *key, changes.part, c.first_at, c.last_at, c.events, c.depth, int(c.ended))
+        (generation, *key, part, c.first_at, c.last_at, c.events, c.depth, int(c.ended), ends.get(key), None)
         for key, c in changes.observed.sessions.items()
         if c.events
     ]
-    bulk.upsert(connection, session_rows, sessions, "replace")
+    bulk.upsert(connection, session_rows, sessions, "add")
     _write_stretches(connection, generation, changes)
 
 

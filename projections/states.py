@@ -11,15 +11,12 @@ from sqlalchemy import Connection
 from ..models.engine.states import StateKey
 from .db import bulk
 from .db.columns import blobs, texts
-from .db.views import View
 from .tables import projection
 
 Owner = tuple[str, str]
 """An agent and a session, which is empty for the states that span the agent."""
 
 state_rows = projection("state_rows", "agent session", *texts("agent session"), *blobs("packed"))
-
-VIEWS: dict[str, View] = {}
 
 # What most rows say, which the compression then need not. Stored rows depend on it, so it must never change.
 _COMMON = (

@@ -47,7 +47,7 @@ WITH_FIELDS = f"""(
 EVENT_ROWS = f"""
     SELECT generation, agent, id, session, type, tool, role, part, position, at, previous_at,
         coalesce(stretch, 0) AS stretch, coalesce(high_at, at) AS high_at, coalesce(depth, 0) AS depth,
-        ok, appended_at, id_hash, rest, {_CONTEXT} AS shared_fields,
+        ok, appended_at, coalesce(dated, at) AS dated, id_hash, rest, {_CONTEXT} AS shared_fields,
         '{{"v":1,"id":' || QUOTE(id) || ',"agent":' || QUOTE(agent) || ',"session":' || QUOTE(session)
         || ',"at":' || coalesce(dated, at) || ',"depth":' || coalesce(depth, 0) || {_CONTEXT}
         || ',"type":"' || type || '"'
@@ -66,7 +66,7 @@ event_rows = Table(
     MetaData(),  # It is a view.
     *numbers("generation"),
     *texts("agent id session type tool? role?"),
-    *numbers("part position at previous_at? stretch high_at depth ok? appended_at? id_hash"),
+    *numbers("part position at previous_at? stretch high_at depth ok? appended_at? dated id_hash"),
     *texts("rest shared_fields body"),
     PrimaryKeyConstraint("generation", "agent", "id"),
     info={"found by": ("id_hash", id_hash)},

@@ -1,11 +1,14 @@
 """The tokens of every request to a model."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, func, literal, select
 
 from ..models.events import Usage
+from ..models.text.digests import fingerprint
 from ..models.text.times import DAY
 from .changes import Changes
 from .db import bulk
@@ -68,6 +71,26 @@ def write(connection: Connection, generation: int, changes: Changes) -> None:
             largest[:] = map(max, largest, amounts)
     whole = [(generation, *key, *about, *amounts) for key, (about, amounts) in rows.items()]
     bulk.upsert(connection, usage_rows, whole, "add")
+
+
+def sum_up(connection: Connection, generation: int, requests: Collection[tuple[str, str]]) -> None:
+    """Replaces these requests by one row for each session, day and set of labels. Every total stays."""
+    columns = ", ".join(f"t.{column.name}" for column in usage_rows.c[1:])
+    found = bulk.lookup(connection, usage_rows, generation, list(requests), columns)
+    groups: defaultdict[tuple[str, str], list[bulk.Row]] = defaultdict(list)
+    for row in found:
+        agent, _, session, labels, at, depth, *_, cost = row
+        alike = orjson.dumps((session, labels, at // DAY, depth, cost == _UNSTATED))
+        groups[agent, f"expired:{fingerprint(alike)}"].append(row)
+    for row in bulk.lookup(connection, usage_rows, generation, list(groups), columns):
+        groups[row[:2]].append(row)
+    sums: list[bulk.Row] = []
+    for key, rows in groups.items():
+        _, _, (session, *_), (labels, *_), times, (depth, *_), *amounts = zip(*rows, strict=True)
+        *counts, cost = map(sum, amounts)
+        sums.append((generation, *key, session, labels, min(times), depth, *counts, max(cost, _UNSTATED)))
+    bulk.delete(connection, usage_rows, generation, [row[:2] for row in found])
+    bulk.upsert(connection, usage_rows, sums, "replace")
 
 
 def totals(

@@ -1,14 +1,12 @@
-"""Runs judges over the stored events, and stores nothing."""
+"""Runs judges over the accepted events, and stores nothing."""
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
-
-from sqlalchemy import Connection
 
 from ..models.engine.collector import Evidence, Judged
 from ..models.engine.judge import Judge
@@ -19,10 +17,10 @@ from ..models.hypotheses.standing import Reading, Totals
 from ..models.roles.classify import Roles
 from ..models.stats.rates import Shares
 from ..projections.db import checkpoints, generations
-from ..projections.db.database import Database
 from ..projections.db.generations import Generation
 from ..projections.queries import history
-from .builder import Progress, no_progress
+from .builder import Backend, Progress, no_progress
+from .retention.past import Past
 from .runtime.threads import side_by_side
 from .step import agents_of
 
@@ -98,10 +96,10 @@ class Backtested:
 
 
 def backtest(
-    database: Database,
+    backend: Backend,
     judges: Sequence[Judge],
     progress: Progress = no_progress,
-    sessions: Container[tuple[str, str]] | None = None,
+    sessions: Collection[tuple[str, str]] | None = None,
     roles: Roles | None = None,
 ) -> list[Backtested]:
     """All judges share one pass over one snapshot. `sessions`, by agent and id, leaves out all others.
@@ -111,13 +109,12 @@ def backtest(
     planners = set[str]()
     results = [Backtested(judge, planners=planners) for judge in judges]
     since, agents = min(judge.revision.terms.since or 0 for judge in judges), agents_of(judges)
-    with database.read() as connection:
+    with backend.database.read() as connection:
         generation = generations.live(connection)
-        pages = _pages(connection, generation, since, agents)
+        past = Past(connection, generation.number, backend.events)
+        pages = _pages(past, generation, since, agents, sessions)
         # A thread fetches the next page while this one is judged.
-        fetched = side_by_side(
-            [(history.page(connection, generation.number, *page, agents, sessions) for page in pages)]
-        )
+        fetched = side_by_side([(past.page(*page, agents, sessions) for page in pages)])
         done, total = 0, sum(page.stop - page.start for page in pages)
         with closing(fetched):
             for _, own in groupby(zip(pages, fetched, strict=True), lambda each: each[0].part):
@@ -135,12 +132,18 @@ def backtest(
 
 
 def _pages(
-    connection: Connection, generation: Generation, since: int, agents: set[str] | None
+    past: Past,
+    generation: Generation,
+    since: int,
+    agents: set[str] | None,
+    sessions: Collection[tuple[str, str]] | None,
 ) -> list[_Page]:
-    parts, pages = history.partitions_of(connection, generation, agents), list[_Page]()
-    for part, point in sorted(checkpoints.read_all(connection, generation.number).items()):
+    parts, pages = history.partitions_of(past.connection, generation, agents), list[_Page]()
+    starts = None if sessions is None else history.starts_of(past.connection, generation.number, sessions)
+    for part, point in sorted(checkpoints.read_all(past.connection, generation.number).items()):
         if part in parts:
             stop = point.position
-            start = history.first_position_since(connection, generation.number, part, since, stop)
+            start = past.first_position_since(part, since, stop)
+            start = start if starts is None else max(start, starts.get(part, stop))
             pages += [_Page(part, at, min(at + _PAGE, stop)) for at in range(start, stop, _PAGE)]
     return pages

@@ -20,11 +20,13 @@ from ..projections.queries.logged import LogName
 from .log.base import MOVE_TO_A_NEW_LOG, Log, LogDamaged, LogLost
 from .log.identity import Identity
 from .processor import Processor
+from .retention.expiry import Expiry
 from .runtime.threads import LANES, side_by_side
 
 if TYPE_CHECKING:  # Embedded mode does not pay for importing aiokafka.
     from .log.notice_topic import NoticeTopic
 
+EXPIRE_EVERY = 20_000
 _WORTH_LANES = 10_000
 _KAFKA_TRUSTED_SECONDS = 5
 
@@ -37,6 +39,8 @@ class Backend:
     close: Callable[[], None]
     has_workers: bool = False
     notices: "NoticeTopic | None" = None
+    horizon: Callable[[], int | None] = lambda: None
+    """The time before which detail is to expire, if it is."""
 
     def running_workers(self) -> int:
         if not self.has_workers:
@@ -104,7 +108,7 @@ class Builder:
 
     def _new_processor(self) -> Processor:
         backend = self._backend
-        return Processor(backend.database, backend.events.partition_of, generation=self._generation)
+        return Processor(backend.database, backend.events, generation=self._generation)
 
     def position(self) -> Position:
         with self._backend.database.read() as connection:
@@ -187,8 +191,14 @@ class Builder:
     def _take(self, processor: Processor, spans: Iterator[tuple[int, int, int]]) -> Generator[int]:
         """Yields how far each commit moved its partition. Lanes share the spans."""
         for part, start, stop in spans:
+            expired_at = start
             for batch in self._backend.events.read(part, start, stop):
                 [position] = processor.take(batch)
                 if position < batch.stop:  # A rebuild got in between.
                     break
                 yield batch.stop - batch.start
+                if self._generation and position - expired_at >= EXPIRE_EVERY:
+                    # So that a replay needs little more room than its result.
+                    expiry = Expiry(self._backend.database, self._backend.events, self._generation.number)
+                    yield from (0 for _ in expiry.behind_a_replay(part))
+                    expired_at = position

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from ..models.decisions import Decision, RolesSet, decode_decision, encode_decision
 from ..models.engine.packed import Packed, pack
@@ -15,12 +15,14 @@ from ..projections import hypothesis_store
 from ..projections.db import checkpoints, generations
 from ..projections.db.schema import migrate
 from ..projections.decisions import forgotten, refusals
+from ..projections.expiry import pages
 from ..projections.queries import standings
 from . import upkeep
 from .builder import Backend, Builder, Progress, no_progress
 from .change_notices import due_change_notices
 from .log.base import Entry, Place, ends_of
 from .outbox import Outbox
+from .retention.expiry import Expiry
 from .waiting import wait_for_workers
 
 
@@ -182,6 +184,40 @@ class Pipeline:
         with self.database.read() as connection:
             due = upkeep.due_session_ends(connection, self.clock(), parts)
         return ends_of(self.publish(due))
+
+    def expiring(self, limits: Mapping[int, int] | None = None) -> Iterator[int]:
+        """Drops the detail past the horizon, of all partitions or of these up to these offsets.
+
+        After each transaction it yields how many events that dropped. Partition 0 stands for the shared rest.
+        """
+        if (before := self.backend.horizon()) is None:
+            return
+        position = self.builder.position()
+        # Today's rules may refuse records that earlier ones accepted, and so could not read them back.
+        if position.generation.replay_is_due:
+            return
+        self.builder.refuse_lost_logs()
+        if limits is None:
+            limits = {part: point.position for part, point in position.points.items() if part >= 0}
+        expiry = Expiry(self.database, self.backend.events, position.generation.number)
+        yield from expiry.of_live(before, limits, shared=0 in limits)
+
+    def expire(self, progress: Progress = no_progress) -> None:
+        """Does the workers' part while there are none."""
+        if self.backend.horizon() is None or self.backend.running_workers():
+            return
+        done = total = 0
+        for count in self.expiring():
+            if not total:
+                position = self.builder.position()
+                with self.database.read() as connection:
+                    total = count + sum(
+                        point.position - pages.expired_to(connection, position.generation.number, part)
+                        for part, point in position.points.items()
+                        if part >= 0
+                    )
+            if count:
+                progress("Dropping expired detail", done := done + count, total)
 
 
 def new_id() -> str:

@@ -26,7 +26,8 @@ from ..projections.db.generations import Generation
 from ..projections.queries import history
 from .budget import Budget, states_that_fit
 from .judges import Judges
-from .log.base import Batch
+from .log.base import Batch, Log
+from .retention.past import Past
 from .step import Step
 from .working_states import MemoryTables, StateTables, WorkingStates
 
@@ -42,7 +43,7 @@ class Processor:
     def __init__(
         self,
         database: Database,
-        partition_of: Callable[[str], int],
+        log: Log,
         tables: StateTables | None = None,
         generation: Generation | None = None,
         *,
@@ -50,11 +51,11 @@ class Processor:
         memory: int = 32 * 2**20,
     ) -> None:
         self._database = database
-        self._partition_of = partition_of
+        self._log, self._partition_of = log, log.partition_of
         self._tables = tables or MemoryTables()
         self._generation = generation
         self._most_unsaved, self._memory = most_unsaved, memory
-        self._judges = Judges(0, partition_of)
+        self._judges = Judges(0, log.partition_of)
         self._states: dict[int, WorkingStates] = {}
         self._most_states = Budget().states
         self.fenced = 0
@@ -86,9 +87,9 @@ class Processor:
         def work(connection: Connection, steps: list[Step]) -> None:
             pairs, generation = list(zip(steps, batches, strict=True)), self._judges.generation
             budget = Budget(self._most_states)
-            ids = [key for step, batch in pairs for key in step.read(batch, self._partition_of, budget)]
-            known = history.signatures(connection, generation, ids)
-            WorkingStates.load(connection, {step.states: step.admit(known) for step in steps})
+            events = [each for step, batch in pairs for each in step.read(batch, self._partition_of, budget)]
+            known = history.firsts(connection, generation, events)
+            Step.load({step: step.admit(known) for step in steps})
             for step in steps:
                 step.take()
             on_step()
@@ -162,9 +163,11 @@ class Processor:
         if states is None or not (is_current or (states.snapshot and states.snapshot == checkpoint.snapshot)):
             if states is not None:
                 states.release()
-            states = WorkingStates(self._tables, generation.number, checkpoint, self.loaded)
+            states = WorkingStates(self._tables, checkpoint, self.loaded)
             self._states[checkpoint.part] = states
-        return Step(connection, generation, self._judges, checkpoint, states)
+        return Step(
+            Past(connection, generation.number, self._log), generation, self._judges, checkpoint, states
+        )
 
     def _commit(self, work: Callable[[Connection, Generation, dict[int, Checkpoint]], Result]) -> Result:
         while True:

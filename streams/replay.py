@@ -15,7 +15,7 @@ from ..models.errors import Refused
 from ..models.roles.classify import RoleSettings
 from ..models.text.json_object import Json
 from ..models.text.wording import counted
-from ..projections import hypothesis_store
+from ..projections import horizon, hypothesis_store
 from ..projections.db import checkpoints, generations
 from ..projections.db.checkpoints import DECISIONS, Blocked
 from ..projections.db.fingerprint import Mismatch, fingerprint, mismatches
@@ -145,13 +145,14 @@ def verify(backend: Backend, roles: RoleSettings, progress: Progress = no_progre
             live = generations.live(connection).number
             goals = {part: point.position for part, point in checkpoints.read_all(connection, live).items()}
             unchecked = standings.unsettled(connection, live)
-            expected = fingerprint(connection, live)
+            since = horizon.whole_since(connection, live, generation.number)
+            expected = fingerprint(connection, live, since)
         builder = Builder(backend, generation)
         builder.check()
         builder.fold_decisions(goals.pop(DECISIONS))
         _build(backend, builder, goals, progress)
         with backend.database.read() as connection:
-            found = mismatches(expected, fingerprint(connection, generation.number))
+            found = mismatches(expected, fingerprint(connection, generation.number, since))
     return Replayed(
         sum(goals.values()), [each for each in found if each.about not in unchecked], sorted(unchecked)
     )
@@ -174,6 +175,8 @@ def _new_generation(
         _past_paused_workers(backend, _drop_retired)  # What an interrupted replay left.
         with database.write() as connection:
             generation = generations.create(connection, goals, roles, is_live=False)
+            if (before := backend.horizon()) is not None:
+                horizon.advance(connection, generation.number, before)
         yield generation
         _past_paused_workers(backend, _drop_retired)
 

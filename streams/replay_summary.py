@@ -9,7 +9,7 @@ from ..models.hypotheses.replay_diff import difference_json
 from ..models.hypotheses.standing import Standing, Totals
 from ..models.text.json_object import Json
 from ..models.text.times import format_time
-from ..projections import hypothesis_store, replays
+from ..projections import horizon, hypothesis_store, replays
 from ..projections.db import checkpoints, generations
 from ..projections.db.checkpoints import DECISIONS
 from ..projections.db.database import Database
@@ -56,7 +56,7 @@ def summarise(database: Database, old: Before, new: Generation, now: int, progre
     pair = moved_verdicts.Pair(old.generation.number, new.number)
     compared, unchecked = list[Json](), list[str]()
     with database.read() as connection:
-        found = _standings(connection, new.number)
+        found, since = _standings(connection, new.number), horizon.whole_since(connection, *pair)
         for done, after in enumerate(found):
             progress("Comparing the evidence", done, len(found))
             key = after.revision.key
@@ -64,7 +64,7 @@ def summarise(database: Database, old: Before, new: Generation, now: int, progre
             if was.totals.catching_up or after.totals.catching_up:
                 unchecked.append(after.hypothesis.id)
                 continue
-            moves = moved_verdicts.moves_of(connection, pair, key, old.read_to)
+            moves = moved_verdicts.moves_of(connection, pair, key, old.read_to, since)
             examples = moved_verdicts.examples_of(connection, pair, key, moves)
             compared.append(difference_json(was, after, moves, examples))
     return {
@@ -72,6 +72,7 @@ def summarise(database: Database, old: Before, new: Generation, now: int, progre
         "rolesChanged": new.roles.settings != old.generation.roles.settings,
         "rulesChanged": new.rules != old.generation.rules,
         "verdictsChanged": sum(each["verdictsChanged"] for each in compared),
+        "detailExpiredBefore": format_time(since) if since else None,
         "hypotheses": compared,
         "unchecked": unchecked,
     }

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from sqlalchemy import Connection
-
 from ..models.engine.admission import EventKey, Logged, SetAside, Signature, drop_repeats, read_records
 from ..models.engine.collector import Judged
 from ..models.engine.cursors import Cursor, earliest_affected
@@ -21,10 +19,14 @@ from ..projections.changes import Changes
 from ..projections.db import checkpoints
 from ..projections.db.checkpoints import Checkpoint
 from ..projections.db.generations import Generation
+from ..projections.expiry import dormant
 from ..projections.queries import history
+from ..projections.states import Owner
 from .budget import JUDGEMENTS, Budget, judges_per_event
 from .judges import Judges
 from .log.base import Batch
+from .retention.past import Past
+from .retention.waking import woken
 from .working_states import WorkingStates
 
 CATCH_UP_PAGE = 5000
@@ -34,22 +36,31 @@ Item = TypeVar("Item")
 class Step:
     def __init__(
         self,
-        connection: Connection,
+        past: Past,
         generation: Generation,
         judges: Judges,
         checkpoint: Checkpoint,
         states: WorkingStates,
     ) -> None:
-        self._connection, self._generation, self._judges = connection, generation, judges
+        self._past, self._connection, self._generation, self._judges = (
+            past,
+            past.connection,
+            generation,
+            judges,
+        )
         self._old, self.states = checkpoint, states
         self._readable: list[Logged] = []
+        self._has_woken = False
+        self._saved_up_to = (
+            checkpoint.position if checkpoint.unsaved_from is None else checkpoint.unsaved_from
+        )
         self.changes = Changes(checkpoint, checkpoint._replace(decided=judges.decided), checkpoint.position)
         is_current, states.checkpoint = states.checkpoint == checkpoint, None
         if not is_current:
             states.rewind()
-            states.cursors = checkpoints.read_cursors(connection, generation.number, checkpoint.part)
+            states.cursors = checkpoints.read_cursors(past.connection, generation.number, checkpoint.part)
         self.cursors = states.cursors
-        self._park(checkpoint.position if checkpoint.unsaved_from is None else checkpoint.unsaved_from)
+        self._park(self._saved_up_to)
         if not is_current:
             self._step_again()
         self._enrol()
@@ -62,9 +73,30 @@ class Step:
         """From the snapshot up to the checkpoint, with no output. No cursor has moved in between."""
         if unsaved := history.unsaved(self._connection, self._generation.number, self._old):
             events, judges = [event for event, _ in unsaved], self._live_judges()
-            WorkingStates.load(self._connection, {self.states: self._missing(events, judges)})
+            Step.load({self: self._missing(events, judges)})
             observed = observe(events, self._generation.roles, self.states, [at for _, at in unsaved])
             self._run(judges, observed.segments)
+
+    @staticmethod
+    def load(missing: Mapping["Step", list[StateKey]]) -> None:
+        """For the steps of one commit. States that have expired are made again from their events."""
+        first = next(iter(missing))
+        where = first._connection, first._generation.number
+        absent = WorkingStates.load(*where, {step.states: keys for step, keys in missing.items()})
+        if kept := dormant.among(*where, {key[2:] for key in absent if key.session}):
+            expired = {key for key in absent if key[2:] in kept}
+            for step, keys in missing.items():
+                step._wake(expired.intersection(keys), kept)
+
+    def _wake(self, keys: set[StateKey], kept: Mapping[Owner, Mapping[StateKey, bytes]]) -> None:
+        def reached(revision: str) -> int:
+            position = self.cursors[revision].position if revision else None
+            return self._saved_up_to if position is None else position
+
+        roles, judges = self._generation.roles, self._judges.runnable
+        if states := woken(self._past, self._old.part, roles, judges, keys, kept, reached):
+            self.states.adopt(states)
+            self._has_woken = True
 
     def _move(self, revision: str, cursor: Cursor) -> None:
         if self.cursors.get(revision) != cursor:
@@ -95,11 +127,10 @@ class Step:
         old = self._old
         if old.position == 0 or since > old.high_at:
             return Cursor()
-        number = self._generation.number
-        return Cursor(history.first_position_since(self._connection, number, old.part, since, old.position))
+        return Cursor(self._past.first_position_since(old.part, since, old.position))
 
-    def read(self, batch: Batch, partition_of: Callable[[str], int], budget: Budget) -> list[EventKey]:
-        """Returns the ids to look up for `admit`. A batch that starts past the checkpoint is left alone."""
+    def read(self, batch: Batch, partition_of: Callable[[str], int], budget: Budget) -> list[Event]:
+        """Returns the events to look up for `admit`. A batch past the checkpoint is left alone."""
         old, changes = self._old, self.changes
         if batch.start <= old.position < batch.stop:
             width, set_aside = judges_per_event(self._live), list[SetAside]()
@@ -121,7 +152,7 @@ class Step:
             self._readable = readable[:count]
             changes.set_aside += [record for record in set_aside if record.offset < stop]
             changes.new = changes.new._replace(position=stop)
-        return [logged.key for logged in self._readable]
+        return [logged.event for logged in self._readable]
 
     def admit(self, stored: Mapping[EventKey, Signature]) -> list[StateKey]:
         """Drops repeats. Returns the states to load for `take`."""
@@ -157,20 +188,21 @@ class Step:
             return
         start, old = max(waiting.values()), self._old
         judges = [self._judges.runnable[key] for key, position in waiting.items() if position == start]
-        number, roles = self._generation.number, self._generation.roles
         width = judges_per_event(judges)
         stop = min(start + min(CATCH_UP_PAGE, 1 + JUDGEMENTS // width), old.position)
         reported = {judge.key: self.cursors[judge.key].reported or 0 for judge in judges}
         stop = min([stop, *(offset for offset in reported.values() if offset > start)])
-        page = history.page(self._connection, number, old.part, start, stop, agents_of(judges))
-        placed = history.as_seen(page[: budget.fit((len(row.body) for row in page), width)], roles)
+        page = self._past.page(old.part, start, stop, agents_of(judges))
+        placed = history.as_seen(
+            page[: budget.fit((len(row.body) for row in page), width)], self._generation.roles
+        )
         if (count := budget.fit_sessions([seen.session for seen in placed], width)) < len(page):
             stop = page[count].position
         self.changes.stamp = stop
         segments = segments_of(placed[:count])
         own = _by_agent(segments, lambda segment: segment.session[0])
         keys = [key for judge in judges for key in judge.keys(_sessions_in(own[judge.agent]))]
-        WorkingStates.load(self._connection, {self.states: self.states.missing(keys)})
+        Step.load({self: self.states.missing(keys)})
         self.changes.judged = [each for each in self._run(judges, segments) if reported[each[0].key] <= start]
         for judge in judges:
             self._move(judge.key, self.cursors[judge.key].moved(stop, old.position))
@@ -184,10 +216,9 @@ class Step:
 
         A cursor that moves needs one too, so that the same revisions were live for all that lack one.
         """
-        old, changes = self._old, self.changes
-        start = old.position if old.unsaved_from is None else old.unsaved_from
+        changes, start = self.changes, self._saved_up_to
         unsaved = changes.new.position - start
-        if changes.cursors or unsaved > most_unsaved:
+        if changes.cursors or self._has_woken or unsaved > most_unsaved:
             changes.states = self.states.changed()
             changes.new = changes.new._replace(unsaved_from=None, snapshot=1 + secrets.randbits(62))
         elif unsaved:

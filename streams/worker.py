@@ -30,6 +30,7 @@ from .tables import CHANGELOG_CONFIG, FaustTables
 Result = TypeVar("Result")
 
 _STUCK_SECONDS = 45
+_EXPIRY_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ class Worker:
     ) -> None:
         self._pipeline, self._kafka, self._monitor = pipeline, kafka, monitor
         self.chores = Housekeeping(pipeline, roles, monitor, reflecting)
-        self._folder = Processor(pipeline.database, pipeline.backend.events.partition_of)
+        self._folder = Processor(pipeline.database, pipeline.backend.events)
 
     async def run(self) -> None:
         """Until SIGTERM or SIGINT. Raises LogDamaged or StreamFailed if it cannot go on."""
@@ -91,6 +92,7 @@ class Worker:
             self._catch_up(),
             self._keep_house(),
             self._replay_share(),
+            self._expire(),
             self._write_changelogs(),
             self._commit_offsets(),
             self._follow_assignment(),
@@ -165,6 +167,13 @@ class Worker:
         while True:
             await asyncio.to_thread(share.work)
             await asyncio.sleep(1)
+
+    async def _expire(self) -> None:
+        """It rests as long as it worked, so that commits keep most of the process's time."""
+        while True:
+            started = time.monotonic()
+            has_more = await self._in_thread("expiry", lambda: self.chores.expire(self._app.reading.owned))
+            await asyncio.sleep(time.monotonic() - started if has_more else _EXPIRY_SECONDS)
 
     async def _write_changelogs(self) -> None:
         while True:

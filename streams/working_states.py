@@ -51,10 +51,8 @@ class MemoryTables:
 class WorkingStates(States):
     """`_working` has those that were touched since the snapshot."""
 
-    def __init__(
-        self, state_tables: StateTables, generation: int, checkpoint: Checkpoint, loaded: Counter[str]
-    ) -> None:
-        self._tables, self._generation, self._loaded = state_tables, generation, loaded
+    def __init__(self, state_tables: StateTables, checkpoint: Checkpoint, loaded: Counter[str]) -> None:
+        self._tables, self._loaded = state_tables, loaded
         self._part, self.snapshot = checkpoint.part, checkpoint.snapshot
         self._saved = state_tables.recovered(self._part, self.snapshot) if self.snapshot else {}
         """The least recently used come first."""
@@ -96,14 +94,21 @@ class WorkingStates(States):
         return [key for key in keys if key not in self._saved and key not in self._working]
 
     @staticmethod
-    def load(connection: Connection, missing: Mapping["WorkingStates", Iterable[StateKey]]) -> None:
-        """For any number of partitions of one generation, in one query."""
-        if owners := {key: owner for owner, keys in missing.items() for key in keys}:
-            stored = states.read(connection, next(iter(missing))._generation, {key[2:] for key in owners})
-            for key, encoded in stored.items():
-                if (owner := owners.get(key)) is not None:
-                    owner._save(key, encoded)
-                    owner._loaded["database"] += 1
+    def load(
+        connection: Connection, generation: int, missing: Mapping["WorkingStates", Iterable[StateKey]]
+    ) -> list[StateKey]:
+        """For any number of partitions, in one query. Returns those that are not stored."""
+        owners = {key: owner for owner, keys in missing.items() for key in keys}
+        for key, encoded in states.read(connection, generation, {key[2:] for key in owners}).items():
+            if (owner := owners.pop(key, None)) is not None:
+                owner._save(key, encoded)
+                owner._loaded["database"] += 1
+        return list(owners)
+
+    def adopt(self, woken: Mapping[StateKey, Any]) -> None:
+        """They count as changed, so the next snapshot stores them."""
+        for key, state in woken.items():
+            self._working[key] = self._tables.of(key.machine)[key] = state
 
     def _save(self, key: StateKey, encoded: bytes) -> None:
         self._saved_bytes += len(encoded) - len(self._saved.pop(key, b""))

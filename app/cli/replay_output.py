@@ -34,6 +34,8 @@ def show_summary(summary: Json, *, done: bool = True) -> None:
         say(f"No verdict and no rate {verb}, in {counted(len(compared), 'hypothesis', 'hypotheses')}.")
     for each in changed:
         _show_hypothesis(each, done=done)
+    if before := summary.get("detailExpiredBefore"):
+        warn(f"Verdicts from before {before[:10]} have expired and were not compared. Counts and rates were.")
     if summary["unchecked"]:
         warn(f"Not compared, as they were still catching up: {', '.join(summary['unchecked'])}")
 

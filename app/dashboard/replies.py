@@ -18,6 +18,7 @@ from ...projections.queries import browsing
 from ..http.access import Caller, token_cookie
 from ..http.bodies import read_body
 from ..http.errors import Forbidden, Unauthenticated, status_of
+from ..services.store import retention
 from ..wiring import Snapshot
 from .render import render
 from .view import Filters, Viewing, filters_from
@@ -52,6 +53,7 @@ def reply(
         "known_agents": [],
         "pulse": None,
         "replay_due": False,
+        "expired_note": None,
         "error": None,
     }
     return HTMLResponse(render(template, frame | values), status, _HEADERS)
@@ -77,6 +79,7 @@ def show(
         values = figures(Viewing(snapshot, filters, caller.app.now(), bound=caller.agent is not None))
         agents = [each.agent for each in browsing.agents(*snapshot, caller.agent)[:_AGENTS_SUGGESTED]]
         replay_due = generations.live(snapshot.connection).replay_is_due
+        values.setdefault("expired_note", retention.note(snapshot))
         pulse = pulse_of(snapshot) if request.method == "GET" else None
     frame = {"filters": filters, "known_agents": agents, "pulse": pulse, "replay_due": replay_due}
     return reply(request, template, frame | values, status, caller)

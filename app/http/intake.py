@@ -60,7 +60,7 @@ def _append(service: Service, events: Sequence[Event]) -> Receipt:
         else:
             timely.append(Logged(index, now, event))
     with app.reading() as snapshot:
-        stored = history.signatures(*snapshot, ((event.agent, event.id) for event in events))
+        stored = history.firsts(*snapshot, events)
     fresh = drop_repeats(timely, stored, aside)
     problems = early | {each.offset: (each.place, each.reason) for each in aside}
     worth_logging = sorted({*problems, *(each.offset for each in fresh)})

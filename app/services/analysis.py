@@ -51,7 +51,7 @@ def _judge(terms: Terms, until: int | None = None, **options: Any) -> Judge:
 
 
 def _run(app: Probanda, judges: Sequence[Judge], roles: Roles | None = None) -> list[Backtested]:
-    return backtest(app.pipeline.database, judges, app.progress, roles=roles)
+    return backtest(app.pipeline.backend, judges, app.progress, roles=roles)
 
 
 def _notes(app: Probanda, result: Backtested) -> list[str]:

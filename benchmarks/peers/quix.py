@@ -5,26 +5,22 @@ state works one event at a time, which costs several times as much. So it pays f
 """
 
 import gc
-import os
 from collections import defaultdict
-from functools import partial
 
-from metering import BROKER, PARTITIONS, TOPIC, Meter
+from metering import BROKER, TOPIC, Meter
 from quixstreams import Application
 from quixstreams.sinks import BaseSink
 
+from probanda.app.settings import Settings
+from probanda.app.wiring import Probanda
 from probanda.models.engine.admission import Record
-from probanda.projections.db.postgres import PostgresDatabase
 from probanda.streams.log.base import Batch
-from probanda.streams.log.kafka import partition_for
 from probanda.streams.processor import Processor
 from probanda.streams.runtime.lane import MOST_UNSAVED
 
 gc.set_threshold(100_000, 20, 100)  # As the worker does.
-database, meter = PostgresDatabase(os.environ["PROBANDA_DATABASE"], os.environ["PROBANDA_NAMESPACE"]), Meter()
-processor = Processor(
-    database, partial(partition_for, partitions=PARTITIONS), most_unsaved=MOST_UNSAVED, memory=256 * 2**20
-)
+backend, meter = Probanda.wired(Settings.from_environment()).pipeline.backend, Meter()
+processor = Processor(backend.database, backend.events, most_unsaved=MOST_UNSAVED, memory=256 * 2**20)
 
 
 class ProbandaSink(BaseSink):

@@ -38,6 +38,10 @@ class States:
             return self.restore(key, start, self._stored.get(key))
         return self._working[key]
 
+    @property
+    def touched(self) -> Mapping[StateKey, Any]:
+        return self._working
+
     def encoded(self, key: StateKey) -> bytes:
         """Of a state that was got."""
         try:

@@ -28,6 +28,8 @@ _MERGES = {
     "sum": "{old} + {new}",
     "first": "coalesce({old}, {new})",
     "last": "coalesce({new}, {old})",
+    "least": "CASE WHEN {new} < {old} THEN {new} ELSE {old} END",
+    "joined": "coalesce({old} || {new}, {old}, {new})",
     "greatest": "CASE WHEN {new} > {old} THEN {new} ELSE {old} END",
 }
 
@@ -83,10 +85,17 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Row], on_conflic
 
 
 def lookup(
-    connection: Connection, table: Table, generation: int, keys: Sequence[Row], columns: str
+    connection: Connection,
+    table: Table,
+    generation: int,
+    keys: Sequence[Row],
+    columns: str,
+    *,
+    locking: bool = False,
 ) -> list[Row]:
     """`columns` of the rows with these keys, less the generation.
 
+    `locking` holds them until the commit, and leaves out those that another transaction holds.
     A table that is "found by" a column has no index of its key, but one of that function of it.
     """
     if not keys:
@@ -97,8 +106,29 @@ def lookup(
     if is_sqlite(connection):
         return driver(connection).execute(_lookup(table, columns, sqlite=True), parameters).fetchall()
     # Never prepared: a plan made while the table was small would scan it.
-    statement = _lookup(table, columns, sqlite=False)
+    statement = _lookup(table, columns, sqlite=False, locking=locking)
     return driver(connection).execute(statement, parameters, prepare=False).fetchall()
+
+
+def delete(connection: Connection, table: Table, generation: int, keys: Sequence[Row]) -> None:
+    """The rows with these keys, less the generation."""
+    if not keys:
+        return
+    parameters = [orjson.dumps(keys).decode(), generation]
+    if is_sqlite(connection):
+        these = f"rowid IN ({_lookup(table, 't.rowid', sqlite=True)})"
+        driver(connection).execute(f"DELETE FROM {table.name} WHERE {these}", parameters)
+    else:
+        these = f"ctid = ANY(ARRAY({_lookup(table, 't.ctid', sqlite=False)}))"
+        driver(connection).execute(f"DELETE FROM {table.name} WHERE {these}", parameters, prepare=False)
+
+
+def update(connection: Connection, table: Table, generation: int, rows: Sequence[Row], column: str) -> None:
+    """Each row is a key, less the generation, and then the column's new value."""
+    mark = "?" if is_sqlite(connection) else "%s"
+    key = " AND ".join(f'"{each.name}" = {mark}' for each in table.primary_key)
+    statement = f'UPDATE {table.name} SET "{column}" = {mark} WHERE {key}'
+    driver(connection).cursor().executemany(statement, [(row[-1], generation, *row[:-1]) for row in rows])
 
 
 def _as_bytea(value: bytes) -> str:
@@ -152,7 +182,7 @@ def _postgres_upsert(table: Table, on_conflict: OnConflict) -> str:
 
 
 @cache
-def _lookup(table: Table, columns: str, *, sqlite: bool) -> str:
+def _lookup(table: Table, columns: str, *, sqlite: bool, locking: bool = False) -> str:
     names = [column.name for column in table.primary_key][1:]
     names += table.info.get("found by", ())[:1]
     if sqlite:
@@ -164,5 +194,6 @@ def _lookup(table: Table, columns: str, *, sqlite: bool) -> str:
     match = " AND ".join(f"t.{name} = {_field(table, name, i)}" for i, name in enumerate(names))
     return (
         f"SELECT t.* FROM jsonb_array_elements(%s::jsonb) AS k, "
-        f"LATERAL (SELECT {columns} FROM {table.name} AS t WHERE t.generation = %s AND {match} LIMIT 1) AS t"
+        f"LATERAL (SELECT {columns} FROM {table.name} AS t WHERE t.generation = %s AND {match} LIMIT 1"
+        f"{' FOR UPDATE SKIP LOCKED' * locking}) AS t"
     )

@@ -17,7 +17,7 @@ def _columns(kind: Any, names: str) -> list[Column[Any]]:
 
 
 def merged(rule: str, columns: list[Column[Any]]) -> list[Column[Any]]:
-    """When rows are added up, these keep their `first` value, their `last` or their `greatest`."""
+    """When rows are added up, these keep their `first`, `last`, `least` or `greatest`, or are `joined`."""
     for column in columns:
         column.info["merge"] = rule
     return columns

@@ -8,29 +8,33 @@ import orjson
 from sqlalchemy import Connection, Table, func, select
 
 from .. import tables
-from ..evidence import tallies
+from ..collisions import edit_rows
+from ..evidence import evidence_rows, tallies
+from ..failures import expired_failures, failure_rows
 from ..hypothesis_store import finding_rows
 from ..rates import share_tallies
-from ..registry import GENERATION_TABLES
+from ..registry import BOOKKEEPING, GENERATION_TABLES
 from ..replays import replay_rows
-from ..states import state_rows
 from ..stored_events import event_contexts, event_rows, stored_events
 from ..tool_rates import detector_rows
+from ..usage import usage_rows
 
 # Where a record lay in the log differs between modes, and so does how a build got through it.
 _PLACE = {"generation", "part", "position", "last_position", "high_at", "added", "revised", "changed"}
-_FOR_RECOVERY = {"appended_at", "record"}
-_PARTS_OF_BODY = {"id_hash", "rest", "shared_fields"}
+_FOR_RECOVERY = {"appended_at", "record", "ends", "dormant"}
+_PARTS_OF_BODY = {"dated", "id_hash", "rest", "shared_fields"}
 _BOOKKEEPING = {
     tables.checkpoints,
     tables.cursors,
-    state_rows,
+    *BOOKKEEPING,
+    expired_failures,
     tables.last_records,
     finding_rows,
     detector_rows,
     replay_rows,
     event_contexts,
 }
+_DETAIL = {event_rows, evidence_rows, failure_rows, edit_rows, usage_rows}
 _TALLIES = {tallies, share_tallies}
 
 
@@ -43,17 +47,22 @@ Fingerprint = dict[tuple[str, str], Digest]
 """By table, and by the revision or agent that the rows are about."""
 
 
-def fingerprint(connection: Connection, generation: int) -> Fingerprint:
+def fingerprint(connection: Connection, generation: int, since: int = 0) -> Fingerprint:
+    """Of the totals, and of the detail from `since` on."""
     digests: Fingerprint = {}
     for table in GENERATION_TABLES:
         if table not in _BOOKKEEPING:
-            digests.update(_digests(connection, generation, event_rows if table is stored_events else table))
+            digests.update(
+                _digests(connection, generation, event_rows if table is stored_events else table, since)
+            )
     return digests
 
 
-def _digests(connection: Connection, generation: int, table: Table) -> Fingerprint:
+def _digests(connection: Connection, generation: int, table: Table, since: int) -> Fingerprint:
     columns = [column for column in table.c if column.name not in _PLACE | _FOR_RECOVERY | _PARTS_OF_BODY]
     query = select(*columns)
+    if table in _DETAIL:
+        query = query.where(table.c.at >= since)
     if table in _TALLIES:
         key = [column for column in columns if column.primary_key]
         sums = [func.sum(column) for column in columns if not column.primary_key]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sqlalchemy import Connection, Executable, case, delete, select, update
+from sqlalchemy import Connection, Executable, Integer, case, cast, delete, func, select, update
 
 from ...models.roles.classify import Roles, RoleSettings
 from .. import tables
@@ -91,6 +91,23 @@ def retired(connection: Connection) -> list[int]:
     return list(connection.scalars(select(table.c.generation).where(table.c.live == 0)))
 
 
+def pin(connection: Connection, number: int, alone_in: int | None = None) -> bool:
+    """Whether it still exists. It then does until this transaction ends, which a stopped process's soon will.
+
+    With `alone_in`, it is also False while another transaction has asked for the same partition.
+    """
+    table = tables.generations
+    query = select(table.c.generation).where(table.c.generation == number)
+    if not is_sqlite(connection):
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+        query = query.with_for_update(read=True, key_share=True)
+        if alone_in is not None:
+            query = query.where(
+                func.pg_try_advisory_xact_lock(cast(number, Integer), cast(alone_in, Integer))
+            )
+    return connection.scalar(query) is not None
+
+
 def drop(connection: Connection, number: int) -> None:
-    for table in (*GENERATION_TABLES, tables.generations):
+    for table in (tables.generations, *GENERATION_TABLES):  # The first waits for whoever has pinned it.
         connection.execute(delete(table).where(table.c.generation == number))

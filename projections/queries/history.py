@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, literal, select
 
 from ...models.engine.admission import EventKey, Signature
 from ...models.engine.observer import act_of
+from ...models.engine.packed import Packed
 from ...models.events import Event, stored_event
 from ...models.roles.classify import Roles
 from ...models.sessions import OUTSIDE_SESSIONS, Seen
@@ -15,7 +16,8 @@ from ..db import bulk
 from ..db.checkpoints import Checkpoint
 from ..db.generations import Generation
 from ..events import event_rows
-from ..sessions import session_rows
+from ..expiry import ids
+from ..sessions import session_rows, stretch_rows
 
 
 class StoredEvent(NamedTuple):
@@ -24,6 +26,7 @@ class StoredEvent(NamedTuple):
     stretch: int
     body: str
     position: int
+    appended_at: int
 
 
 _table = event_rows
@@ -34,6 +37,14 @@ def signatures(
 ) -> dict[EventKey, Signature]:
     rows = bulk.lookup(connection, _table, generation, list(keys), "t.agent, t.id, t.type, t.tool")
     return {(agent, event_id): (kind, tool) for agent, event_id, kind, tool in rows}
+
+
+def firsts(
+    connection: Connection, generation: int, events: Sequence[Event | Packed]
+) -> dict[EventKey, Signature]:
+    """What was accepted earlier under the ids of these events, whether it is still stored or has expired."""
+    stored = signatures(connection, generation, [(event.agent, event.id) for event in events])
+    return ids.repeats(connection, generation, events) | stored
 
 
 def in_partition(generation: int, part: int) -> tuple[ColumnElement[bool], ...]:
@@ -65,7 +76,12 @@ def page(
 ) -> Sequence[StoredEvent]:
     """What probes see from offset `start` up to `stop`, of these agents and sessions or of all."""
     query = select(
-        _table.c.at, _table.c.previous_at, _table.c.stretch, _table.c.body, _table.c.position
+        _table.c.at,
+        _table.c.previous_at,
+        _table.c.stretch,
+        _table.c.body,
+        _table.c.position,
+        _table.c.appended_at,
     ).where(*in_partition(generation, part), _table.c.position >= start, _table.c.position < stop)
     query = query.where(_table.c.type.not_in(OUTSIDE_SESSIONS))
     if agents is not None:
@@ -74,7 +90,7 @@ def page(
     if sessions is None:
         return list(map(StoredEvent._make, connection.execute(query)))
     rows = connection.execute(query.add_columns(_table.c.agent, _table.c.session))
-    return [StoredEvent._make(row[:5]) for row in rows if row[5:] in sessions]
+    return [StoredEvent._make(row[:6]) for row in rows if row[6:] in sessions]
 
 
 def unsaved(
@@ -96,7 +112,7 @@ def unsaved(
 def as_seen(stored: Iterable[StoredEvent], roles: Roles) -> list[Seen]:
     return [
         Seen(event, at, act_of(event, roles), previous_at, stretch)
-        for at, previous_at, stretch, body, _ in stored
+        for at, previous_at, stretch, body, _, _ in stored
         for event in [stored_event(body)]
     ]
 
@@ -107,3 +123,10 @@ def partitions_of(connection: Connection, generation: Generation, agents: set[st
     table = session_rows
     query = select(table.c.part).where(table.c.generation == generation.number, table.c.agent.in_(agents))
     return set(connection.scalars(query.distinct()))
+
+
+def starts_of(connection: Connection, generation: int, sessions: Iterable[tuple[str, str]]) -> dict[int, int]:
+    """In each partition that has any of these sessions, the offset at which the first of them began."""
+    keys = [(*session, 0) for session in sessions]
+    rows = bulk.lookup(connection, stretch_rows, generation, keys, "t.part, t.position")
+    return dict(sorted(rows, reverse=True))

@@ -31,7 +31,7 @@ def places(
     return {(agent, event): (part, position) for agent, event, part, position in rows}
 
 
-def moves_of(connection: Connection, pair: Pair, revision: str, ends: Mapping[int, int]) -> Moves:
+def moves_of(connection: Connection, pair: Pair, revision: str, ends: Mapping[int, int], since: int) -> Moves:
     """The new generation has read up to `ends`. What the old one has read since is left out."""
     counts = [
         func.sum(case(((_table.c.generation == generation) & (_table.c.verdict == verdict), 1), else_=0))
@@ -41,6 +41,7 @@ def moves_of(connection: Connection, pair: Pair, revision: str, ends: Mapping[in
     query = (
         select(_table.c.agent, _table.c.event, func.min(_table.c.at), *counts)
         .where(_table.c.generation.in_(pair), _table.c.revision == revision, _table.c.part != DECISIONS)
+        .where(_table.c.at >= since)
         .group_by(_table.c.agent, _table.c.event)  # Not by time, which other rules may correct.
         .having(or_(counts[0] != counts[2], counts[1] != counts[3]))
     )

@@ -4,7 +4,7 @@ import logging
 import secrets
 import socket
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from ...models.reflection.schedule import ReflectionConfig
 from ...models.roles.classify import RoleSettings
@@ -33,6 +33,8 @@ class Housekeeping:
         """The database's, as last seen."""
         self._notices_due = self._log_check_due = 0.0
         self._noticed_at: object = None
+        self._expiring: Iterator[int] | None = None
+        self._read_before: dict[int, int] = {}
 
     def prepare(self) -> None:
         self._pipeline.prepare(self._roles)
@@ -84,6 +86,22 @@ class Housekeeping:
         """A session only looks idle while its newer events wait in the log."""
         if current := [part for part, lag in self.lag.items() if part in owned and lag < _NEARLY_CURRENT]:
             self._pipeline.end_idle_sessions(current)
+
+    def expire(self, owned: Collection[int]) -> bool:
+        """One transaction of it. Returns whether there may be more."""
+        if self._pipeline.backend.horizon() is None:
+            return False
+        steps, self._expiring = self._expiring, None  # After a failure it starts again.
+        if steps is None:
+            # Only what was read a round ago, as the events that follow one may still add to its rows.
+            limits = {part: self._read_before.get(part, 0) for part in owned}
+            self._read_before = {
+                part: at.position for part, at in self._pipeline.builder.position().points.items()
+            }
+            steps = self._pipeline.expiring(limits)
+        if next(steps, None) is not None:
+            self._expiring = steps
+        return self._expiring is not None
 
     def leave(self) -> None:
         with self._pipeline.database.write() as connection:

@@ -31,7 +31,7 @@ class Lane:
         self._partition_of = backend.events.partition_of
         self._tables, self._reading, self._monitor = tables, reading, monitor
         self._processor = Processor(
-            backend.database, self._partition_of, tables, most_unsaved=MOST_UNSAVED, memory=_STATES_MEMORY
+            backend.database, backend.events, tables, most_unsaved=MOST_UNSAVED, memory=_STATES_MEMORY
         )
         self._thread = ThreadPoolExecutor(1, "commit")
         self._stalls = Stalls()

@@ -1,55 +1,24 @@
 """Results are a function of the events and the decisions, and not of how or when they were processed."""
 
-import tempfile
 from contextlib import closing
-from pathlib import Path
 from unittest import mock
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probanda.models.decisions import HypothesisAdded, HypothesisReviewed, encode_decision
+from probanda.models.decisions import HypothesisAdded
 from probanda.models.engine.judge import Judge
-from probanda.models.events import encode_event
-from probanda.models.hypotheses.hypothesis import Review
 from probanda.models.hypotheses.proposals import Defaults, new_terms, proposal_from
 from probanda.models.sessions import end_of
 from probanda.projections import hypothesis_store
 from probanda.projections.db import generations
-from probanda.projections.db.fingerprint import fingerprint
 from probanda.projections.queries import standings
 from probanda.streams import step
 from probanda.streams.backtest import backtest
-from probanda.streams.embedded import open_embedded
-from probanda.streams.log.base import Entry
-from probanda.streams.pipeline import Pipeline
 from probanda.streams.processor import Processor
 from support.changelogs import LoggedTables
+from support.histories import CALLS, OTHERS, PROBES, Rig, decisions_about
 from support.probing import START, call, event
-
-PROBES = [
-    {"kind": "tool-failure-rate", "minSamples": 2},
-    {"kind": "read-repeat"},
-    {"kind": "read-repeat", "redundantOnly": True},
-    {"kind": "plan-before-action", "minSteps": 2},
-    {"kind": "probe-before-action", "minActions": 1},
-    {"kind": "claim-vs-evidence", "minArranged": 1, "claimWindowMs": "40m", "claimCheckIntervalMs": 0},
-    {"kind": "claim-backed"},
-    {"kind": "followed-by", "action": {"tool": "read"}, "then": {"tool": "bash"}, "windowMs": "40m"},
-]
-CALLS = [
-    *[{"tool": "read", "file_path": "/a"}] * 3,
-    {"tool": "edit", "file_path": "/a"},
-    {"tool": "bash", "command": "ls"},
-    {"tool": "bash", "command": "pytest"},
-    {"tool": "todo_write"},
-    {"tool": "ask_user_question"},
-]
-OTHERS = [
-    {"kind": "claim", "subject": "tests"},
-    {"kind": "proof", "subject": "tests"},
-    {"kind": "compaction"},
-]
 
 
 @st.composite
@@ -69,57 +38,7 @@ def histories(draw):
         shape = random.choice([*CALLS, *CALLS, *OTHERS, {"kind": "session_end"}, {"kind": "session_end"}])
         ok = random.choice([True, True, False, None])
         events.append(call(ok=ok, **shape, **common) if "tool" in shape else event(**shape, **common))
-    return events, _decisions(random, [each.at for each in events])
-
-
-def _decisions(random, times):
-    added, closed = [], []
-    for number, probe in enumerate(PROBES):
-        scope = random.choice([{}, {}, {"agent": "a"}, {"labels": {"team": "x"}}, {"mainSessionOnly": False}])
-        since = random.choice(["all", "all", random.choice(times)])
-        proposal = proposal_from(
-            {"statement": "s", "prediction": "p", "probe": probe, "since": since, **scope}
-        )
-        name, terms = f"h{number}", new_terms(proposal, Defaults(), START)
-        added.append(
-            HypothesisAdded(id=name, at=random.choice(times), hypothesis=name, source="t", terms=terms)
-        )
-        if random.random() < 0.5:
-            at, action = random.choice(times), random.choice(["refute", "refine"])
-            review = Review(action=action, at=at, by="t", revision=1, support=0, refute=0, call="undecided")
-            closed.append(
-                HypothesisReviewed(id=f"r{number}", at=at, hypothesis=name, expects=1, review=review)
-            )
-    return [*added, *closed]
-
-
-class Rig:
-    def __init__(self):
-        self._folder = tempfile.TemporaryDirectory()
-        self.backend = open_embedded(Path(self._folder.name), lambda: 2 * START)
-        self.pipeline = Pipeline(self.backend, lambda: 2 * START)
-        self.pipeline.prepare(None)
-
-    def decide(self, decisions):
-        self.backend.decisions.append([Entry("", encode_decision(each)) for each in decisions])
-        self.pipeline.fold_decisions()
-
-    def publish(self, events):
-        """Agent b's reach the log at a time that many of them are ahead of."""
-        arrivals = {"a": 2 * START, "b": START + 20_000_000}
-        times = [2 * START if each.type == "session_end" else arrivals[each.agent] for each in events]
-        self.backend.events.append(
-            [Entry("", encode_event(e), at) for e, at in zip(events, times, strict=True)]
-        )
-
-    def results(self):
-        self.pipeline.builder.drain(self.backend.events.ends())
-        with self.backend.database.read() as connection:
-            return fingerprint(connection, generations.live(connection).number)
-
-    def close(self):
-        self.backend.close()
-        self._folder.cleanup()
+    return events, decisions_about(random, [each.at for each in events])
 
 
 def in_one_go(events, decisions):
@@ -151,7 +70,7 @@ def test_results_do_not_depend_on_batches_restarts_rivals_or_when_decisions_arri
         def new_processor():
             return Processor(
                 rig.backend.database,
-                rig.backend.events.partition_of,
+                rig.backend.events,
                 LoggedTables(random.choice([changelog, changelog, []])),
                 most_unsaved=random.choice([0, 12, 1000, 1000]),
                 memory=random.choice([5000, 30_000, 10**9, 10**9]),
@@ -212,7 +131,7 @@ def test_a_backtest_gives_what_the_same_hypothesis_has_stored(history):
                 each for one in hypothesis_store.hypotheses(connection, generation) for each in one.revisions
             ]
             stored = standings.totals_of(connection, generation, [each.key for each in revisions])
-        for result in backtest(rig.backend.database, [Judge(each) for each in revisions]):
+        for result in backtest(rig.backend, [Judge(each) for each in revisions]):
             stored[result.judge.key].hindsight = 0
             assert result.reading.totals == stored[result.judge.key]
         assert rig.results() == before

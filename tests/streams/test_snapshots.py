@@ -28,9 +28,7 @@ class Partition:
 
     def owner(self, **options):
         log, self.tables = self.pipeline.backend.events, LoggedTables(self.changelog)
-        return Processor(
-            self.pipeline.database, log.partition_of, self.tables, **{"most_unsaved": 5, **options}
-        )
+        return Processor(self.pipeline.database, log, self.tables, **{"most_unsaved": 5, **options})
 
     def take(self, owner, events):
         places = self.pipeline.publish(events)
@@ -143,4 +141,4 @@ def test_a_changelog_record_holds_the_latest_states_that_fit():
 @pytest.mark.parametrize("offsets", [[1, 2], [2, 5], [3, 2], [2, 2]])
 def test_a_batch_whose_records_do_not_fit_its_offsets_is_refused(offsets):
     with pytest.raises(Misframed):
-        Processor(None, None).take(Batch(0, 2, 5, [Record(offset, 0, b"{}") for offset in offsets]))
+        Processor(None, mock.Mock()).take(Batch(0, 2, 5, [Record(offset, 0, b"{}") for offset in offsets]))

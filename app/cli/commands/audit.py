@@ -12,6 +12,7 @@ from ...services.audit.keep import is_out_of_date
 from ...services.audit.keep import keep as keep_checks
 from ...services.audit.rulebook import read_rulebook
 from ...services.audit.wording import notes
+from ...services.store import retention
 from .. import options as o
 from ..audit_output import markdown, show_audit
 from ..output import caution, emit, opened, say, wants_json
@@ -48,6 +49,7 @@ def audit(
         raise NotFound(f"{book.root} has no AGENTS.md, CLAUDE.md or other instruction file; name one")
     with opened() as app:
         done = results.audit(app, book, since=since, any_project=any_project)
+        caution(retention.notes(app))
         kept = keep_checks(app, done) if keep else None
         if not keep and is_out_of_date(app, done):
             caution(["rules have changed since their checks were kept; run `probanda audit --keep` again"])

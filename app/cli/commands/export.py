@@ -14,9 +14,10 @@ from ....models.text.json_object import Json
 from ....models.text.wording import counted
 from ....projections.registry import VIEWS
 from ...services.store import export as exporting
+from ...services.store import retention
 from .. import options as o
 from ..files import whole_or_not_at_all
-from ..output import emit, opened, say, wants_json
+from ..output import caution, emit, opened, say, wants_json
 
 commands = typer.Typer()
 PANEL = "Analysis"
@@ -58,6 +59,7 @@ def export(
     with opened() as app, _standard_output() if output is None else whole_or_not_at_all(output) as out:
         if bom and form == "csv":
             out.write("\ufeff".encode())
+        caution(retention.notes(app) if view in retention.DETAIL_VIEWS else ())
         rows = exporting.export(app, view, form, out, agent)
     if output is not None:
         reply = {"view": view, "format": form, "rows": rows, "file": str(output)}

@@ -12,7 +12,7 @@ from ....models.text.json_object import Json
 from ....models.text.wording import counted
 from ...hook.relay.catch_up import catch_up
 from ...services.forgetting.rewrite import rewrite
-from ...services.store import recovery, transfer
+from ...services.store import recovery, retention, transfer
 from ...services.store import replay as replaying
 from ...services.store.status import prepare_for_status, status
 from ...textfiles import read_text
@@ -56,6 +56,8 @@ def _show_status(reply: Json) -> None:
             f"Waiting for parent spans: {counted(spans['traces'], 'trace')}, since {spans['since']}. "
             "What waits is in no figure, log or export yet."
         )
+    if expired := retention.in_words(reply[retention.KEY]):
+        say(expired)
     if reply["catchingUp"]:
         say(f"Catching up: {', '.join(reply['catchingUp'])}.")
     for problem in reply["problems"]:
@@ -182,10 +184,15 @@ def rewrite_log(as_json: o.JsonFlag = False) -> None:
 
 
 @log.command("rebuild")
-def rebuild_log(as_json: o.JsonFlag = False) -> None:
+def rebuild_log(
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Go on without the events that have expired.")
+    ] = False,
+    as_json: o.JsonFlag = False,
+) -> None:
     """Write a lost log again from what the database holds, and replay it."""
     with opened(prepared=False) as app:
-        reply = recovery.rebuild_log(app)
+        reply = recovery.rebuild_log(app, accept_loss=accept_loss)
     emit(as_json, reply, _show_rebuilt_log)
 
 

@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from ....models import limits
 from ....models.hypotheses.proposals import moment
 from ....models.text.json_object import Json
 from ....projections.queries.collisions import Asked
 from ...services.collisions import collisions, window_of
+from ...services.store import retention
 from ..access import Reader
 from ..bodies import AgentQuery
 
@@ -18,6 +19,7 @@ router = APIRouter(prefix="/v1")
 @router.get("/collisions")
 def list_collisions(
     caller: Reader,
+    response: Response,
     agent: AgentQuery = None,
     since: Annotated[str | None, Query(description="A time, or how far back to look, as in 7d.")] = None,
     window: Annotated[
@@ -30,4 +32,5 @@ def list_collisions(
     start = None if since is None else moment(since, caller.app.now(), "since")
     asked = Asked(window_of(window), start or 0, caller.narrow(agent), caller.agent is not None, concurrent)
     with caller.app.reading() as snapshot:
+        response.headers.update(retention.headers(snapshot))
         return collisions(snapshot, asked, limit)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query
+from fastapi import APIRouter, Depends, Path, Query, Response
 
 from ....models.errors import BadInput
 from ....models.events import Labels, Name
@@ -13,6 +13,7 @@ from ....models.probes.base import Parameters
 from ....models.text.json_object import Json
 from ....projections.queries.recent_calls import Scope
 from ...services.discovery import adoption, listing
+from ...services.store import retention
 from ..access import Caller, Reader, Reviewer
 from ..bodies import AgentQuery, Text, json_body
 from ..openapi import Outcome, gives, takes
@@ -36,6 +37,7 @@ def _scope(caller: Caller, agent: str | None, labels: dict[str, str], since: str
 @router.get("/discoveries")
 def list_discoveries(
     caller: Reader,
+    response: Response,
     agent: AgentQuery = None,
     label: Annotated[list[Text] | None, Query(max_length=MAX_LABELS, description="NAME=VALUE")] = None,
     since: Annotated[Text | None, Query(description="A date, or a span such as 30d.")] = None,
@@ -46,6 +48,8 @@ def list_discoveries(
     if not all(name and equals for name, equals, _ in pairs):
         raise BadInput("label: expected NAME=VALUE")
     scope = _scope(caller, agent, {name: value for name, _, value in pairs}, since)
+    with caller.app.reading() as snapshot:
+        response.headers.update(retention.headers(snapshot))
     return listing.discover(caller.app, scope).discoveries[:top]
 
 

@@ -60,7 +60,7 @@ def _audit(app: Probanda, book: Rulebook, sessions: Sessions, since: str | None)
     checks = {_identity(each): each for each in reversed(book.entries) if each.probe}
     judges = [_judge(app, entry, dates[entry.key, entry.scope]) for entry in checks.values()]
     judged = (
-        backtest(app.pipeline.database, judges, app.progress, sessions.own) if judges and sessions.own else []
+        backtest(app.pipeline.backend, judges, app.progress, sessions.own) if judges and sessions.own else []
     )
     by_check = dict(zip(checks, judged, strict=False))
     results = [

@@ -12,8 +12,10 @@ from ....models.text.json_object import Json
 from ....models.text.times import format_time
 from ....models.text.wording import counted
 from ....projections import hypothesis_store
+from ....projections.horizon import expired_before
 from ....projections.queries.recent_calls import Scope
 from ...wiring import Probanda
+from ..store import retention
 from .costs import cost_json, requests_of
 from .reading import past_of
 
@@ -53,6 +55,7 @@ def discoveries_in(app: Probanda, scope: Scope) -> Discovered:
         troubles = troubles_in(past.history)
         requests = requests_of(app, snapshot, (call.charge for each in troubles for call in each.calls))
         adopted = adoptions(hypothesis_store.hypotheses(*snapshot), scope.agent)
+        expired = retention.note(snapshot) if (scope.since or 0) < (expired_before(*snapshot) or 0) else None
     calls = past.history.calls
     note = (
         f"Only the newest {limits.MAX_DISCOVERY_CALLS:,} calls were read, back to "
@@ -64,7 +67,7 @@ def discoveries_in(app: Probanda, scope: Scope) -> Discovered:
         len(sessions_of(calls)),
         len({call.project for call in calls}),
         past.scope.since,
-        note if past.is_cut else None,
+        note if past.is_cut else expired,
         {each.id: [(call.agent, call.id) for call in each.calls[-_MOST_CALLS:]][::-1] for each in troubles},
     )
 

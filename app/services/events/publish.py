@@ -12,6 +12,7 @@ from ....models.forgetting.selection import NO_SESSION
 from ....projections.db import checkpoints
 from ....projections.queries import facts, history
 from ....streams.log.base import Place
+from ....streams.retention.past import Past
 from ...wiring import Probanda
 
 
@@ -63,8 +64,7 @@ class Publication:
             is_first = not any(
                 point.position for part, point in points.items() if part != checkpoints.DECISIONS
             )
-            keys = () if is_first else ((event.agent, event.id) for event in events)
-            stored = history.signatures(*snapshot, keys)
+            stored = history.firsts(*snapshot, () if is_first else events)
         new: list[Packed] = []
         for event in events:
             if (first := stored.get((event.agent, event.id))) is None:
@@ -105,9 +105,10 @@ class Publication:
             app.pipeline.settle(ends, progress=app.progress)
         types = Counter[str]()
         with app.reading(partial=True) as snapshot:
+            past = Past(*snapshot, app.pipeline.backend.events)
             for part, spans in self._spans.items():
                 for span in spans:
-                    types.update(facts.types_between(*snapshot, part, span.start, span.stop))
+                    types.update(past.types_between(part, span.start, span.stop))
                     receipt.problems += facts.set_aside_between(*snapshot, part, span.start, span.stop)
         # A clash that was set aside before gets no second row, and its publisher must still hear of it.
         receipt.problems += (Counter(self._clashes) - Counter(receipt.problems)).elements()

@@ -18,6 +18,7 @@ from ....models.text.times import format_time
 from ....projections.queries import facts, standings
 from ...wiring import Snapshot
 from ..rules import rules_of
+from ..store import retention
 from .caveats import notes_on, roles_if_needed, why_no_evidence
 from .joint_calls import joint_calls_of
 from .lookup import standing_of
@@ -88,7 +89,7 @@ def listing(
 ) -> list[Json]:
     """With `evidence_from`, the evidence is that agent's alone. The totals stay whole."""
     roles = roles_if_needed(snapshot, [each.revision.terms for each in found])
-    together = joint_calls_of(snapshot, found)
+    together, expired = joint_calls_of(snapshot, found), retention.stamp(snapshot)
     return [
         {
             "id": each.hypothesis.id,
@@ -100,12 +101,19 @@ def listing(
             "confirmedAgainstEvidence": each.confirmed_against_evidence,
             "rules": rules_of(each.hypothesis),
             "ruleLine": each.hypothesis.rule_line and each.hypothesis.rule_line.model_dump(),
-            "notes": notes_on(each, roles),
+            "notes": notes_on(each, roles) + (_on_expiry(each, expired) if evidence else []),
+            **expired,
             **imported_json(each),
             **({"evidence": _evidence(snapshot, each.revision, None, evidence_from)} if evidence else {}),
         }
         for each in found
     ]
+
+
+def _on_expiry(reading: Reading, expired: Json) -> list[str]:
+    before = expired[retention.KEY]
+    reaches_back = before and format_time(reading.revision.terms.since or 0) < before
+    return [*filter(None, [reaches_back and retention.in_words(before)])]
 
 
 def imported_json(standing: Standing) -> Json:
@@ -176,16 +184,20 @@ def shown(
     evidence = _evidence(snapshot, reading.revision, last, evidence_from, violations_first=violations_first)
     events = facts.events(*snapshot, [(piece["agent"], piece["event"]) for piece in evidence])
     for piece in evidence:
-        if (event := events.get((piece["agent"], piece["event"]))) is None:  # It was imported.
+        if (
+            event := events.get((piece["agent"], piece["event"]))
+        ) is None:  # It was imported, or has expired.
             piece["call"] = None
             continue
         fields = (
             {"tool", "ok", "args", "cwd", "error"} if isinstance(event, ToolCall) else {"subject", "text"}
         )
         piece["call"] = event.model_dump(include={"type", *fields})
+    [listed] = listing(snapshot, [standing])
     return {
-        **listing(snapshot, [standing])[0],
+        **listed,
         **reading_json(reading),
+        "notes": listed["notes"] + _on_expiry(reading, listed),
         "evidence": evidence,
         "skippedBecause": _skips(snapshot, reading.revision, evidence_from),
         "whyNoEvidence": None if reading.support + reading.refute else why_no_evidence(snapshot, reading),

@@ -11,6 +11,7 @@ from ....models.events import decode_event
 from ....models.hypotheses.retelling import decisions_behind
 from ....models.text.json_object import Json
 from ....projections import hypothesis_store, notices, reflections
+from ....projections.expiry import pages
 from ....projections.queries import logged
 from ....sources.files.scratch import needing_room, scratch_database
 from ....streams import replay
@@ -22,7 +23,7 @@ Keyed = tuple[str, str, Record]
 """A record with its agent, which is empty for a decision, and its id."""
 
 
-def rebuild_log(app: Probanda) -> Json:
+def rebuild_log(app: Probanda, *, accept_loss: bool = False) -> Json:
     """Takes an app that is wired but not prepared. After a crash, it appends only what is still missing."""
     pipeline, backend = app.pipeline, app.pipeline.backend
     pipeline.prepare(app.config.roles)
@@ -31,6 +32,8 @@ def rebuild_log(app: Probanda) -> Json:
         if not alone:
             raise Refused("a replay is running")
         lost, generation = pipeline.builder.lost_logs(), pipeline.builder.position().generation
+        if "events" in lost and not accept_loss:
+            _refuse_if_expired(app, generation.partitions)
         if "decisions" in lost:
             decisions, reply["importAgain"] = _decisions(app)
             reply["decisions"], _ = _append_missing(app, backend.decisions, _decision_key, [decisions])
@@ -41,6 +44,16 @@ def rebuild_log(app: Probanda) -> Json:
         pipeline.settle(progress=app.progress)
         tokens.log_changes(app)  # Those that the lost log never held.
     return {"lost": lost, **reply}
+
+
+def _refuse_if_expired(app: Probanda, partitions: int) -> None:
+    with app.reading(partial=True) as snapshot:
+        if any(pages.expired_to(*snapshot, part) for part in range(partitions)):
+            raise Refused(
+                "old events have expired from the database, so a log written from it would lack them, and "
+                "they would leave the totals and rates. Restore the log from a backup or, to go on without "
+                "them, run `probanda log rebuild --accept-loss`"
+            )
 
 
 def _events(app: Probanda) -> Iterator[list[Keyed]]:

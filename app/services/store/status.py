@@ -19,6 +19,7 @@ from ...wiring import REBUILDING, REPLAY_DUE, Probanda, Snapshot
 from ..forgetting import forget
 from ..hypotheses.descriptions import time_or_null
 from ..hypotheses.lookup import standings_of
+from . import retention
 
 _CLOCKS_NAMED = 5
 _SPANS_OVERDUE_MS = 2 * HOUR  # A server places them after one.
@@ -35,6 +36,7 @@ def status(app: Probanda, *, serving: bool = False) -> Json:
         offered = fitting(*snapshot, found)
         rebuilding = bool(checkpoints.unmet_goals(*snapshot))
         set_aside = facts.count_set_aside(*snapshot)
+        expired = retention.stamp(snapshot)
         clocks = _wrong_clocks(snapshot)
         spans = waiting_spans.backlog(snapshot.connection)
         workers = heartbeats.alive(snapshot.connection) if backend.has_workers else {}
@@ -78,6 +80,7 @@ def status(app: Probanda, *, serving: bool = False) -> Json:
         "rebuilding": rebuilding,
         "replayDue": position.generation.replay_is_due,
         "forgottenRemainsIn": app.pipeline.forgotten().remains_in,
+        **expired,
         "wrongClocks": clocks,
         "catchingUp": [each.hypothesis.id for each in found if each.totals.catching_up],
         "problems": [*problems, *filter(None, [roles_warning(app, position)])],

@@ -158,7 +158,7 @@ def _estimate(app: Probanda, terms: Terms) -> Json:
     own = terms.model_copy(update={"since": max(0, latest - RECENT_MS)})
     calls = own.model_copy(update={"kind": "tool-failure-rate", "parameters": {}})
     judges = [Judge(Revision(hypothesis="forecast", number=1, terms=t, created_at=0)) for t in (own, calls)]
-    measured, active = backtest(app.pipeline.database, judges, app.progress)
+    measured, active = backtest(app.pipeline.backend, judges, app.progress)
     starts: dict[tuple[str, str], int] = {}
     counts: defaultdict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0])
     for (agent, session, *_), sample in (*active.samples.items(), *measured.samples.items()):

@@ -1,0 +1,1 @@
+"""What leaves the database past the horizon, and what is kept in its place."""
