@@ -3,9 +3,10 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _WORD = re.compile(r"[A-Za-z0-9]+")
+_SHORTEST_NAME = 3  # A shorter one is in any text by chance.
 
 
 class Names:
@@ -14,13 +15,16 @@ class Names:
         for name in filter(None, names):  # Only a text that has a name's longest word is searched for it.
             self._by_word[max(_WORD.findall(name), key=len, default="")].append(name)
 
+    def found_in(self, text: str) -> Iterator[str]:
+        for word in self._by_word.keys() & {"", *_WORD.findall(text)} if self._by_word else ():
+            for name in self._by_word[word]:
+                if name in text and re.search(
+                    rf"(?<![A-Za-z0-9]){re.escape(name)}(?![-_]?[A-Za-z0-9])", text
+                ):
+                    yield name
+
     def are_in(self, text: str) -> bool:
-        words = self._by_word.keys() & {"", *_WORD.findall(text)} if self._by_word else ()
-        return any(
-            name in text and re.search(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![-_]?[A-Za-z0-9])", text)
-            for word in words
-            for name in self._by_word[word]
-        )
+        return any(self.found_in(text))
 
 
 def names_in_json(names: Iterable[str]) -> Names:
@@ -35,3 +39,7 @@ def json_spellings(names: Iterable[str]) -> set[str]:
             json.dumps(each, ensure_ascii=plain)[1:-1] for each in spellings for plain in (True, False)
         }
     return spellings
+
+
+def distinctive(names: Iterable[str]) -> list[str]:
+    return [name for name in names if len(name) >= _SHORTEST_NAME]

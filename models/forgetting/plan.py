@@ -12,11 +12,11 @@ from ..events import Event, Unreadable, decode_event
 from ..sessions import OUTSIDE_SESSIONS, is_idle_end
 from .derived import Derived, Share
 from .forgotten import Forgotten, decision_key, end_key, event_key, record_key
-from .names import Names, json_spellings, names_in_json
+from .mentions import Mentions
+from .names import Names, distinctive, names_in_json
 from .selection import NO_SESSION, Request, Selection, Selections, digest
 from .subagents import SessionKey
 
-_SHORTEST_NAME = 3  # A shorter one is in any text by chance.
 _MOST_REMEMBERED = 2_000_000
 """Past so many events, one that was published twice may be counted twice in the preview."""
 
@@ -54,13 +54,7 @@ class Plan:
         """How many other records go, by kind."""
         self.keys: set[str] = set()
         """Of what the selections would not know again."""
-        self.still_named = Counter[str]()
-        """By kind, the records that stay though their text holds a name that was given."""
-        given = _distinctive(request.names)
-        self._given, self._given_bytes = (
-            names_in_json(given),
-            [name.encode() for name in json_spellings(given)],
-        )
+        self.mentions = Mentions(request)
         self._only_agents = set(request.agents)
         self._sessions = defaultdict[SessionKey, _Session](_Session)
         self._unreadable: list[_Unreadable] = []
@@ -74,7 +68,7 @@ class Plan:
     @property
     def names(self) -> set[str]:
         sessions = (session for share in self.agents.values() for session in share.sessions)
-        return {*self.request.names, *sessions} - {NO_SESSION}
+        return {*self.mentions.names, *sessions} - {NO_SESSION}
 
     @property
     def unmatched(self) -> list[str]:
@@ -96,7 +90,7 @@ class Plan:
         for record in events:
             self._read_event(record)
         readable = [(each, record) for record in decisions if (each := self._read_decision(record))]
-        quoted = names_in_json(_distinctive(self.names))
+        quoted = names_in_json(distinctive(self.names))
         self._take_unreadable(quoted)
         emptied = {key for key, each in self._sessions.items() if each.loses_steps and not each.keeps_steps}
         for key, session in self._sessions.items():
@@ -110,7 +104,7 @@ class Plan:
                 self.keys.add(decision_key(decision))
                 self.others[kind] += 1
             else:
-                self._note_if_named("tokens" if decision.type == "token_set" else "decisions", record)
+                self.mentions.note("tokens" if decision.type == "token_set" else "decisions", record.value)
 
     def _in_transcripts(self, emptied: set[SessionKey]) -> Iterable[Selection]:
         """A transcript names neither agent nor project. Another import may give it others."""
@@ -140,10 +134,13 @@ class Plan:
     def _take_unreadable(self, quoted: Names) -> None:
         """Nothing is known of one but its text, and when it was logged."""
         subjects, selection = self.request.subjects, self.request.selection
-        about = names_in_json(_distinctive(subjects))
+        about = [names_in_json(distinctive([name])) for name in subjects]
+        enough = all if self.request.labels and not self.request.sessions else any
         for key, text, at in self._unreadable:
             is_in_time = at is not None and at <= self.now and selection.covers_time(at)
-            if quoted.are_in(text) or (is_in_time and (not subjects or about.are_in(text))):
+            if quoted.are_in(text) or (
+                is_in_time and (not about or enough(each.are_in(text) for each in about))
+            ):
                 self.keys.add(key)
                 self.others["unreadable"] += 1
 
@@ -163,7 +160,7 @@ class Plan:
         if isinstance(event, Unreadable):
             self._unreadable.append(_Unreadable(event_key(event), f"{event.place} {event.reason}"))
         elif self._only_agents and event.agent not in self._only_agents:
-            self._note_if_named("events", record)
+            self.mentions.note_event(event, record.value)
         else:
             self._leave(event, record)
 
@@ -175,7 +172,7 @@ class Plan:
             session.frame += (event_key(event),)
         else:
             session.keeps_steps |= event.type not in OUTSIDE_SESSIONS
-            self._note_if_named("events", record)
+            self.mentions.note_event(event, record.value)
 
     def _take(self, event: Event) -> None:
         is_unreadable = isinstance(event, Unreadable)
@@ -199,16 +196,6 @@ class Plan:
             if len(self._counted) < _MOST_REMEMBERED:
                 self._counted.add(identity)
 
-    def _note_if_named(self, kind: str, record: Record) -> None:
-        for name in self._given_bytes:
-            if name in record.value:
-                self.still_named[kind] += self._given.are_in(record.value.decode(errors="replace"))
-                return
-
 
 def _is_frame(event: Event) -> bool:
     return event.type in ("session_end", "trial_assignment")
-
-
-def _distinctive(names: Iterable[str]) -> list[str]:
-    return [name for name in names if len(name) >= _SHORTEST_NAME]

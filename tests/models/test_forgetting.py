@@ -12,7 +12,7 @@ from probanda.models.decisions import (
 from probanda.models.engine.admission import Record
 from probanda.models.engine.purge import Purge
 from probanda.models.events import encode_event, event_from
-from probanda.models.forgetting.forgotten import Forgotten
+from probanda.models.forgetting.forgotten import Forgotten, record_key
 from probanda.models.forgetting.names import Names
 from probanda.models.forgetting.plan import Plan
 from probanda.models.forgetting.selection import Request
@@ -86,7 +86,7 @@ def test_a_hypothesis_stays_if_it_was_ever_about_others(later, goes):
     reviewed = HypothesisReviewed(id="2", expects=1, review=review, terms=refined, **about)
     plan = Plan(Request(agents=("zebra",)), START, Forgotten())
     plan.read([], records(map(encode_decision, [added, reviewed])))
-    assert (bool(plan.hypotheses), len(plan.keys), bool(plan.still_named.total())) == (
+    assert (bool(plan.hypotheses), len(plan.keys), bool(plan.mentions.counts()[0].total())) == (
         goes,
         2 * goes,
         not goes,
@@ -101,6 +101,19 @@ def test_a_record_that_is_no_event_goes_by_its_text_and_when_it_was_logged():
 
     assert [taken(before=START + 101), taken(before=START + 100), taken(agents=("zebra",))] == [2, 0, 1]
     assert [taken(agents=("zebra",), since=START + n) for n in (100, 101)] == [1, 0]
+
+
+def test_a_name_that_other_events_go_by_takes_nothing_of_theirs():
+    events = [
+        native(1, labels={"customer": "zebra", "env": "prod"}),
+        native(2, labels={"customer": "otter", "env": "prod"}, session="other"),
+        native(3, labels={"customer": "otter"}, session="nosy", cwd="/srv/zebra"),
+    ]
+    logged = records([*(encode_event(event_from(each)) for each in events), b"otter in prod", b"zebra"])
+    plan = Plan(Request(labels={"customer": "zebra", "env": "prod"}), START + 200, Forgotten())
+    plan.read(logged, [])
+    assert (plan.names, plan.keys) == ({"zebra"}, {record_key(logged[-1])})
+    assert plan.mentions.counts() == ({"events": 1}, {"nosy": 1})
 
 
 NAMES = st.sampled_from(["a", "b", "ab"])

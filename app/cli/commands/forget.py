@@ -106,10 +106,10 @@ def _show_plan(reply: Json) -> None:
         warn(f"No event matches {', '.join(reply['unmatched'])}. Names are compared whole.")
     named = reply["stillNamedIn"]
     if places := [counted(named[kind], *words) for kind, words in _STAYING.items() if named[kind]]:
-        warn(
-            f"The name also stands in {' and '.join(places)}, which will stay. "
-            "`probanda log export --redact-file` replaces it there."
-        )
+        warn(f"The name also stands in {' and '.join(places)}, which will stay.")
+        if sessions := reply["sessionsThatNameIt"]:
+            warn(f"Most often in {', '.join(sessions[:3])}. --json lists up to 100 sessions.", indent=2)
+        warn("Forget those too, or replace the name with `probanda log export --redact-file`.", indent=2)
     if named["tokens"]:
         warn("An access token has this name, and stays valid. `probanda token list` shows it.")
 

@@ -32,6 +32,7 @@ from ..trials.delivery import refresh_local_offers
 from . import leftovers
 
 _KEYS_IN_A_DECISION = limits.MAX_DECISION_ITEMS
+_SESSIONS_LISTED = 100
 
 UNFINISHED = "A `probanda forget` was interrupted, and its data still counts. Run the same command again"
 BYTES_REMAIN = (
@@ -81,6 +82,7 @@ def preview(app: Probanda, plan: Plan) -> Json:
         }
         for agent, share in sorted(plan.agents.items(), key=lambda each: (-each[1].events, each[0]))
     ]
+    named, sessions = plan.mentions.counts()
     return {
         "events": sum(each["events"] for each in agents),
         "sessions": sum(each["sessions"] for each in agents),
@@ -91,8 +93,9 @@ def preview(app: Probanda, plan: Plan) -> Json:
         },
         "waiting": waiting,
         "unmatched": plan.unmatched if plan.agents else [],
-        "stillNamed": plan.still_named.total(),
-        "stillNamedIn": {kind: plan.still_named[kind] for kind in ("events", "decisions", "tokens")},
+        "stillNamed": named.total(),
+        "stillNamedIn": {kind: named[kind] for kind in ("events", "decisions", "tokens")},
+        "sessionsThatNameIt": [session for session, _ in sessions.most_common(_SESSIONS_LISTED)],
     }
 
 
