@@ -1,16 +1,16 @@
 """Times every dashboard page, and `probanda list`, on a small and on a ten times larger history in Postgres.
 
-    python benchmarks/dashboard_scale.py [--calls 5000000] [--agents 100] [--hypotheses 200]
+    python benchmarks/dashboard_scale.py [--calls 5000000] [--agents 100] [--hypotheses 200] [--keep NAME]
 
-It needs PROBANDA_BROKER and PROBANDA_DATABASE, makes two namespaces of its own, and drops them. Both hold
-the same synthetic agents at the same pace. Requests alternate between two real servers, so a busy machine
-slows both alike. It exits with 1 if a page takes more than twice as long on the larger, or over a second.
-With far fewer calls a hypothesis's page can miss, as it grows until its sample of sessions is full.
+It needs PROBANDA_BROKER and PROBANDA_DATABASE, makes two namespaces of its own, and drops them. With `--keep`
+they stay as NAME_small and NAME_large, and a later run uses them again. Requests alternate between two real
+servers, so a busy machine slows both alike. It exits with 1 if a page takes over 500 ms on the larger.
 """
 
 import argparse
 import os
 import platform
+import re
 import secrets
 import socket
 import statistics
@@ -18,140 +18,100 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from itertools import cycle, islice
 
 import httpx
 from confluent_kafka.admin import AdminClient
-from sqlalchemy import select, text
+from dashboard_history import COMMON_CAUSE, RARE_CAUSE, fill, opened
+from sqlalchemy import text
 
+from probanda.app.dashboard.periods import date_of
 from probanda.app.dashboard.render import url
-from probanda.app.services.hypotheses import lifecycle
-from probanda.app.services.notices import reflection
+from probanda.app.dashboard.routes import PAGES
 from probanda.app.settings import Settings
-from probanda.app.wiring import Probanda, wall_clock
-from probanda.models.events import Experiment, ToolCall
-from probanda.models.hypotheses.starters import STARTERS
-from probanda.models.simulation import Fleet, agent_names, duration_ms, events
-from probanda.projections.evidence import evidence_rows
-from probanda.projections.registry import GENERATION_TABLES
-from probanda.streams.log.base import ends_of
+from probanda.app.wiring import Probanda
 
 PROBANDA = [sys.executable, "-c", "from probanda.app.cli.main import main; main()"]
-CALLS_A_SESSION, BATCH_EVENTS, RUN_EVERY, RUNS_A_STUDY = 20, 30_000, 2000, 50
-MOST_RATIO, MOST_SECONDS = 2, 1
-
-
-def opened(environment):
-    return Probanda.open(Settings.from_environment(environment))
+MOST_SECONDS = 0.5
 
 
 @contextmanager
-def namespace(home):
-    name = f"bench_{secrets.token_hex(5)}"
+def namespace(home, name, keep):
     environment = {**os.environ, "PROBANDA_NAMESPACE": name, "PROBANDA_HOME": home}
     try:
         yield environment
     finally:
-        app = Probanda.wired(Settings.from_environment(environment))
-        with app.pipeline.database.write() as connection:
-            connection.exec_driver_sql(f"DROP SCHEMA IF EXISTS {name} CASCADE")
-        app.close()
-        admin = AdminClient({"bootstrap.servers": environment["PROBANDA_BROKER"], "log_level": 0})
-        topics = [topic for topic in admin.list_topics(timeout=30).topics if topic.startswith(f"{name}.")]
-        for deletion in admin.delete_topics(topics).values() if topics else ():
-            deletion.result()
+        if not keep:
+            drop(environment)
 
 
-def add_hypotheses(app, fleet, count):
-    """The five starters cover the fleet, and the rest one agent each. Returns the id of one of those."""
-    lifecycle.add_starters(app)
-    kinds = (each for each in cycle(STARTERS.values()) for _ in range(max(1, fleet.agents - 1)))
-    own = zip(kinds, islice(cycle(agent_names(fleet)), count - len(STARTERS)), strict=False)
-    added = lifecycle.add(app, [each.model_copy(update={"agent": agent}) for each, agent in own])
-    return added[0]["id"]
+def drop(environment):
+    name, app = environment["PROBANDA_NAMESPACE"], Probanda.wired(Settings.from_environment(environment))
+    with app.pipeline.database.write() as connection:
+        connection.exec_driver_sql(f"DROP SCHEMA IF EXISTS {name} CASCADE")
+    app.close()
+    admin = AdminClient({"bootstrap.servers": environment["PROBANDA_BROKER"], "log_level": 0})
+    topics = [topic for topic in admin.list_topics(timeout=30).topics if topic.startswith(f"{name}.")]
+    for deletion in admin.delete_topics(topics).values() if topics else ():
+        deletion.result()
 
 
-def history(fleet):
-    """The simulator makes no experiments, so some are mixed in."""
-    calls = 0
-    for event in events(fleet):
-        if isinstance(event, ToolCall):
-            calls += 1
-            if calls % RUN_EVERY == 0:
-                study, run = divmod(calls // RUN_EVERY, RUNS_A_STUDY)
-                about = {"study": f"study-{study}", "name": "Build", "metric": "time", "direction": "lower"}
-                result = {"step": "log", "index": run, "value": 100 - run, "status": "kept"}
-                yield Experiment(id=f"run-{calls}", agent=event.agent, at=event.at, **about, **result)
-        yield event
+def one(environment, query):
+    with opened(environment) as app, app.reading() as snapshot:
+        return snapshot.connection.execute(text(f"{query} LIMIT 1")).one()
 
 
-def load(environment, fleet, share, shares):
-    """One of several processes, each of which publishes and commits its own partitions' events."""
-    with opened(environment) as app:
-        partition_of, said = app.pipeline.backend.events.partition_of, time.monotonic()
-        agents = {agent for agent in agent_names(fleet) if partition_of(agent) % shares == share}
-        stream = (event for event in history(fleet) if event.agent in agents)
-        while batch := list(islice(stream, BATCH_EVENTS)):
-            app.pipeline.builder.drain(ends_of(app.pipeline.publish(batch)))
-            if share == 0 and time.monotonic() > said + 20:
-                said = time.monotonic()
-                print(f"  {(batch[-1].at - fleet.start) / duration_ms(fleet):.0%}", file=sys.stderr)
+def calls_in(environment):
+    return int(one(environment, "SELECT coalesce(sum(calls), 0) FROM tool_totals")[0])
 
 
-def fill(environment, calls, options):
-    """Returns the pages to time."""
-    fleet = Fleet(agents=options.agents, sessions=calls // options.agents // CALLS_A_SESSION)
-    fleet = fleet.model_copy(update={"start": wall_clock() - duration_ms(fleet)})
-    with opened(environment) as app:
-        own = add_hypotheses(app, fleet, options.hypotheses)
-    print(f"Loading {calls:,} calls", file=sys.stderr)
-    started, shares = time.monotonic(), options.processes
-    with ProcessPoolExecutor(shares) as pool:
-        list(pool.map(partial(load, environment, fleet, shares=shares), range(shares)))
-    print(f"  {calls / (time.monotonic() - started):,.0f} calls a second", file=sys.stderr)
-    with opened(environment) as app:
-        app.pipeline.settle()
-        for agent in agent_names(fleet)[:5]:
-            reflection.trigger(app, agent)
-        with app.pipeline.database.write() as connection:
-            for table in GENERATION_TABLES:  # As autovacuum would, within a minute.
-                connection.execute(text(f"ANALYZE {table.name}"))
-        return pages(app, fleet, own)
-
-
-def pages(app, fleet, own):
-    agent, middle, table = agent_names(fleet)[0], fleet.start + duration_ms(fleet) // 2, evidence_rows
-    with app.reading() as (connection, generation):
-        of_starter = table.c.generation == generation, table.c.revision == "rereads/1", table.c.at > middle
-        piece = connection.execute(select(table).where(*of_starter).order_by(table.c.at).limit(1)).one()
-    lists = (
-        "hypotheses",
-        "agents",
-        "sessions",
-        "tools",
-        "asks",
-        "reflections",
-        "experiments",
-        "pipeline",
-        "new",
-    )
+def pages(environment):
+    """Every page, and each filter or order that takes another way through the database."""
+    ask = partial(one, environment)
+    [middle] = ask("SELECT (min(day) + max(day)) / 2 FROM tool_days")
+    piece = ask(f"SELECT * FROM evidence_rows WHERE revision = 'rereads/1' AND at > {middle} ORDER BY at")
+    own, agent = ask("SELECT hypothesis, agent FROM revision_rows WHERE agent IS NOT NULL ORDER BY agent")
+    [rare] = ask(f"SELECT cause FROM cause_days WHERE starts_with(cause, '{RARE_CAUSE}') ORDER BY day")
+    below, day = ask("SELECT * FROM parent_rows"), {"since": date_of(middle), "until": date_of(middle)}
+    long = partial(url, "session", agent=agent, session="long")
     return {
-        "overview": "/",
+        **{path.strip("/") or "overview": path for path in PAGES},
         "overview, one agent": url(agent=agent),
-        **{name: url(name) for name in lists},
+        "pipeline": "/pipeline",
+        "rule": url("rules", "rereads"),
+        "rule, on trial": url("rules", "plans-first"),
         "hypothesis, the fleet's": url("hypotheses", "tools-work"),
         "hypothesis, the fleet's, one agent": url("hypotheses", "tools-work", agent=agent),
         "hypothesis, one agent's": url("hypotheses", own),
         "hypothesis, old evidence": url("hypotheses", "rereads", before=f'[{middle},"","",0]'),
+        "hypotheses, one agent": url("hypotheses", agent=agent),
+        "measured": url("measured", hypothesis="rereads"),
+        "measured, one day": url("measured", hypothesis="rereads", **day),
         "sessions, an old page": url("sessions", before=f'[{middle},"",""]'),
         "sessions, one agent": url("sessions", agent=agent),
-        "sessions, by id": url("sessions", q=piece.session),
+        "sessions, by the start of an id": url("sessions", q=piece.session[:-1]),
+        "sessions, one day": url("sessions", sort="failures", **day),
+        "sessions, no match": url("sessions", label="model=none", failures=3),
+        **{
+            f"sessions, by {each}": url("sessions", sort=each) for each in ("violations", "tokens", "project")
+        },
         "session": url("session", agent=piece.agent, session=piece.session, event=piece.event),
+        "session, a subagent": url("session", agent=below.agent, session=below.session),
+        "session, long": long(),
+        "session, long, its last failure": long(to="failure"),
+        "tools, one": url("tools", tool="bash"),
+        "tools, one agent": url("tools", agent=agent),
+        "tools, one day": url("tools", **day),
+        "failures, a common cause": url("failures", tool="bash", cause=COMMON_CAUSE),
+        "failures, its last page": url("failures", cause=COMMON_CAUSE, page=1_000_000),
+        "failures, one agent": url("failures", cause=COMMON_CAUSE, agent=agent),
+        "failures, a rare cause": url("failures", cause=rare),
+        "failures, a family": url("failures", tool="bash", cause="no module named …", alike=1),
+        "collisions, one agent": url("collisions", agent=agent),
         "study": url("study", study="study-0"),
-        "new, with its preview": "POST /new",
+        "new": "/new",
+        "new, with its preview": url("new", kind="tool-failure-rate", do="preview"),
     }
 
 
@@ -182,9 +142,15 @@ def is_healthy(client):
 
 
 def fetch(client, page):
-    if page == "POST /new":
-        return client.get("/new?kind=tool-failure-rate&do=preview").raise_for_status()
     return client.get(page).raise_for_status()
+
+
+def whole(client, page):
+    """The page once its background work is done, and the seconds until then."""
+    started = time.perf_counter()
+    while "data-pending" in (html := fetch(client, page).text):
+        time.sleep(0.5)
+    return html, time.perf_counter() - started
 
 
 def medians(actions, repeats):
@@ -200,25 +166,34 @@ def medians(actions, repeats):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    defaults = {"calls": 5_000_000, "agents": 100, "hypotheses": 200, "repeats": 9, "processes": 2}
+    defaults = {"calls": 5_000_000, "agents": 100, "hypotheses": 200, "repeats": 9}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--keep", metavar="NAME")
     options = parser.parse_args()
     if not {"PROBANDA_BROKER", "PROBANDA_DATABASE"} <= os.environ.keys():
         sys.exit("Set PROBANDA_BROKER and PROBANDA_DATABASE; `make services` writes them to .services/env")
-    sizes, missed = (options.calls // 10, options.calls), False
+    name, missed = options.keep or f"bench_{secrets.token_hex(5)}", False
     with ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
-        stores = [stack.enter_context(namespace(home)) for _ in sizes]
-        lists, clients = [], []
-        for store, calls in zip(stores, sizes, strict=True):
-            lists.append(fill(store, calls, options))
-            clients.append(stack.enter_context(served(store)))
-            for page in lists[-1].values():  # A fault shows before the long load, not after it.
-                fetch(clients[-1], page)
+        stores, lists, clients = [], [], []
+        for size, calls in (("small", options.calls // 10), ("large", options.calls)):
+            stores.append(store := stack.enter_context(namespace(home, f"{name}_{size}", options.keep)))
+            if not calls_in(store):
+                started = time.monotonic()
+                fill(store, calls, options.agents, options.hypotheses)
+                print(f"  Loaded in {time.monotonic() - started:,.0f} s", file=sys.stderr)
+            lists.append(pages(store))
+            clients.append(client := stack.enter_context(served(store)))
+            for label, page in lists[-1].items():  # A fault shows before the long load, not after it.
+                if (seconds := whole(client, page)[1]) > 2:
+                    print(f"  {label}: whole after {seconds:,.0f} s", file=sys.stderr)
+            lists[-1]["discovery"] = re.findall(r'"(/discoveries/[\w-]+)"', whole(client, "/discoveries")[0])[
+                0
+            ]
         work = {
-            name: [partial(fetch, client, own[name]) for client, own in zip(clients, lists, strict=True)]
-            for name in lists[0]
+            label: [partial(fetch, client, own[label]) for client, own in zip(clients, lists, strict=True)]
+            for label in sorted(lists[0])
         }
         listing = partial(subprocess.run, [*PROBANDA, "list", "--json"], check=True, capture_output=True)
         work["probanda list"] = [partial(listing, env=store) for store in stores]
@@ -226,15 +201,14 @@ def main():
             f"{options.agents} agents, {options.hypotheses} hypotheses, {os.cpu_count()} cores, "
             f"{platform.machine()}"
         )
-        print(f"{'Median of ' + str(options.repeats):38}{sizes[0]:>12,}{sizes[1]:>12,}{'Ratio':>8}")
-        for name, actions in work.items():
+        sizes = "".join(f"{calls_in(store):>12,}" for store in stores)
+        print(f"{'Median of ' + str(options.repeats):38}{sizes}{'Ratio':>8}")
+        for label, actions in work.items():
             small, large = medians(actions, options.repeats)
-            miss = large > MOST_RATIO * small or (large > MOST_SECONDS and name != "probanda list")
+            miss = large > MOST_SECONDS and label != "probanda list"
             missed |= miss
-            print(
-                f"{name:38}{1000 * small:9.0f} ms{1000 * large:9.0f} ms{large / small:8.2f}{'  MISS' * miss}",
-                flush=True,
-            )
+            times = f"{1000 * small:9.0f} ms{1000 * large:9.0f} ms{large / small:8.2f}"
+            print(f"{label:38}{times}{'  MISS' * miss}", flush=True)
     sys.exit(missed)
 
 
