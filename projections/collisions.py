@@ -50,7 +50,7 @@ def _session_time(column: str, side: str, generation: int | str) -> str:
         WHERE s.generation = {generation} AND s.agent = m.{side}agent AND s.session = m.{side}session)"""
 
 
-def collisions_sql(generation: int | str, window_ms: int, since: int = 0) -> str:
+def collisions_sql(generation: int | str, window_ms: int, since: int = 0, until: int = 2**62) -> str:
     """Each change is set against the one just before it, so a hot file costs one sort, and no pairing."""
     earlier = ", ".join(f"lag({name}) OVER same AS earlier_{name}" for name in _OF_EACH_SIDE)
     return f"""
@@ -62,7 +62,7 @@ def collisions_sql(generation: int | str, window_ms: int, since: int = 0) -> str
                 {_main_session("earlier_", generation)} AS earlier_main
             FROM (
                 SELECT identity, kind, target, project, {", ".join(_OF_EACH_SIDE)}, {earlier}
-                FROM edit_rows WHERE generation = {generation} AND at >= {since - window_ms}
+                FROM edit_rows WHERE generation = {generation} AND at >= {since - window_ms} AND at < {until}
                 WINDOW same AS (PARTITION BY identity ORDER BY at, agent, event)
             ) e
             WHERE at >= {since} AND at - earlier_at <= {window_ms}

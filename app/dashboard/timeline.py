@@ -162,7 +162,7 @@ def _place(timeline: _Timeline, rows: Sequence[AnyRow], chosen: AnyRow | None, p
     first, total, here = rows[0], timeline.session["events"], chosen or rows[0]
     onward = max(here.position, position or 0) + (chosen is not None)
     earlier = bool(timeline.read(first.position, 1, backwards=True))
-    later = rows[-1].position < timeline.spans[-1].last_position
+    later = bool(timeline.read(rows[-1].position + 1, 1))
     left, is_exact = len(rows), True
     if later:
         left, is_exact = timelines.count_from(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, select, text
 
-from ..collisions import collisions_sql
-from .pages import AnyRow
+from ..collisions import collisions_sql, edit_rows
+from .pages import AnyRow, in_index_order, off_the_key
 
 _NEWEST_FIRST = "at DESC, agent DESC, event DESC, kind, target"
 
@@ -18,13 +18,24 @@ class Asked(NamedTuple):
     only_its_own: bool = False
     """Both sessions have to be the agent's, and not just one."""
     only_concurrent: bool = False
+    until: int = 2**62
 
 
 def _source(generation: int, asked: Asked) -> str:
     conditions = ["concurrent = 1" if asked.only_concurrent else "1 = 1"]
     if asked.agent is not None:
         conditions.append(f"(agent = :agent {'AND' if asked.only_its_own else 'OR'} earlier_agent = :agent)")
-    return f"({collisions_sql(generation, asked.window_ms, asked.since)}) c WHERE {' AND '.join(conditions)}"
+    source = collisions_sql(generation, asked.window_ms, asked.since, asked.until)
+    return f"({source}) c WHERE {' AND '.join(conditions)}"
+
+
+def time_of_edit(connection: Connection, generation: int, until: int, newer: int) -> int | None:
+    """Of the change that has so many between it and `until`, if there is one."""
+    query = select(edit_rows.c.at).where(
+        *off_the_key(connection, edit_rows, generation, None), edit_rows.c.at < until
+    )
+    rows = in_index_order(connection, query.order_by(edit_rows.c.at.desc()).offset(newer).limit(1))
+    return rows[0].at if rows else None
 
 
 def newest(connection: Connection, generation: int, asked: Asked, most: int) -> Sequence[AnyRow]:

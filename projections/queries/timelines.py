@@ -35,8 +35,8 @@ def described(
 ) -> dict[tuple[str, str], dict[str, Any]]:
     """The row and the totals of each of these sessions that has begun, by agent and id."""
     found: dict[tuple[str, str], dict[str, Any]] = {}
-    for table in (session_rows, session_totals):
-        names = [column.name for column in table.c]
+    own_names = ["agent", "session", "events", "depth", "ended"]
+    for table, names in ((session_rows, own_names), (session_totals, session_totals.c.keys())):
         for row in bulk.lookup(connection, table, generation, keys, ", ".join(f"t.{name}" for name in names)):
             own = dict(zip(names, row, strict=True))
             found.setdefault((own["agent"], own["session"]), {}).update(own)

@@ -162,7 +162,7 @@ const drawCharts = (() => {
     const shared = {
       width: element.clientWidth,
       height: 240,
-      padding: [20, 8, 0, 0],
+      padding: [20, 24, 0, 0],
       ms: 1,
       tzDate: (at) => uPlot.tzDate(new Date(at), "Etc/UTC"),
       legend: { show: false },
