@@ -46,6 +46,7 @@ def migrate(database: Database, progress: Progress = no_progress) -> None:
             if version is None:
                 _create(connection, known[-1])
             else:
+                progress("Upgrading the tables", 0, 1)
                 views.detach(connection, [*VIEWS, *INNER_VIEWS])
                 upgrade(connection, known[-1], progress)
             views.define(connection, INNER_VIEWS)
