@@ -166,13 +166,15 @@ def _change_concern(found: RateChange, *others: RateChange) -> Concern:
     return Concern("change", found.id, found.summary, reach, what, command, details, shareable)
 
 
-def discovery_concern(found: Json) -> Concern:
+def discovery_concern(found: Json, *, name_projects: bool = False) -> Concern:
     name, rule, cost = found["id"], found["rule"], found["costInWords"]
     if rule:
         what, command = "Write that rule", f"probanda adopt {name} --rule"
     else:
         what, command = "Track it", f"probanda adopt {name}"
-    details = filter(None, [cost and f"Cost: {cost}", f"Draft rule: {rule}" if rule else found["fix"]])
+    advice = f"Draft rule: {rule}" if rule else found["fix"]
+    where = f"Seen in: {some_of(found['projects'], 3)}" if name_projects and found["projects"] else None
+    details = filter(None, [where, cost and f"Cost: {cost}", advice])
     often = f"{counted(found['calls'], 'time')} in {counted(found['sessions'], 'session')}"
     shareable = f"{_TROUBLES[found['kind']]} {often}{f', at a cost of {cost}' if cost else ''} ({name})."
     reach = found["sessions"]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...models.text.json_object import Json
-from ...models.text.wording import counted
+from ...models.text.wording import counted, shortened
 from ..services.audit.results import Audit, most_broken
 from ..services.audit.wording import (
     checked_rows,
@@ -35,7 +35,7 @@ def show_audit(audit: Audit, every_rule: bool) -> None:
         say(f"{count}: {reason}", indent=2)
         own = [row for row in unchecked if row["reason"] == reason]
         for row in own if every_rule else own[:3]:
-            say(text(_place(row), "cyan"), f" {_short(row['text'], 100)}", indent=4)
+            say(text(_place(row), "cyan"), f" {shortened(row['text'], 100)}", indent=4)
         if len(own) > 3 and not every_rule:
             say(f"and {len(own) - 3} more, which --all lists", indent=4)
     say("")
@@ -45,7 +45,7 @@ def show_audit(audit: Audit, every_rule: bool) -> None:
 
 
 def show_check(row: Json) -> None:
-    say(text(_place(row), "bold cyan"), f" {_short(row['text'], _RULE_CHARS)}")
+    say(text(_place(row), "bold cyan"), f" {shortened(row['text'], _RULE_CHARS)}")
     say(f"Check: {row['check']}", indent=2)
     say(text(outcome_in_words(row), _STYLES.get(row["status"], "")), f" {since_in_words(row)}", indent=2)
     for example in _examples(row):
@@ -60,7 +60,7 @@ def markdown(audit: Audit) -> Iterator[str]:
         for row in checked:
             cells = (
                 _place(row),
-                _short(row["text"], _RULE_CHARS),
+                shortened(row["text"], _RULE_CHARS),
                 row["check"],
                 f"{outcome_in_words(row)} {since_in_words(row)}",
             )
@@ -73,7 +73,7 @@ def markdown(audit: Audit) -> Iterator[str]:
         yield from (f"<details><summary>{counted(len(unchecked), 'rule')} with no check</summary>", "")
         yield from ("| Line | Rule | Why |", "|---|---|---|")
         for row in unchecked:
-            cells = _place(row), _short(row["text"], _RULE_CHARS), row["reason"]
+            cells = _place(row), shortened(row["text"], _RULE_CHARS), row["reason"]
             yield f"| {' | '.join(map(_escaped, cells))} |"
         yield from ("", "</details>", "")
     yield from (f"> {_escaped(note)}\n" for note in notes(audit))
@@ -81,10 +81,6 @@ def markdown(audit: Audit) -> Iterator[str]:
 
 def _place(row: Json) -> str:
     return f"{row['file']}:{row['line']}"
-
-
-def _short(words: str, limit: int) -> str:
-    return words if len(words) <= limit else f"{words[: limit - 1]}…"
 
 
 def _examples(row: Json) -> list[str]:

@@ -208,7 +208,7 @@ def effect_range(
     span = None if baseline is None else parse_duration(baseline)
     if span is None and baseline not in (None, "all"):
         raise BadInput(f"{prefix}baseline: expected a span such as 30d")
-    when = None if at is None else moment(at, now, f"{prefix}at")
+    when = moment(at, now, f"{prefix}at")
     if when is None and at is not None:
         raise BadInput(f"{prefix}at: expected a date, a time, or a span such as 7d")
     return when, span

@@ -71,7 +71,7 @@ def assess(
         sorted(unbacked, key=lambda concern: -concern.reach),
         change_concerns(worse),
         [rules_concern(broken)] if broken else [],
-        [discovery_concern(each) for each in current],
+        [discovery_concern(each, name_projects=discovered.projects > 1) for each in current],
         sorted(own, key=lambda concern: -concern.reach),
     )
     early = [each.hypothesis.id for each in judged if news_of(each) == "early"]

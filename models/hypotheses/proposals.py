@@ -113,8 +113,8 @@ def _terms(proposal: Proposal, base: Mapping[str, Any], now: int) -> Terms:
         raise BadInput(describe(error)) from None
 
 
-def moment(text: str, now: int, name: str) -> int | None:
+def moment(text: str | None, now: int, name: str) -> int | None:
     try:
-        return parse_moment(text, now)
+        return None if text is None else parse_moment(text, now)
     except ValueError as error:
         raise BadInput(f"{name}: {error}; `all`, `7d` and a date work too") from None

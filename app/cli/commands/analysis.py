@@ -49,7 +49,7 @@ def backtest(
     values = [value.strip() for value in listed.split(",")]
     proposals = [_swept(terms, name, value) for value in values] if name else [terms.proposal()]
     with opened() as app:
-        end = None if until is None else moment(until, app.now(), "until")
+        end = moment(until, app.now(), "until")
         results = analysis.backtests(app, proposals, like, end, None if stored_roles else app.config.roles)
     if name:
         swept = [
@@ -177,9 +177,7 @@ def outcomes(
 ) -> None:
     """Which habits go with failed tasks, among the sessions that have a score."""
     with opened() as app, app.reading() as snapshot:
-        reply = scored.outcomes(
-            snapshot, agent, None if since is None else moment(since, app.now(), "--since")
-        )
+        reply = scored.outcomes(snapshot, agent, moment(since, app.now(), "--since"))
     emit(as_json, reply, lambda reply: _show_outcomes(reply, every))
 
 

@@ -29,9 +29,7 @@ def changes(
 ) -> None:
     """What got worse: the tools and hypotheses whose rates changed, and the label that changed with them."""
     with opened() as app, app.reading() as snapshot:
-        found = service.changes(
-            snapshot, agent, None if since is None else moment(since, app.now(), "--since")
-        )
+        found = service.changes(snapshot, agent, moment(since, app.now(), "--since"))
     emit(as_json, found, _show)
 
 

@@ -144,6 +144,6 @@ def _show_adopted(reply: Json) -> None:
         say(f"Past sessions count as hindsight, and later ones test it: `probanda show {name}`.")
     if "ruleDraft" in reply:
         say(f"Nothing was written. `probanda adopt {name} --rule` writes: {reply['ruleDraft']}")
-    for key in ("ruleError", "reachWarning"):
+    for key in ("ruleError", "projectWarning", "reachWarning"):
         if key in reply:
             warn(reply[key])

@@ -49,9 +49,7 @@ def simulate(
 ) -> None:
     """Publish a synthetic fleet with known true rates."""
     given, now = dict(locals()), wall_clock()
-    fleet = simulating.fleet_from(
-        {**given, "start": None if start is None else moment(start, now, "--start")}, now
-    )
+    fleet = simulating.fleet_from({**given, "start": moment(start, now, "--start")}, now)
     if print_events:
         with progress_bar() as progress:
             for batch in simulating.batches(fleet, progress):

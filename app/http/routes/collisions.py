@@ -29,7 +29,7 @@ def list_collisions(
     limit: Annotated[int, Query(ge=1, le=limits.MAX_LISTED_COLLISIONS)] = 100,
 ) -> list[Json]:
     """Changes to a file or key that another session had just changed, newest first."""
-    start = None if since is None else moment(since, caller.app.now(), "since")
+    start = moment(since, caller.app.now(), "since")
     asked = Asked(window_of(window), start or 0, caller.narrow(agent), caller.agent is not None, concurrent)
     with caller.app.reading() as snapshot:
         response.headers.update(retention.headers(snapshot))

@@ -44,7 +44,7 @@ def list_tools(caller: Reader, agent: AgentQuery = None) -> list[Json]:
 @router.get("/changes")
 def list_changes(caller: Reader, agent: AgentQuery = None, since: SinceQuery = None) -> list[Json]:
     """The tools and hypotheses whose rates have changed. Those that are still worse come first."""
-    start = None if since is None else moment(since, caller.app.now(), "since")
+    start = moment(since, caller.app.now(), "since")
     with caller.app.reading() as snapshot:
         return changes(snapshot, caller.narrow(agent), start)
 
@@ -52,7 +52,7 @@ def list_changes(caller: Reader, agent: AgentQuery = None, since: SinceQuery = N
 @router.get("/outcomes")
 def show_outcomes(caller: Reader, agent: AgentQuery = None, since: SinceQuery = None) -> Json:
     """Which habits go with lower scores. It shows no cause."""
-    start = None if since is None else moment(since, caller.app.now(), "since")
+    start = moment(since, caller.app.now(), "since")
     with caller.app.reading() as snapshot:
         return outcomes(snapshot, caller.narrow(agent), start)
 
@@ -112,5 +112,5 @@ def run_backtest(caller: Reader, asked: Annotated[Backtest, Depends(json_body(Ba
     proposal = Proposal.model_validate({**terms, "agent": caller.narrow(asked.agent)})
     with app.reading() as snapshot:
         like = asked.like and hypothesis_named(snapshot, asked.like, caller.agent).id
-    until = None if asked.until is None else moment(asked.until, app.now(), "until")
+    until = moment(asked.until, app.now(), "until")
     return analysis.backtests(app, [proposal], like, until, asked.roles)[0]

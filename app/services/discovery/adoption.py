@@ -12,8 +12,10 @@ from ....models.hypotheses.proposals import new_terms
 from ....models.rules.block import clean_rule
 from ....models.text.json import storable
 from ....models.text.json_object import Json
+from ....models.text.wording import some_of
 from ....projections import hypothesis_store
 from ....projections.queries.recent_calls import Scope
+from ....sources.repositories import belongs_to
 from ....streams.pipeline import new_id
 from ...wiring import Probanda
 from .. import analysis, rules
@@ -59,7 +61,20 @@ def adopt(
     reply |= {"new": chosen not in own, "agent": hypothesis.terms.agent, "labels": hypothesis.terms.labels}
     if text is None:
         return reply | ({"ruleDraft": draft} if draft and not hypothesis.standing_rules else {})
-    return reply | {"rule": text} | put_in_force(app, hypothesis, text, workspace)
+    reply |= {"rule": text} | put_in_force(app, hypothesis, text, workspace)
+    if workspace and "file" in reply and found.projects > 1 and chosen in listed:
+        reply |= _project_warning(hypothesis, listed[chosen]["projects"], workspace)
+    return reply
+
+
+def _project_warning(hypothesis: Hypothesis, projects: list[str], workspace: Path) -> Json:
+    """A harness keeps all projects' transcripts in one folder, so a report mixes their troubles."""
+    if not projects or any(belongs_to(str(workspace.resolve()), each, None) for each in projects):
+        return {}
+    return {
+        "projectWarning": f"This trouble was seen in {some_of(projects, 3)}, and not in this project. If the "
+        f"rule belongs elsewhere, run `probanda rules withdraw {hypothesis.id}`, and adopt it again there."
+    }
 
 
 def _named(name: str, ids: set[str]) -> str:

@@ -52,6 +52,21 @@ def test_a_discovery_becomes_a_rule_in_one_step(store):
     store("replay", "--verify")
 
 
+def test_one_projects_trouble_is_named_and_its_rule_is_not_quietly_written_into_another(embedded):
+    embedded.ingest([*npm_sessions(range(4)), call("bash", 900, session="b", labels={"project": "blog"})])
+    [concern] = [each for each in embedded("report")["attention"] if each["kind"] == "discovery"]
+    assert "Seen in: shop" in concern["details"]
+    shop, blog = embedded.folder / "shop", embedded.folder / "blog"
+    shop.mkdir()
+    blog.mkdir()
+
+    adopt = "adopt", concern["id"], "--rule", "--workspace"
+    assert "seen in shop, and not" in embedded(*adopt, blog)["projectWarning"]
+    embedded("rules", "withdraw", concern["id"], "--workspace", blog)
+    assert "projectWarning" not in embedded(*adopt, shop)
+    assert [RULE in (each / "AGENTS.md").read_text() for each in (shop, blog)] == [True, False]
+
+
 def test_every_adopted_probe_counts_the_calls_of_its_discovery(embedded):
     more = [
         call("bash", 9, ok=ok, command=command, session=f"x{n}", **fields)
