@@ -27,7 +27,7 @@ _STARTER_WORDS = {
 _TROUBLES = {
     "failure": "The same failure came back",
     "missing-path": "Paths that do not exist were tried",
-    "lint": "The same lint rule was broken",
+    "lint": "The same few lint rules were broken",
     "refusal": "Calls were refused",
     "retry": "A failed call was tried again unchanged",
     "hidden-failure": "A failure was hidden by its command line",

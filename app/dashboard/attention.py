@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ...models.hypotheses.hypothesis import Hypothesis
 from ...models.hypotheses.standing import Standing
-from ...models.report import Concern
+from ...models.report import Concern, failing_tools
 from ...models.text.json_object import Json
 from ...projections import hypothesis_store
+from ...projections.queries import facts
 from ...projections.queries.agent_totals import totals_of_agent
 from ...projections.queries.standings import fitting
 from ..http.access import Caller
@@ -53,7 +54,9 @@ def attention(view: Viewing, caller: Caller) -> Json:
         return {"worked": result, "concerns": None}
     hypotheses = hypothesis_store.hypotheses(*view.snapshot)
     settled = {("discovery", name) for name in adoptions(hypotheses, view.agent)}
-    settled |= {("hypothesis", each.id) for each in hypotheses if _is_settled(each)}
+    settled |= {
+        ("hypothesis", each.id) for each in hypotheses if _is_settled(each) or not view.covers(each.terms)
+    }
     concerns = [
         {**each._asdict(), "links": _links(view, found, each)}
         for each in found.concerns
@@ -64,6 +67,7 @@ def attention(view: Viewing, caller: Caller) -> Json:
         "concerns": concerns,
         "shown": SHOWN,
         "found": found,
+        "failing_tools": failing_tools(facts.tools(*view.snapshot, view.agent)),
         "checks_rules": workspace_of(caller) is not None,
     }
 
@@ -83,7 +87,8 @@ def _links(view: Viewing, found: Assessment, concern: Concern) -> list[Link]:
         case "rule":
             return [("See when", url("rules", agent=agent) + "#written")]
         case "hypothesis":
-            page = url("hypotheses", name, agent=agent)
+            is_for = view.hypothesis(name).terms.supporting_verdict == "violated"
+            page = url("hypotheses", name, agent=agent, side="for" if is_for else "against")
             return [
                 ("See each one", f"{page}#evidence"),
                 ("Adopt or try a rule", url("rules", name, agent=agent)),

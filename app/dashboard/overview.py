@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...models.hypotheses.standing import Standing
-from ...models.report import plain_rate_words
+from ...models.report import plain_rate_words, quotes_logs
 from ...models.stats.rates import rate_of
 from ...models.text.json_object import Json
 from ...projections import hypothesis_store
@@ -46,10 +46,16 @@ def totals_of(agents: Sequence[Json]) -> Json:
     return {**sums, "agents": len(agents), "last_at": agents[0]["last_at"] if agents else None}
 
 
+def short_rate_words(standing: Standing) -> tuple[str, str]:
+    """A discovery's statement has said what the trouble is, and its probe's words say it again at length."""
+    unit, hit = plain_rate_words(standing)
+    return unit, "showed this trouble" if quotes_logs(standing.hypothesis.id) else hit
+
+
 def hypothesis_rows(view: Viewing, found: Sequence[Standing]) -> list[Json]:
     """With the words for each rate. Under an agent's name, a fleet's hypothesis has that agent's `own`."""
     rows = [
-        row | {"words": " ".join(plain_rate_words(each)), "own": None}
+        row | {"words": " ".join(short_rate_words(each)), "own": None}
         for each, row in zip(found, listing(view.snapshot, found), strict=True)
     ]
     shared = [(each, row) for each, row in zip(found, rows, strict=True) if row["agent"] is None]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ...models.limits import MAX_NAME_CHARS
 from ...models.rules.advice import sync_command
 from ...models.stats.rates import percent
 from ...models.text.times import DAY, HOUR, MINUTE, SECOND, format_time, parse_time
@@ -66,6 +68,10 @@ def _coded(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def _closest(name: str, known: Sequence[str]) -> str | None:
+    return next(iter(get_close_matches(name[:MAX_NAME_CHARS], known, n=1, cutoff=0.4)), None)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -90,6 +96,7 @@ def _environment() -> Environment:
     }
     names: dict[str, Any] = {
         "url": url,
+        "closest": _closest,
         "sync_command": sync_command,
         "spelled": spelled,
         "axis_top": _axis_top,

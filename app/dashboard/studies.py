@@ -12,7 +12,7 @@ from .view import Viewing
 _OUTCOMES = {
     "kept": "kept",
     "discarded": "discarded",
-    "checks_failed": "failed its checks",
+    "checks_failed": "failed the checks",
     "crashed": "crashed",
     "timed_out": "timed out",
 }

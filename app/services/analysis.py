@@ -155,16 +155,21 @@ def compare(app: Probanda, name: str, since: int | None = None) -> Json:
     return comparisons(app, [name], since)[0]
 
 
-def comparisons(app: Probanda, names: Sequence[str], since: int | None) -> list[Json]:
-    """In one pass over the history."""
+def comparisons(
+    app: Probanda, names: Sequence[str], since: int | None, agent: str | None = None
+) -> list[Json]:
+    """In one pass over the history. `agent` narrows those about the fleet."""
     with app.reading() as snapshot:
         named = [hypothesis_named(snapshot, name) for name in names]
-    results = _run(app, [_comparing(each, since) for each in named]) if named else []
+    results = _run(app, [_comparing(each, since, agent) for each in named]) if named else []
     return [_comparison(app, each.id, result) for each, result in zip(named, results, strict=True)]
 
 
-def _comparing(hypothesis: Hypothesis, since: int | None) -> Judge:
-    terms = hypothesis.terms if since is None else hypothesis.terms.model_copy(update={"since": since})
+def _comparing(hypothesis: Hypothesis, since: int | None, agent: str | None) -> Judge:
+    own = hypothesis.terms
+    terms = own.model_copy(
+        update={"agent": own.agent or agent, "since": own.since if since is None else since}
+    )
     judge = _judge(terms, hypothesis.current.until, compare=True)
     if judge.probe.groups is None:
         raise BadInput(

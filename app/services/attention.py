@@ -62,7 +62,7 @@ def assess(
     covered = {row["id"] for row in broken} | {each.hypothesis.id for each in with_rule}
     judged = [each for each in found if each.hypothesis.id not in covered and each.status != "refuted"]
     bad = [each for each in judged if news_of(each) == "bad"]
-    harmless = _not_worth_a_rule(app, bad, discovered.since)
+    harmless = _not_worth_a_rule(app, bad, discovered.since, agent)
     own = [hypothesis_concern(each) for each in bad if each not in harmless and not is_declared_claim(each)]
     with app.reading() as snapshot:
         unbacked = [_claim_concern(snapshot, each, agent) for each in bad if is_declared_claim(each)]
@@ -95,11 +95,13 @@ def _claim_concern(snapshot: Snapshot, standing: Standing, agent: str | None) ->
     return hypothesis_concern(standing)
 
 
-def _not_worth_a_rule(app: Probanda, bad: Sequence[Standing], since: int | None) -> list[Standing]:
+def _not_worth_a_rule(
+    app: Probanda, bad: Sequence[Standing], since: int | None, agent: str | None
+) -> list[Standing]:
     habits = [
         each for each in bad if each.revision.terms.kind in HABITS and each.hypothesis.source == "starter"
     ]
-    compared = analysis.comparisons(app, [each.hypothesis.id for each in habits], since)
+    compared = analysis.comparisons(app, [each.hypothesis.id for each in habits], since, agent)
     return [
         each for each, found in zip(habits, compared, strict=True) if found["difference"]["call"] != "lower"
     ]

@@ -1,7 +1,9 @@
 """The overview's concerns, discoveries, rules and trials. The calls are synthetic."""
 
+import json
 import threading
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -10,9 +12,10 @@ from probanda.app.dashboard.render import url
 from probanda.app.http import slow_work
 from probanda.app.http.slow_work import Job, SlowWork
 from probanda.models.errors import Refused
+from probanda.models.text.times import format_time
 from support.browsing import Markup
 from support.pages import settled
-from support.probing import call, event
+from support.probing import START, call, event
 from support.serving import serving
 from support.stores import eventually
 from support.trials import session_events
@@ -64,6 +67,11 @@ def send(server, path, **fields):
 
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(autouse=True)
+def no_rest(monkeypatch):
+    monkeypatch.setattr(slow_work, "_REST", 0)
 
 
 @pytest.fixture(scope="module")
@@ -193,6 +201,22 @@ def test_an_adopted_rule_counts_later_violations_and_can_move_into_a_trial(embed
     assert [rule["state"] for rule in embedded("show", name)["rules"]] == ["withdrawn"]
 
 
+def test_a_kept_check_has_its_audit_and_effect_on_a_server_with_no_workspace(embedded, tmp_path):
+    (shop := tmp_path / "shop").mkdir()
+    (shop / "AGENTS.md").write_text(WRITTEN)
+    embedded.ingest([*npm_trouble(cwd=shop), *npm_trouble("b", shop)])
+    since = format_time(START + 150_000)
+    name = embedded("audit", shop, "--keep", "--any-project", "--since", since)[0]["id"]
+    with serving(embedded) as server:
+        fleet, own, page = (settled(server, path) for path in ("/rules", "/rules?agent=b", f"/rules/{name}"))
+    assert "Never use git stash. AGENTS.md:3" in fleet.text
+    assert "Broken 4 times since it was written" in fleet.text
+    assert plain(embedded("effect", name, "--at", since)["summary"]) in fleet.text
+    assert "probanda serve --workspace" in fleet.text
+    assert "Broken 2 times by b" in own.text
+    assert "no coin can withhold it" in page.text
+
+
 def test_origins_scopes_and_bound_tokens_hold_for_discoveries_and_rules(embedded, tmp_path):
     (tmp_path / "AGENTS.md").write_text(WRITTEN)
     embedded.ingest([*npm_trouble("mine", tmp_path), *npm_trouble("secret-agent", tmp_path)])
@@ -267,12 +291,29 @@ def test_a_result_is_kept_until_the_store_changes_and_never_outlives_its_generat
         worked = results.result(app, Job(work, ()), pulse, patience)
         return worked.value or worked.error, worked.is_behind, worked.is_running
 
-    monkeypatch.setattr(slow_work, "_REST", 0)
     with embedded.open() as app:
         assert ask(1, 1, patience=90) == ask(1, 1) == ("first", False, False)
         assert ask(1, 2) == ("first", True, True)
         go.release()
         eventually(lambda: ask(1, 2) == ("no", False, False))
         assert ask(2, 2) == (None, False, True)
+        monkeypatch.setattr(slow_work, "_REST", 10**12)  # So the next change has to wait.
         go.release()
         eventually(lambda: ask(2, 2) == ("third", False, False))
+        assert ask(2, 3) == ("third", True, False)
+
+
+@pytest.mark.long
+def test_serve_checks_the_current_folder_unless_others_may_call_it(embedded):
+    (embedded.folder / "AGENTS.md").write_text(WRITTEN)
+    embedded.ingest(npm_trouble(cwd=embedded.folder))
+    headers = {"authorization": f"Bearer {embedded('token', 'create')['token']}"}
+    for flags, is_checked in (((), True), (("--require-tokens",), False)):
+        with embedded.spawn("serve", "--port", 0, "--json", *flags) as process:
+            try:
+                address = json.loads(process.stdout.readline())["url"]
+                with httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=90) as client:
+                    assert ("Broken 3 times" in settled(client, "/rules").text) == is_checked
+            finally:
+                process.kill()
+    assert "is not a folder" in embedded.error("serve", "--workspace", embedded.folder / "AGENTS.md")

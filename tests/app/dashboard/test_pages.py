@@ -187,4 +187,4 @@ def test_a_wild_run_is_left_off_the_scale_and_stays_in_the_table(embedded):
         page = read(server, "/study?study=of-a")
     assert [run.get("far") for run in chart_of(page)["points"]] == [None, True, None]
     assert "Not drawn: 1 run" in page.text
-    assert "900 ○ discarded" in page.text
+    assert "900 s ○ discarded" in page.text

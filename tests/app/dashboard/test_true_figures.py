@@ -76,13 +76,15 @@ def test_a_failure_rate_stands_beside_the_counts_that_give_it(filled):
 @pytest.mark.parametrize("path", ["/", "/hypotheses"])
 def test_a_rate_has_its_words_and_is_that_of_the_agent_that_the_page_names(filled, path, monkeypatch):
     for query, figure in (
-        ("", "15% of tool calls failed per session;"),
-        ("?agent=a", "37.5% of tool calls failed per session of a;"),
-        ("?agent=b", " 0% of tool calls failed per session of b;"),
+        ("", "15% of tool calls failed mean per session;"),
+        ("?agent=a", "37.5% of tool calls failed mean per session of a;"),
+        ("?agent=b", " 0% of tool calls failed mean per session of b;"),
     ):
         assert figure in settled(filled, path + query).text
     monkeypatch.setattr(overview, "MOST_SESSIONS_READ", 1)
-    assert "15% of tool calls failed per session of all agents;" in settled(filled, f"{path}?agent=a").text
+    assert (
+        "15% of tool calls failed mean per session of all agents;" in settled(filled, f"{path}?agent=a").text
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,6 +108,12 @@ def test_a_filter_with_no_match_does_not_claim_an_empty_store(filled, path):
     assert "probanda simulate" not in text
 
 
+def test_a_part_of_an_agents_name_leads_to_the_agent(filled):
+    page = settled(filled, "/agents?agent=bb")
+    assert "Did you mean b?" in page.text
+    assert "?agent=b" in page.links()
+
+
 def test_a_page_past_the_end_does_not_claim_an_empty_store(filled):
     for path in ("/experiments?page=2", "/collisions?page=2"):
         assert "The list ends before this page" in settled(filled, path).text
@@ -116,10 +124,10 @@ def test_a_study_shows_its_gain_and_tells_its_outcomes_apart(filled):
     for words in (
         "Best12,345,676 B Baseline12,345,678 B",
         "Gain2 B",
-        "idea 1 1 ! failed its checks",
-        "idea 3 The revert failed: the disk is full none x crashed",
-        "idea 4 none T timed out",
-        "idea 5 Reverted; the work is kept in refs/undone 12,345,679 ○ discarded",
+        "idea 1 1 B ! failed the checks",
+        "idea 3 The revert failed: the disk is full no value x crashed",
+        "idea 4 no value T timed out",
+        "idea 5 Reverted; the work is kept in refs/undone 12,345,679 B ○ discarded",
     ):
         assert words in text
     assert "12,345,676 B" in settled(filled, "/experiments").text
