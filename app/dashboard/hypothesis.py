@@ -12,7 +12,7 @@ from ...models.hypotheses.wording import rate_words_of
 from ...models.probes.registry import KINDS, build_probe
 from ...models.rules.advice import sync_command
 from ...models.text.json_object import Json
-from ...projections import replays
+from ...projections import horizon, replays
 from ...projections.queries import browsing, facts, standings
 from ..services.hypotheses.caveats import why_no_evidence
 from ..services.hypotheses.descriptions import listing, reading_json
@@ -60,7 +60,7 @@ def hypothesis_page(view: Viewing, name: str, sent: Mapping[str, str] | None = N
         "warnings": {action: polarity_warning(standing, action) for action in ("confirm", "refute")},
         "rate_warning": disagreement(standing),
         "draft": draft_rule(hypothesis.terms),
-        "sync_command": sync_command(hypothesis.terms.agent, hypothesis.terms.labels),
+        "how_to_sync": sync_command(hypothesis.terms.agent, hypothesis.terms.labels),
         "refine_losses": _refine_losses(standing),
         "parameters": parameter_forms(hypothesis.terms.kind, review["form"]),
         **review,
@@ -109,16 +109,19 @@ def _evidence(view: Viewing, reading: Reading) -> Json:
     since = last_days(view, revision.terms.agent or view.agent).since
     page = browsing.evidence(*view.snapshot, revision.key, agent, verdicts, view.filters.before, since)
     events = facts.events(*view.snapshot, [(row.agent, row.event) for row in page.rows])
+    expired = horizon.expired_before(*view.snapshot) or 0
     pieces = [
         {
             "row": row,
             "supports": row.verdict == supporting,
             "summary": orjson.loads(row.detail).get("summary", ""),
             "event": events.get((row.agent, row.event)),  # Imported evidence has none.
+            "expired": row.at < expired,
         }
         for row in page.rows
     ]
-    return {"evidence": pieces, "older": page.older}
+    reaches_expired = verdicts and not page.older and (revision.terms.since or 0) < expired
+    return {"evidence": pieces, "older": page.older, "expired_before": expired if reaches_expired else None}
 
 
 def _why_none(view: Viewing, reading: Reading) -> str:

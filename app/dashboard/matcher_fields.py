@@ -97,14 +97,16 @@ def matcher_groups(prefix: str, form: Mapping[str, str]) -> list[Json]:
             fields.append(
                 {"control": each, "field": f"{own}.{each.name}", "label": label, "example": example}
             )
+        shown = [
+            each for at, each in enumerate(fields) if at < _ALWAYS_SHOWN or _is_filled(each["field"], form)
+        ]
         spare = own not in used and bool(groups)
         groups.append(
             {
                 "prefix": own,
                 "used": own in used,
-                "common": fields[:_ALWAYS_SHOWN],
-                "rare": fields[_ALWAYS_SHOWN:],
-                "rare_used": any(_is_filled(each["field"], form) for each in fields[_ALWAYS_SHOWN:]),
+                "shown": shown,
+                "more": [each for each in fields if each not in shown],
                 "unless": [] if exception or spare else matcher_groups(f"{own}.unless", form),
             }
         )

@@ -50,8 +50,8 @@ PARAMETERS = {
 # Each with an example. The first four are always shown.
 CONDITIONS = {
     "command": ("Shell command", "git commit"),
-    "tool": ("Tool", "mcp__github__*"),
-    "path": ("File or folder", "src/**/*.py"),
+    "tool": ("Tool", "mcp__*"),
+    "path": ("File or folder", "src/*.py"),
     "outcome": ("Outcome", ""),
     "role": ("Role of the tool", ""),
     "check": ("A run of", ""),

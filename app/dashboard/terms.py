@@ -160,7 +160,9 @@ def _parameters(kind: str, texts: Mapping[str, str], edited: Mapping[str, str] |
         elif default is not ...:
             parameters[name] = default
         else:
-            advice = "; fill in a field, or tick “Any tool call”" * (control.shape == "matchers")
+            advice = "; fill in a field, or tick “Any tool call” under More conditions" * (
+                control.shape == "matchers"
+            )
             raise BadInput(f"{parameter_label(kind, name)} ({name}): missing{advice}")
     return parameters
 

@@ -116,6 +116,7 @@ def test_a_bound_token_sees_only_its_agent(embedded):
     with serving(embedded) as server:
         server.headers.update(server.bearer(agent="mine"))
         pages = {"/session": url("session", session=SESSION), "/study": "/study?study=of-mine"}
+        pages["/measured"] = url("measured", hypothesis=own)
         replies = [server.get(pages.get(path, path)) for path in (*PAGES, "/new", f"/hypotheses/{own}")]
         replies.append(server.get("/new?kind=plan-before-action&do=preview"))
         for reply in replies:
@@ -123,6 +124,7 @@ def test_a_bound_token_sees_only_its_agent(embedded):
             assert [word for word in ("secret", *hidden) if word in reply.text] == [], reply.url
         assert "Tool calls10" in Markup(replies[0].text).text
         for name in hidden:
+            assert server.get(url("measured", hypothesis=name)).status_code == 404
             assert server.get(f"/hypotheses/{name}").status_code == 404
             assert send(server, f"/hypotheses/{name}", action="archive", version=1).status_code == 404
         assert server.get("/study?study=of-secret-agent").status_code == 404

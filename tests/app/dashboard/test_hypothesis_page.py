@@ -7,8 +7,11 @@ import pytest
 from probanda.app.dashboard import previews
 from probanda.app.services.hypotheses import lifecycle
 from probanda.models.hypotheses.proposals import Proposal
+from probanda.models.text.times import DAY, HOUR
 from support.browsing import Markup, marked_up_history, send
-from support.probing import call, event
+from support.probing import START, call, event
+from support.releases import as_then
+from support.serving import serving
 from support.stores import eventually
 
 
@@ -31,7 +34,7 @@ def test_a_rule_on_a_refuted_hypothesis_points_to_where_its_effect_is_measured(s
     site.store("rules", "sync", "--agent", "refuted", "--workspace", tmp_path)
     page = text_of(site, name)
     assert "no session has ended" not in page.lower()
-    assert "this revision has stopped collecting" in page
+    assert "this revision has stopped collecting. Its effect is measured" in page
 
 
 def test_a_review_that_loses_while_it_is_being_logged_is_refused(site):
@@ -52,7 +55,7 @@ def test_a_review_that_loses_while_it_is_being_logged_is_refused(site):
 
 def test_a_long_history_is_judged_after_the_form_has_been_answered(site, monkeypatch):
     site.store.ingest(marked_up_history("long"))
-    monkeypatch.setattr(previews, "_AWAITED_EVENTS", 5)
+    monkeypatch.setattr(previews, "AWAITED_EVENTS", 5)
     claim = {"statement": "s", "prediction": "p", "kind": "read-repeat", "agent": "long"}
     with mock.patch.object(lifecycle, "settle", wraps=lifecycle.settle) as waited:
         address = send(site, "/new", do="add", **claim).headers["location"]
@@ -78,8 +81,23 @@ def test_a_replay_is_told_on_the_hypotheses_that_it_changed(site):
     site.store("replay")
     page = text_of(site, changed)
     assert "with new tool roles. 1 verdict changed: 1 no longer violated." in page
-    assert re.search("Before.* 1 against; per session, 100% of .*After.* 0 against; per session, 0% of", page)
+    assert re.search("Before.* 1 against. 1 of 1 .*After.* 0 against. 0 of 1 ", page)
+    assert "It checks: a call of edit only after" in page
     assert "Changed by a replay" not in text_of(site, steady)
+
+
+def test_expired_evidence_is_said_to_have_expired_and_a_rewording_still_counts_it(embedded):
+    embedded.configure('[retention]\ndetail = "7d"')
+    with as_then(embedded, START + HOUR):
+        embedded.ingest(marked_up_history())
+        name = embedded.add("read-repeat")
+    with as_then(embedded, START + 30 * DAY):
+        embedded.ingest([call("read", 29 * DAY / 1000, session="later")])
+    with serving(embedded, clock=lambda: START + 30 * DAY) as server:
+        eventually(lambda: "None to list. Evidence from before 2026-03" in text_of(server, name))
+        assert "None match" not in text_of(server, name)
+        send(server, f"/hypotheses/{name}", action="refine", version=1, statement="reworded")
+        assert re.search("reworded.* 6 for the statement", text_of(server, name))
 
 
 def test_every_advice_to_sync_writes_the_rule_when_a_shell_runs_it(embedded, tmp_path):

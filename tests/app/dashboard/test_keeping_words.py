@@ -12,6 +12,9 @@ from support.probing import call, event
 
 pytestmark = pytest.mark.browser
 WORDS = 'My <b>own</b> "words", 一字不差'
+FLEET_IS_LONG = pytest.mark.parametrize(
+    "site", ["embedded", pytest.param("fleet", marks=[pytest.mark.fleet, pytest.mark.long])], indirect=True
+)
 
 
 @pytest.fixture
@@ -144,6 +147,7 @@ def test_words_outlast_signing_in_again_and_no_token_is_kept(page, site, finding
     assert page.evaluate("sessionStorage.length") == 0
 
 
+@FLEET_IS_LONG
 def test_a_declared_probe_is_built_previewed_and_added_as_it_was_shown(page, site, agent):
     page.statuses.add(400)
     page.set_viewport_size({"width": 360, "height": 640})
@@ -193,6 +197,23 @@ def test_a_declared_probe_is_built_previewed_and_added_as_it_was_shown(page, sit
     expect(field(page, "statement")).to_have_value("")
 
 
+@FLEET_IS_LONG
+def test_a_rule_for_a_trial_outlasts_a_refusal_and_back_and_goes_once_it_is_taken(page, site, finding):
+    page.statuses.add(400)
+    page.goto(f"{site.url}/rules/{finding}")
+    field(page, "rule").fill("x" * 2001)
+    press(page, "Start a trial")
+    expect(page.get_by_role("alert")).to_contain_text("the limit is 2,000")
+    field(page, "rule").fill(WORDS)
+    page.goto(f"{site.url}/agents")
+    page.go_back()
+    expect(field(page, "rule")).to_have_value(WORDS)
+    press(page, "Start a trial")
+    expect(page.get_by_role("heading", name="Stop the trial")).to_be_visible()
+    assert page.evaluate("sessionStorage.length") == 0
+
+
+@FLEET_IS_LONG
 def test_a_live_update_renews_the_region_around_an_edited_form(page, site):
     """Any form with an id is covered, wherever it stands."""
     form = '<form id="any" method="post" action="/x"><input name="a"></form>'
