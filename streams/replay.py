@@ -48,10 +48,12 @@ def rebuild(
     *,
     accept_loss: bool = False,
     summary_at: int | None = None,
+    hand_on: Callable[[Connection, int], None] = lambda _connection, _generation: None,
 ) -> Replayed:
     """Refuses a log that has lost records, as they would leave the database too, unless `accept_loss`.
 
-    With `summary_at`, it keeps a summary of what changed. Without, the earlier summaries are erased too.
+    With `summary_at`, it keeps a summary of what changed. Without, the earlier summaries are erased too,
+    unless `hand_on` writes them into the new generation.
     """
     with _new_generation(backend, roles, accept_loss) as generation:
         builder, summary = Builder(backend, generation), None
@@ -65,6 +67,7 @@ def rebuild(
         if summary_at is not None:
             replay_summary.keep(backend.database, generation, summary)
         with backend.database.write() as connection:
+            hand_on(connection, generation.number)
             generations.tell_planner(connection)
         _past_paused_workers(backend, partial(_switch, backend, generation))
         points = builder.position().points

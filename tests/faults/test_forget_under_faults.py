@@ -237,11 +237,13 @@ SHARED_STEPS = (
 )
 def test_a_killed_forget_loses_nothing_else_and_can_be_run_again(embedded, expected, step):
     fill(embedded)
+    replayed_at = embedded("replay")["summary"]["at"]
     kill_after(embedded, step, *FORGET)
     assert (embedded("status")["problems"] != []) == (step != SHARED_STEPS[0])
     assert [each for each in results(embedded)[1] if "zebra" not in each["session"]] == expected[1]
     embedded(*FORGET)
     assert (results(embedded), places_of(embedded), embedded("status")["problems"]) == (expected, [], [])
+    assert [each["at"] for each in embedded("replay", "--history")] == [replayed_at]
 
 
 @pytest.mark.long

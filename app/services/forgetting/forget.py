@@ -6,6 +6,7 @@ Each step is logged once it is done, so after a crash the same command goes on f
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import partial
 from itertools import islice
 from typing import Literal
 
@@ -159,8 +160,8 @@ def log_done(app: Probanda, cleaned: Literal["results", "log"]) -> None:
 
 def _replay(app: Probanda) -> None:
     roles = app.pipeline.builder.position().generation.roles.settings
-    with leftovers.keeping_summaries(app, examples=False):
-        replay.rebuild(app.pipeline.backend, roles, app.progress)
+    hand_on = partial(leftovers.hand_on_summaries, examples=False)
+    replay.rebuild(app.pipeline.backend, roles, app.progress, hand_on=hand_on)
 
 
 def _finish_results(app: Probanda) -> None:

@@ -1,8 +1,7 @@
 """What is kept beside the log, so that no replay cleans it: bookmarks, spans, summaries and the outbox."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -84,25 +83,18 @@ def _remove_waiting(connection: Connection, trace: dict[Piece, Waiting], plan: P
             waiting_spans.add(connection, [rest])
 
 
-@contextmanager
-def keeping_summaries(app: Probanda, *, examples: bool) -> Generator[None]:
-    """Over a rebuild that erases them. Any of their examples may quote a forgotten event beside its own."""
-    database = app.pipeline.database
-    with database.read() as connection:
-        summaries = replays.kept(connection, generations.live(connection).number)
-    yield
-    with database.write() as connection:
-        generation = generations.live(connection).number
-        staying = {each.id for each in hypothesis_store.hypotheses(connection, generation)}
-        for summary in summaries:
-            summary["unchecked"] = [each for each in summary["unchecked"] if each in staying]
-            summary["hypotheses"] = [
-                each if examples else {**each, "examples": []}
-                for each in summary["hypotheses"]
-                if each["id"] in staying
-            ]
-        if not replays.kept(connection, generation):  # Or another replay came in between.
-            replays.keep(connection, generation, summaries)
+def hand_on_summaries(connection: Connection, generation: int, *, examples: bool) -> None:
+    """Those of the live generation. Any of their examples may quote a forgotten event beside its own."""
+    summaries = replays.kept(connection, generations.live(connection).number)
+    staying = {each.id for each in hypothesis_store.hypotheses(connection, generation)}
+    for summary in summaries:
+        summary["unchecked"] = [each for each in summary["unchecked"] if each in staying]
+        summary["hypotheses"] = [
+            each if examples else {**each, "examples": []}
+            for each in summary["hypotheses"]
+            if each["id"] in staying
+        ]
+    replays.keep(connection, generation, summaries)
 
 
 def clear_outbox(app: Probanda) -> None:

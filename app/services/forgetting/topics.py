@@ -26,7 +26,7 @@ from ....streams.log.notice_topic import NoticeTopic
 from ...wiring import Probanda
 from ..store.known_records import KnownRecords
 from .forget import log_done
-from .leftovers import keeping_summaries
+from .leftovers import hand_on_summaries
 
 _BATCH = 2000
 
@@ -56,9 +56,8 @@ def rewrite_topics(app: Probanda, kafka: KafkaSettings, lost: Collection[str]) -
                 )
                 _delete_outputs(app, client)
                 # The offsets have changed. Until this replay, the spares tell that the log is not lost.
-                with keeping_summaries(app, examples=True):
-                    roles = generation.roles.settings
-                    replay.rebuild(anew.pipeline.backend, roles, app.progress, accept_loss=True)
+                roles, hand_on = generation.roles.settings, partial(hand_on_summaries, examples=True)
+                replay.rebuild(anew.pipeline.backend, roles, app.progress, accept_loss=True, hand_on=hand_on)
                 kafka_topics.delete(client, list(spares.values()))
             app.progress("Writing the tables again", 0, 1)
             backend.database.compact()
