@@ -12,7 +12,7 @@ from ...models.report import quotes_logs
 from ...models.rules.block import clean_rule
 from ..http.access import Caller, Reader, Reviewer
 from ..http.bodies import Text
-from ..http.errors import Forbidden, status_of
+from ..http.errors import status_of
 from ..services import rules
 from ..services.discovery.adoption import put_in_force
 from ..services.trials import lifecycle, status
@@ -75,8 +75,7 @@ def start_trial(caller: Caller, name: str, form: Mapping[str, str]) -> None:
 
 
 def _stop_trial(caller: Caller, name: str, shown: str, *, keep: bool) -> None:
-    if caller.agent is not None:
-        raise Forbidden("only a person stops a trial, and this token is an agent's")
+    caller.require_person("stops a trial")
     with caller.app.reading() as snapshot:
         latest = status.trial_named(snapshot, name)
     if latest.id != shown or latest.stop:

@@ -38,6 +38,10 @@ class Caller:
         if scope not in self.scopes:
             raise Forbidden(f"this token lacks the scope {scope}")
 
+    def require_person(self, deed: str) -> None:
+        if self.agent is not None:
+            raise Forbidden(f"only a person {deed}, and this token is an agent's")
+
     def narrow(self, agent: str | None) -> str | None:
         """The agent to act as or read about. None, for all agents, only if the caller is not bound."""
         if self.agent is not None and agent not in (None, self.agent):

@@ -12,7 +12,6 @@ from ....models.text.json_object import Json
 from ...services.trials import delivery, lifecycle, status
 from ..access import Publisher, Reader, Reviewer
 from ..bodies import AgentQuery, Text, json_body
-from ..errors import Forbidden
 from ..intake import publish
 from ..openapi import takes
 
@@ -92,6 +91,5 @@ def stop_trial(
     caller: Reviewer, name: TrialId, given: Annotated[TrialEnding, Depends(json_body(TrialEnding))]
 ) -> Json:
     """An adopted rule is logged, and `rules sync` writes it."""
-    if caller.agent is not None:
-        raise Forbidden("only a person stops a trial, and this token is an agent's")
+    caller.require_person("stops a trial")
     return lifecycle.stop(caller.app, name, "adopted" if given.adopt else "dropped", by=caller.name)
