@@ -18,13 +18,17 @@ from probanda.app.services.trials import lifecycle as trials
 from probanda.app.settings import Settings
 from probanda.app.wiring import Probanda, wall_clock
 from probanda.models.events import Experiment, ToolCall, Usage, event_from
+from probanda.models.hypotheses.hypothesis import Hypothesis
 from probanda.models.hypotheses.starters import STARTERS
 from probanda.models.simulation import Fleet, agent_names, events
 from probanda.models.text.times import DAY, SECOND
 from probanda.models.trials import coin
+from probanda.projections import hypothesis_store, tables
 from probanda.projections import trials as trial_store
+from probanda.projections.db import bulk
 from probanda.projections.registry import GENERATION_TABLES
 from probanda.projections.stored_events import id_hash
+from probanda.streams.change_notices import due_change_notices
 from probanda.streams.log.base import ends_of
 
 SESSIONS_A_DAY, CALLS_A_SESSION, LONG_SESSION_CALLS = 36, 20, 3000
@@ -37,7 +41,7 @@ _COPIES = {
     **dict.fromkeys(_TIMES.split(), f"{{0}} - k * {DAY}::bigint"),
     **dict.fromkeys(("session", "parent", "study"), "k || '-' || {0}"),
     **dict.fromkeys(("id", "event", "request"), "left({0}, -4) || suffix"),
-    **dict.fromkeys(("position", "last_position"), "{0} - k * :offsets"),
+    **dict.fromkeys(("position", "last_position"), "{0} - k * (CAST(:sizes AS bigint[]))[part + 1]"),
     "id_hash": "{0} # mask",
     "sampling_key": "hashtextextended(session || agent, k) & ((1::bigint << 48) - 1)",
     "cause": f"CASE WHEN starts_with({{0}}, '{RARE_CAUSE}') THEN {{0}} || ' on day ' || k ELSE {{0}} END",
@@ -123,21 +127,38 @@ def _add_hypotheses(app, fleet, count):
     lifecycle.add(app, [each.model_copy(update={"agent": agent}) for each, agent in own])
 
 
-def _skip_offsets(app, environment, parts, count):
-    """Leaves room for the copies before the real day, in the log and in the checkpoints."""
+def _skip_offsets(app, environment, counts):
+    """Leaves room for the copies before the real day, in each partition's log, checkpoint and cursors."""
     producer = Producer({"bootstrap.servers": environment["PROBANDA_BROKER"], "linger.ms": 200})
-    topic = f"{environment['PROBANDA_NAMESPACE']}.events"
-    for part in parts:
+    topic, partition_of = (
+        f"{environment['PROBANDA_NAMESPACE']}.events",
+        app.pipeline.backend.events.partition_of,
+    )
+    for part, count in counts.items():
         for sent in range(1, count + 1):
             producer.produce(topic, b"", partition=part)
             if sent % 50_000 == 0 or sent == count:
                 producer.flush()
+    with app.reading() as snapshot:
+        owners = [*hypothesis_store.hypotheses(*snapshot), *trial_store.trials(*snapshot)]
+    revisions = [each.current if isinstance(each, Hypothesis) else each.revision for each in owners]
+    live = [
+        (snapshot.generation, part, each.key, None, None, None, None)
+        for each in revisions
+        for part in ([partition_of(each.terms.agent)] if each.terms.agent else counts)
+    ]
     with app.pipeline.database.write() as connection:
-        moved = text("UPDATE checkpoints SET position = :count WHERE part = ANY(:parts)")
-        connection.execute(moved, {"count": count, "parts": list(parts)})
+        moved = text("UPDATE checkpoints SET position = :count WHERE part = :part")
+        connection.execute(moved, [{"count": count, "part": part} for part, count in counts.items()])
+        bulk.upsert(connection, tables.cursors, live, "replace")
 
 
-def _copy(app, days, offsets):
+def _copied(table, name):
+    is_offset_of_no_partition = name == "position" and "part" not in table.c
+    return ("{0}" if is_offset_of_no_partition else _COPIES.get(name, "{0}")).format(f'"{name}"')
+
+
+def _copy(app, days, sizes):
     """A checksum is linear, so one mask turns the hash of any id into that of the id with another suffix."""
     copies = ", ".join(
         f"({k}, '{_suffix(k)}', {id_hash('', _suffix(0)) ^ id_hash('', _suffix(k))}::bigint)"
@@ -147,13 +168,14 @@ def _copy(app, days, offsets):
         with app.pipeline.database.write() as connection:
             if table.name in _COPIED.split() and days > 1:
                 print(f"  {table.name}", file=sys.stderr)
-                values = ", ".join(_COPIES.get(name, "{0}").format(f'"{name}"') for name in table.c.keys())  # noqa: SIM118
+                values = ", ".join(_copied(table, column.name) for column in table.c)
                 # The lateral subquery makes them go in a day at a time, as real rows would.
                 rows = f"""
                     INSERT INTO {table.name} SELECT copy.* FROM (VALUES {copies}) AS copies (k, suffix, mask),
                     LATERAL (SELECT {values} FROM day OFFSET 0) AS copy"""
+                connection.execute(text(f"ALTER TABLE {table.name} SET UNLOGGED"))
                 connection.execute(text(f"CREATE TEMP TABLE day ON COMMIT DROP AS TABLE {table.name}"))
-                connection.execute(text(rows), {"offsets": offsets})
+                connection.execute(text(rows), {"sizes": [sizes[part] for part in range(max(sizes) + 1)]})
             elif names := _MULTIPLIED.get(table.name, "").split():
                 sums = ", ".join(f"{name} = {name} * {days}" for name in names)
                 connection.execute(text(f"UPDATE {table.name} SET {sums}"))
@@ -175,12 +197,13 @@ def fill(environment, calls, agents, hypotheses):
             day = _a_day(fleet, [each.offer for each in trial_store.trials(*snapshot)])
     with opened(environment) as app:
         sizes = Counter(app.pipeline.backend.events.partition_of(event.agent) for event in day)
-        offsets = max(sizes.values())
-        _skip_offsets(app, environment, sizes, offsets * (days - 1))
+        _skip_offsets(app, environment, {part: size * (days - 1) for part, size in sizes.items()})
         for first in range(0, len(day), BATCH_EVENTS):
             app.pipeline.builder.drain(ends_of(app.pipeline.publish(day[first : first + BATCH_EVENTS])))
         lifecycle.review(app, "rereads", "confirm", rule="Read a file once.", by="benchmark")
         for agent in agent_names(fleet)[:5]:
             reflection.trigger(app, agent)
         app.pipeline.settle()
-        _copy(app, days, offsets)
+        _copy(app, days, sizes)
+        print("  Searching for changes, as a worker does while events come", file=sys.stderr)
+        due_change_notices(app.pipeline.backend, app.now())

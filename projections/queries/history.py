@@ -30,6 +30,7 @@ class StoredEvent(NamedTuple):
 
 
 _table = event_rows
+_NEWEST = 2000
 
 
 def signatures(
@@ -62,7 +63,16 @@ def first_position_since(connection: Connection, generation: int, part: int, sin
         high_at = connection.scalar(in_order.where(_table.c.position >= position))
         return high_at is None or high_at >= since
 
-    return 0 if reached(0) else bisect_left(range(stop), True, key=reached)
+    if reached(0):
+        return 0
+    # A recent time is usual, and one look at the newest events spares the search its twenty queries.
+    newest = select(_table.c.position).where(
+        *in_partition(generation, part), _table.c.position.between(stop - _NEWEST, stop - 1)
+    )
+    before = connection.scalar(
+        newest.where(_table.c.high_at < since).order_by(_table.c.position.desc()).limit(1)
+    )
+    return bisect_left(range(stop), True, key=reached) if before is None else before + 1
 
 
 def page(
