@@ -1,7 +1,8 @@
 """A tool's or a hypothesis's sessions in the order of time, and their labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import orjson
@@ -22,36 +23,49 @@ class SeriesRow(NamedTuple):
     is_open: bool
 
 
+_Rows = Select[*tuple[Any, ...]]
+
+
+def _rows_of_tool(generation: int, tool: str, agent: str | None) -> _Rows:
+    own, sessions = tool_sample_rows.c, session_rows.c
+    same = (sessions[name] == own[name] for name in ("generation", "agent", "session"))
+    is_open = 1 - select(sessions.ended).where(*same).scalar_subquery()
+    rows = select(*own["last_at", "agent", "session", "stretch"], own.trials, own.hits, own.untimed, is_open)
+    rows = rows.where(own.tool == tool, own.generation == generation, own.trials > 0)
+    return rows.where(own.agent == agent) if agent else rows
+
+
+def _rows_of_revision(generation: int, revision: str) -> _Rows:
+    own, calls = sample_rows.c, tool_sample_rows.c
+    same = (calls[name] == own[name] for name in ("generation", "agent", "session", "stretch"))
+    untimed = select(calls.untimed).where(*same).order_by(calls.tool).limit(1).scalar_subquery()
+    rows = select(*own["ended_at", "agent", "session", "stretch"], own.trials, own.hits, untimed, literal(0))
+    return rows.where(own.revision == revision, own.generation == generation)
+
+
 @dataclass(frozen=True)
 class Series:
     name: str
     generation: int
-    rows: Select[*tuple[Any, ...]]
-    order: tuple[ColumnElement[Any], ...]
+    build: Callable[[], _Rows]
+    """Most series need no new search, and building their queries would be most of a listing's work."""
 
     @classmethod
     def of_tool(cls, generation: int, tool: str, agent: str | None = None) -> Self:
-        own, sessions = tool_sample_rows.c, session_rows.c
-        order = own["last_at", "agent", "session", "stretch"]
-        same = (sessions[name] == own[name] for name in ("generation", "agent", "session"))
-        is_open = 1 - select(sessions.ended).where(*same).scalar_subquery()
-        rows = select(*order, own.trials, own.hits, own.untimed, is_open).where(
-            own.tool == tool, own.generation == generation, own.trials > 0
-        )
-        return cls(
-            f"tool/{tool}", generation, rows.where(own.agent == agent) if agent else rows, tuple(order)
-        )
+        return cls(f"tool/{tool}", generation, partial(_rows_of_tool, generation, tool, agent))
 
     @classmethod
     def of_revision(cls, generation: int, revision: str) -> Self:
-        own, calls = sample_rows.c, tool_sample_rows.c
-        order = own["ended_at", "agent", "session", "stretch"]
-        same = (calls[name] == own[name] for name in ("generation", "agent", "session", "stretch"))
-        untimed = select(calls.untimed).where(*same).order_by(calls.tool).limit(1).scalar_subquery()
-        rows = select(*order, own.trials, own.hits, untimed, literal(0)).where(
-            own.revision == revision, own.generation == generation
-        )
-        return cls(f"revision/{revision}", generation, rows, tuple(order))
+        return cls(f"revision/{revision}", generation, partial(_rows_of_revision, generation, revision))
+
+    @cached_property
+    def rows(self) -> _Rows:
+        return self.build()
+
+    @cached_property
+    def order(self) -> tuple[ColumnElement[Any], ...]:
+        """The time, agent, session and stretch."""
+        return tuple(self.rows.selected_columns)[:4]
 
     def newest_at(self, connection: Connection) -> int:
         at = self.order[0]
@@ -73,7 +87,7 @@ class Series:
             connection, later.limit(since)
         )
 
-    def _labelled(self, connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Labelled]:
+    def _labelled(self, connection: Connection, query: _Rows) -> list[Labelled]:
         points = [row.point for row in _read(connection, query) if not row.untimed]
         keys: Sequence[bulk.Row] = [point[1:4] for point in points]
         columns = "t.agent, t.session, t.stretch, t.labels"
@@ -88,6 +102,6 @@ class Series:
         ]
 
 
-def _read(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[SeriesRow]:
+def _read(connection: Connection, query: _Rows) -> Iterator[SeriesRow]:
     for row in connection.execute(query):
         yield SeriesRow(Point._make(row[:6]), bool(row[6]), bool(row[7]))

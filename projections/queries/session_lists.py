@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Text, case, func, or_, select
+from sqlalchemy import ColumnElement, Connection, case, func, or_, select
 
 from ..collisions import parent_rows
 from ..db.database import is_sqlite
@@ -79,10 +79,13 @@ def in_order(connection: Connection, generation: int, asked: Asked, by: str, ski
 
 
 def _label(connection: Connection, name: str) -> ColumnElement[Any]:
+    """Its value, or null if it has none."""
     start = _spelled(name, None)
-    place = _find(connection, _own.labels, start)
-    rest = func.substr(_own.labels, place + len(start), type_=Text)
-    return case((place > 0, func.substr(rest, 1, _find(connection, rest, '"') - 1)))
+    if not is_sqlite(connection):
+        return func.nullif(func.split_part(func.split_part(_own.labels, start, 2), '"', 1), "")
+    place = func.instr(_own.labels, start)
+    rest = func.substr(_own.labels, place + len(start))
+    return case((place > 0, func.nullif(func.substr(rest, 1, func.instr(rest, '"') - 1), "")))
 
 
 def recent_labels(connection: Connection, generation: int, agent: str | None, most: int) -> set[str]:
