@@ -161,12 +161,8 @@ def one_hypothesis(shown: Json) -> None:
         say(shown["whyNoEvidence"])
     evidence(shown["evidence"][::-1])  # The violations, and then the rest, each newest first.
     if (more := shown["support"] + shown["refute"] - len(shown["evidence"])) > 0:
-        say(
-            text(
-                f"{counted(more, 'more piece is', 'more pieces are')} not shown; --last N shows more.",
-                "dim",
-            )
-        )
+        how = "shows those that have not expired" if shown.get("detailExpiredBefore") else "shows more"
+        say(text(f"{counted(more, 'more piece is', 'more pieces are')} not shown; --last N {how}.", "dim"))
 
 
 def tools(rows: Sequence[Json]) -> None:

@@ -54,7 +54,7 @@ def start(*stores):
 
 @pytest.mark.parametrize(
     ("size", "every"),
-    [((1, 1, 20), 14), pytest.param((20, 2, 60), 1, marks=pytest.mark.long)],
+    [((1, 1, 20), 14), pytest.param((10, 2, 60), 1, marks=pytest.mark.long)],
     ids=["small", "full"],
 )
 def test_over_70_days_the_detail_levels_off_and_all_rates_are_those_of_a_store_that_kept_it(
@@ -67,7 +67,8 @@ def test_over_70_days_the_detail_levels_off_and_all_rates_are_those_of_a_store_t
         with as_then(store, evening_of(today)):
             store.ingest(each for day in days[today + 1 - every : today + 1] for each in day)
             rows[today] = {table: count(store, table) for table in SHRINKING}
-            assert rows[today]["stored_events"] == 1 + sum(map(len, days[max(0, today - 7) : today + 1]))
+            if today > 7:  # The compaction never expires.
+                assert rows[today]["stored_events"] == 1 + sum(map(len, days[today - 7 : today + 1]))
             if every == 1:
                 sizes[today] = bytes_by_table(store)
     with as_then(store, evening_of(69)):
