@@ -159,6 +159,9 @@ class _BatchConsumer(driver.Consumer):
             self._read_offset.pop(tp, None)  # Or Faust would drop a batch that is read again.
         return super()._to_message(tp, record)
 
+    def on_buffer_full(self, tp: Any) -> None:
+        """Faust would starve one partition while the agent is busy. A full queue holds all up alike."""
+
     def verify_event_path(self, now: float, tp: Any) -> None:
         """Faust warns of partitions that it has not acknowledged, which is all of ours."""
 

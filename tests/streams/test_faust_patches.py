@@ -85,3 +85,33 @@ def test_batches_frame_their_records_from_the_databases_offset_across_gaps_and_a
 
     from_one = [(1, b"b"), (6, b"c")]
     assert asyncio.run(read_twice()) == (from_one, [(0, b"a"), *from_one], {0, 1, 2, 3}, None)
+
+
+@pytest.mark.fleet
+def test_a_busy_agent_has_no_partition_singled_out_and_paused(fleet):
+    fleet("list")
+    kafka, producer = Settings.from_environment(fleet.environment).kafka, fleet.producer()
+
+    async def fetch_while_busy():
+        app = BatchApp(kafka.topic("workers"), **faust_settings(kafka))
+        app.reading.committed = {2: 0}
+
+        @app.agent(app.events_topic(fleet.topic))
+        async def never_done(fetches):
+            async for _ in fetches:
+                await asyncio.Event().wait()
+
+        starting = asyncio.create_task(app.start())
+        try:
+            for count in (1, 2, 3):  # One for the agent, one for its queue, and one that waits.
+                producer.produce(fleet.topic, "a", partition=2)
+                producer.flush(120)
+                async with asyncio.timeout(60):
+                    while app.reading.fetched.get(2) != count:
+                        await asyncio.sleep(0.02)
+            return app.consumer._buffered_partitions
+        finally:
+            starting.cancel()
+            await app.stop()
+
+    assert asyncio.run(fetch_while_busy()) == set()

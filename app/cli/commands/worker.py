@@ -32,6 +32,7 @@ def worker(
     from ....streams.worker import StreamFailed, Worker
 
     log_as_json(verbose)
+    sys.setswitchinterval(0.001)  # A commit waits for the GIL after each statement while a chore runs.
     app, monitor, loop = Probanda.wired(settings), Monitor(), asyncio.new_event_loop()
     if metrics_port is not None:
         monitor.serve(metrics_host, metrics_port, loop)
