@@ -40,9 +40,8 @@ def between(connection: Connection, generation: int, part: int, start: int, stop
     query = select(*_own["start", "stop", "high_at", "placings"]).where(
         *_of(generation, part), _own.stop > start
     )
-    return list(
-        map(Page._make, connection.execute(query.where(_own.stop <= (last or stop)).order_by(_own.stop)))
-    )
+    query = query.where(_own.stop <= (last or stop)).order_by(_own.stop)
+    return [Page(*row) for row in connection.execute(query)]
 
 
 def first_since(connection: Connection, generation: int, part: int, since: int) -> int | None:
