@@ -130,11 +130,12 @@ def studies(connection: Connection, generation: int, agent: str | None, skip: in
     table = experiment_rows
     result = table.c.step == "log"
     kept = case((result & (table.c.kept == 1), table.c.value))
+    steps = func.count(table.c.event.distinct())  # A log that was imported under two agents has each twice.
     query = select(
         table.c.study,
         *(func.min(table.c[name]).label(name) for name in ("agent", "name", "metric", "unit", "direction")),
-        func.count().filter(result).label("runs"),
-        func.count(kept).label("kept"),
+        steps.filter(result).label("runs"),
+        steps.filter(kept.is_not(None)).label("kept"),
         func.min(kept).label("lowest"),
         func.max(kept).label("highest"),
         func.max(table.c.at).label("at"),

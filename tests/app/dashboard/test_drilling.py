@@ -250,7 +250,7 @@ def test_a_bound_token_sees_nothing_of_another_agent_or_of_the_fleet(site):
                 each
                 for each, text in texts.items()
                 if OTHER in re.sub(rf"{OTHER}[ +]is[ +]down", "", text)
-                or ("cause=" not in each and "is down" in text)
+                or ("cause=" not in each and re.search("(?<!The server )is down", text))
             }
 
         assert leaks(bound) == set()

@@ -133,6 +133,13 @@ def test_a_study_shows_its_gain_and_tells_its_outcomes_apart(filled):
     assert "12,345,676 B" in settled(filled, "/experiments").text
 
 
+def test_a_study_that_two_agents_imported_counts_each_run_once(embedded):
+    steps = large_study()
+    embedded.ingest([*steps, *(each.model_copy(update={"agent": "b"}) for each in steps)])
+    with serving(embedded) as server:
+        assert "2 of 6" in settled(server, "/experiments").text
+
+
 @given(st.lists(st.floats(-1e100, 1e100), min_size=1, max_size=6, unique=True))
 def test_values_that_differ_never_look_the_same(values):
     digits = digits_to_tell(values)

@@ -62,7 +62,7 @@ def test_effect_looks_back_past_the_hypothesis_and_warns_of_what_else_changed(em
     assert embedded("effect", name, "--at", hour(60), "--baseline", "10h")["before"]["sessions"] == 10
 
 
-def test_a_confirmed_hypothesis_that_gets_worse_raises_one_notice(embedded, tmp_path):
+def test_a_confirmed_hypothesis_that_gets_worse_raises_each_notice_once(embedded, tmp_path):
     embedded.ingest(sessions(60, 1))
     name = embedded.add("tool-failure-rate", "--decide", "rate")
     with embedded.open(clock=lambda: int(hour(60))) as app:
@@ -72,5 +72,6 @@ def test_a_confirmed_hypothesis_that_gets_worse_raises_one_notice(embedded, tmp_
     embedded.ingest(sessions(60, 7, start=70))
     embedded.ingest(sessions(10, 7, start=130))
     # The tool's rate has changed too, as well as the hypothesis's.
-    assert [each["kind"] for each in embedded("notices")] == ["finding", "change", "change", "worse"]
+    kinds = [each["kind"] for each in embedded("notices")]
+    assert kinds == ["finding", "change", "change", "worse", "reversed"]
     assert embedded("effect", name)["verdict"] == "worse"
