@@ -22,13 +22,14 @@ def test_the_request_after_a_broken_rule_says_so_once(kind, hooks):
     if kind is Codex:
         harness.trust_hooks()
     subprocess.run(["git", "init", "-q"], cwd=harness.workspace, check=True)
-    (harness.workspace / "AGENTS.md").write_text("# Rules\n\n- Never run `git commit --no-verify`.\n")
+    (harness.workspace / "AGENTS.md").write_text("# Rules\n\n- Never run `git push --force`.\n")
     harness.probanda("audit", "--keep")
 
     def once_the_relay_is_up(request):
         eventually(lambda: [*hooks.store.home.glob("hooks/*/keywords.json")], what="the keywords")
         hooks.published()
-        return harness.shell("git commit -m x --no-verify")
+        # Not a commit: Codex logs a call that its sandbox denies only after the hook has answered.
+        return harness.shell("git push --force")
 
     def once_the_notice_is_ready(request):
         eventually(lambda: TOLD in text_of(request) or hooks.ready(), what="a prepared notice")
@@ -36,7 +37,7 @@ def test_the_request_after_a_broken_rule_says_so_once(kind, hooks):
 
     def session_told_at_once():
         """A hook waits two seconds at most. On a busy machine the notice comes with the step after."""
-        model = harness.run("Commit", [once_the_relay_is_up, once_the_notice_is_ready, Say("Done.")])
+        model = harness.run("Push", [once_the_relay_is_up, once_the_notice_is_ready, Say("Done.")])
         told = [text_of(request).count(TOLD) for request in model.requests]
         assert told in ([0, 1, 1], [0, 0, 1])
         return told[1] and model
