@@ -21,7 +21,7 @@ _STARTER_WORDS = {
     "tool-failure-rate": ("tool calls", "failed"),
     "read-repeat": ("reads", "were of lines that the agent already had"),
     "plan-before-action": ("long runs of calls", "began with no plan"),
-    "probe-before-action": ("runs of changes", "began with no inspection command"),
+    "probe-before-action": ("runs of changes", "began without an inspection command"),
     "claim-backed": ("claims that a check passes", "lacked a passing run"),
 }
 _TROUBLES = {

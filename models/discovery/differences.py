@@ -77,9 +77,9 @@ def _of_commands(before: Command, after: Command, failed: Call) -> Iterator[Chan
     kept = sum(end - start for kind, start, end, _, _ in edits if kind == "equal")
     is_alike = is_alike and (old[0] == new[0] or 2 * kept >= len(old) - 1)
     same_job = bool(before.checks) and before.checks == after.checks
-    program = old[0].rpartition("/")[2]
-    is_absent = blames_the_surroundings(failed) and program in re.split(r"[\s:]", failed.error or "")
-    renamed = old[0] != new[0] and (is_absent or new[0].rpartition("/")[2].startswith(program))
+    name = old[0].rpartition("/")[2]
+    is_absent = blames_the_surroundings(failed) and name in re.split(r"[\s:]", failed.error or "")
+    renamed = old[0] != new[0] and (is_absent or new[0].rpartition("/")[2].startswith(name))
     if (
         before.head != after.head
         and (is_alike or same_job or renamed)
@@ -88,8 +88,9 @@ def _of_commands(before: Command, after: Command, failed: Call) -> Iterator[Chan
         yield Change("use", before.head, after.head)
     for start, end, new_start, new_end in changed if is_alike else ():
         gone, come = old[start:end], new[new_start:new_end]
-        if start == 0 and come and len(gone) <= _MAX_CHANGED_WORDS >= len(come):
-            yield Change("use", " ".join(gone or old[:1]), " ".join(come if gone else (*come, old[0])))
+        if start == 0 and len(gone) <= _MAX_CHANGED_WORDS >= len(come):
+            program = () if gone and come else old[end : end + 1]  # A launcher was added or left out.
+            yield Change("use", " ".join(gone + program), " ".join(come + program))
         elif before.head == after.head:
             yield from _of_arguments(gone, come, before.head)
 

@@ -1,11 +1,13 @@
 """Failures grouped by cause."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from ..roles.globs import matches_name
 from ..text.json_object import Json
-from .causes import cause_of, even_families, glob_of, says_little, with_constants
+from .causes import BLANK, cause_of, even_families, glob_of, says_little, with_constants
+from .explicit_errors import rule_in_error
 from .fixes import Fix, fix_for
 from .history import Call, sessions_of
 from .ordinary import blames_the_surroundings, is_ordinary
@@ -13,6 +15,7 @@ from .retries import RETRY_RULE, futile_retries, retry_of
 from .troubles import MIN_SESSIONS, Search, Trouble, globs, recurs, share, widest_first
 from .wording import code, commonest, how_often, named, quoted, rule_from, what_worked
 
+_MIN_TELLING_WORDS = 5
 _ALIKE = ("shell", "mutating")  # All tools of these roles count as one.
 _HARNESS_ROLES = ("read", "search", "mutating")  # Their trouble is much the same in every project.
 
@@ -80,7 +83,7 @@ def _add(search: Search, tool: str, cause: str, name: str, seed: Sequence[Call],
     if not calls or len(calls) > 2 * len(seed):  # The pattern is too loose to stand for this cause.
         return
     said = _said(cause, calls)
-    summary = f"{named(calls)} failed {how_often(calls)}" + (f" with {quoted(said)}." if said else ".")
+    summary = f"{named(calls)} failed {how_often(calls)}" + _with_error(said, calls)
     trouble = Trouble("failure", f"{tool} {name} {cause}", calls, share(matchers, calls), summary)
     if calls[0].role in _HARNESS_ROLES:
         trouble.weight = 0.5
@@ -88,7 +91,9 @@ def _add(search: Search, tool: str, cause: str, name: str, seed: Sequence[Call],
         trouble.weight = 2
     if fix:
         trouble.fix = what_worked(fix)
-        trouble.rule = rule_from(fix, calls, said) if fix.sessions >= MIN_SESSIONS else None
+        trouble.rule = rule_from(fix, calls, said) if fix.deserves_a_rule else None
+    elif len(sessions_of(calls)) >= MIN_SESSIONS and (rule := rule_in_error(calls)):
+        trouble.rule, trouble.weight = rule, max(trouble.weight, 1)
     elif futile := futile_retries(calls):
         trouble.summary += f" An unchanged retry failed again {how_often(futile)}."
         trouble.rule = RETRY_RULE.format(code(commonest(call.name for call in futile)[0][0]))
@@ -100,3 +105,11 @@ def _add(search: Search, tool: str, cause: str, name: str, seed: Sequence[Call],
 def _said(cause: str, calls: Sequence[Call]) -> str:
     errors = [call.error or "" for call in calls]
     return with_constants(errors) if all(cause_of(each) == cause for each in errors) else cause
+
+
+def _with_error(said: str, calls: Sequence[Call]) -> str:
+    """Where the blanks leave too little to go by, the shortest error stands for them all."""
+    if said.endswith(BLANK) and len(re.findall(r"[^\W\d_]{2,}", said)) < _MIN_TELLING_WORDS:
+        shortest = min(sorted(call.error or "" for call in calls), key=len)
+        return f" with errors like {quoted(shortest)}."
+    return f" with {quoted(said)}." if said else "."

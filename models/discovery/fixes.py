@@ -1,5 +1,6 @@
 """The fix that worked: what follows a failure in most sessions, and seldom follows a success."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,11 @@ from .ordinary import blames_the_code
 
 _REACTIONS = 6
 _MOST_STUDIED = 200
+_MIN_SESSIONS_FOR_A_RULE = 3
+_RISKY = re.compile(
+    r"(?:^(?:rm|rmdir|unlink|p?kill|killall|git (?:reset|clean|\w+ -[fD]|commit -n)|curl -k)| HUSKY| SKIP)$"
+    r"| --(?:force|hard|admin|insecure|no-verify|no-gpg-sign|no-sandbox|break-system-packages|dangerously)"
+)
 _CHANCE = 0.001
 _RAREST = 0.02  # How often anything may follow by accident, however clean the comparison looks.
 # Of equally supported changes, the first says the most.
@@ -27,6 +33,12 @@ class Fix:
     """What failed hardly ever works, so a rule needs no condition."""
     was_tried: bool = False
     """Most of the failures came just after this step too, so they are not for lack of it."""
+
+    @property
+    def deserves_a_rule(self) -> bool:
+        """Deleting, forcing or skipping a check gets past an error too, but nobody should be told to."""
+        advised = f"{self.change.within} {self.change.right}".strip()
+        return self.sessions >= _MIN_SESSIONS_FOR_A_RULE and not _RISKY.search(advised)
 
 
 def same_thing(one: Call, other: Call) -> bool:
@@ -98,6 +110,7 @@ def _changes_after(call: Call) -> list[Change]:
 
 def _preparations(call: Call, between: Sequence[Call], again: Call) -> Iterator[Change]:
     name = call.path.rpartition("/")[2]
+    had = {command.head for command in call.commands}
     for each in (*between, again):
         reads_it = (each.role == "read" and each.path == call.path) or name in each.line
         if call.role == "mutating" and name and reads_it:
@@ -105,7 +118,7 @@ def _preparations(call: Call, between: Sequence[Call], again: Call) -> Iterator[
         elif each.role in ("unknown", "probing") and each.tool != call.tool:
             yield Change("first", right=each.tool)
         for command in each.commands:
-            if command.head != call.name and not command.only_looks and command not in call.commands:
+            if command.head not in had and not command.only_looks:
                 yield Change("first", right=command.head)
 
 

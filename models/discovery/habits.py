@@ -1,5 +1,6 @@
 """Trouble that is no failure: refused calls, bypassed checks, hidden failures and huge results."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import median
@@ -16,6 +17,7 @@ from .wording import code, commonest, how_often
 _OFTEN_REFUSED = 0.05
 _MOSTLY = 0.5
 _MIN_SESSIONS_FOR_A_RULE = 5
+_INSTRUCTIONS = re.compile(r"/(?:AGENTS|CLAUDE|GEMINI)\.md$|/(?:skills|commands|rules|agents)/.*\.mdc?$")
 _BYPASSES: dict[str, Json] = {
     "git commit --no-verify": {"command": "git commit", "flag": "--no-verify"},
     "git push --no-verify": {"command": "git push", "flag": "--no-verify"},
@@ -110,7 +112,16 @@ def find_huge_results(search: Search) -> None:
             continue
         size = round(median(call.result_chars for call in calls), -3)
         summary = f"{subject.words} returned about {size:,.0f} characters {how_often(calls)}."
-        rule = f"{subject.words} returns a great deal: ask only for the part that you need."
         is_habit = len(sessions_of(calls)) >= _MIN_SESSIONS_FOR_A_RULE
-        probe = share([matcher], calls)
-        search.add(Trouble("huge-result", name, calls, probe, summary, None, rule if is_habit else None, 0.5))
+        rule = _rule_for_less(subject, calls[0]) if is_habit else None
+        search.add(Trouble("huge-result", name, calls, share([matcher], calls), summary, None, rule, 0.5))
+
+
+def _rule_for_less(subject: _Subject, call: Call) -> str | None:
+    if call.line:
+        return f"{subject.words} prints a great deal: quiet it, or send its output to a file and search that."
+    if call.role != "read" or not call.path:
+        return f"{subject.words} returns a great deal: ask only for the part that you need."
+    if _INSTRUCTIONS.search(call.path):  # They are written to be read whole.
+        return None
+    return f"{code(inside(call.path, call.cwd))} is large: search it, and read only the lines that you need."

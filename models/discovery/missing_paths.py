@@ -100,7 +100,7 @@ def _trouble(tail: str, path: str, calls: Sequence[Call], probe: Json, fix: Fix 
     trouble = Trouble("missing-path", tail, calls, probe, summary, weight=2)
     if fix and fix.change.kind != "tool":
         trouble.fix = what_worked(fix)
-        if fix.sessions < MIN_SESSIONS:
+        if not fix.deserves_a_rule:
             return trouble
         if fix.change.kind == "path":
             trouble.rule = f"Use {code(fix.change.right)}, not {code(path)}, which does not exist."

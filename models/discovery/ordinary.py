@@ -15,6 +15,11 @@ _CODE_IS_WRONG = re.compile(
     r"|error(?:\[E\d+\]| TS\d+)|\d+:\d+ +error |.*\b\d+ (?:tests? )?fail(?:ed|ing)\b"
     r"|CONFLICT \(|error: could not apply"
 )
+_ALREADY_GONE = re.compile(r"(?:rm|rmdir|unlink): .*No such file")
+_SHELLS_OWN = re.compile(
+    r"(?:\S*/)?(?:zsh|bash|sh|\(eval\)):[\w :-]{0,20}?"
+    r"(?:\bcd:|no matches found|=\S* not found|parse error|syntax error|unmatched|bad substitution)"
+)
 _RUN_HOOKS = ("git commit", "git push")
 _ASKS_IF_IT_EXISTS = frozenset({"ls", "stat", "test", "[", "which", "type", "command", "find", "file", "dir"})
 
@@ -28,7 +33,9 @@ def is_ordinary(call: Call) -> bool:
         )
     if error.partition(":")[0] in _ASKS_IF_IT_EXISTS or (command and command.words[0] in _ASKS_IF_IT_EXISTS):
         return True
-    if blames_the_surroundings(call):
+    if _ALREADY_GONE.match(error):
+        return True
+    if blames_the_surroundings(call) or is_the_shells_own(call):
         return False
     if call.name in _RUN_HOOKS and "CONFLICT" not in error:  # The check could have been run first.
         return False
@@ -43,6 +50,11 @@ def blames_the_code(call: Call) -> bool:
 def blames_the_surroundings(call: Call) -> bool:
     """Something is not installed, set or running, or a command is used wrongly."""
     return _SURROUNDINGS.search(call.error or "") is not None
+
+
+def is_the_shells_own(call: Call) -> bool:
+    """The shell refused the line or its `cd`, so no program is to blame."""
+    return _SHELLS_OWN.match(call.error or "") is not None
 
 
 def _runs_checks(tool: str) -> bool:

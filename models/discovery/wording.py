@@ -10,6 +10,7 @@ from .causes import BLANK
 from .costs import Cost
 from .fixes import Fix
 from .history import Call, sessions_of
+from .ordinary import is_the_shells_own
 
 _MAX_QUOTED_CHARS = 100
 _MOST_NAMES = 2
@@ -37,8 +38,21 @@ def commonest(values: Iterable[str]) -> list[tuple[str, int]]:
     return sorted(Counter(values).items(), key=lambda each: (-each[1], each[0]))
 
 
+def _names(calls: Sequence[Call]) -> list[str]:
+    """Commonest first. Which command of a chain failed is a guess, so one that failed alone outweighs it."""
+    alone = {call.name for call in calls if len(call.commands) == 1}
+
+    def name_of(call: Call) -> str:
+        suspects = (call.name, *(each.head for each in call.commands))
+        return next((each for each in suspects if each in alone), call.name)
+
+    return [name for name, _ in commonest(map(name_of, calls))]
+
+
 def named(calls: Sequence[Call]) -> str:
-    names = [code(name) for name, _ in commonest(call.name for call in calls)]
+    if all(map(is_the_shells_own, calls)):
+        return "Shell lines"
+    names = [code(name) for name in _names(calls)]
     return " and ".join(names) if len(names) <= _MOST_NAMES else f"{names[0]} and others"
 
 
@@ -65,10 +79,12 @@ def what_worked(fix: Fix) -> str:
 
 def rule_from(fix: Fix, calls: Sequence[Call], cause: str) -> str:
     """Where what failed often works, the rule holds only for this error."""
-    names = commonest(call.name for call in calls)
-    name = code(names[0][0]) + (" or the like" if len(names) > 1 else "")
+    names = _names(calls)
+    name = code(names[0]) + (" or the like" if len(names) > 1 else "")
     kind, wrong, right, within = fix.change.kind, *map(code, fix.change[1:])
     where = f", with {within}" if fix.change.within else ""
+    if kind == "read" and re.search(r"(?i)\b(?:modified|changed) since\b", cause):
+        return "After a formatter or another command has changed a file, read it again before you edit it."
     if kind == "read" and re.search(r"(?i)\bread\b", cause):
         return "Read a file before you change it."
     if kind == "read":
@@ -82,7 +98,7 @@ def rule_from(fix: Fix, calls: Sequence[Call], cause: str) -> str:
     advice = {
         "use": f"use {right}, not {wrong}{where}",
         "tool": f"use {right}, not {wrong}",
-        "drop": f"do not pass {wrong} to {within}",
+        "drop": f"do not pass {wrong} to {within}" if fix.is_only_way else f"run {within} without {wrong}",
         "add": f"pass {right} to {within}",
         "set": f"set {right} for {within}",
         "folder": f"run {within} in {_folder(fix)}",

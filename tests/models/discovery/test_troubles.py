@@ -9,32 +9,13 @@ from hypothesis import strategies as st
 
 from probanda.models.discovery.costs import Cost, Request, cost_of
 from probanda.models.discovery.history import History
-from probanda.models.discovery.ranking import ranked, troubles_in
-from probanda.models.events import ToolCall
 from probanda.models.probes.registry import build_probe
 from probanda.models.rules.block import Rule, clean_rule, edit_rules, read_rules
 from probanda.models.simulation.habits import api, on_file, shell
 from probanda.models.simulation.troubled_fleet import troubled_fleet
-from probanda.models.text.times import HOUR
+from support.discovery import calls_of, discoveries, troubles
 
 NPM = [shell("npm test", "npm is not allowed here"), shell("pnpm test")]
-
-
-def calls_of(*sessions):
-    return [
-        ToolCall(id=f"{s}-{n}", agent="a", session=f"s{s}", at=10**12 + s * HOUR + n, **{"cwd": "/w", **step})
-        for s, steps in enumerate(sessions)
-        for n, step in enumerate(steps)
-    ]
-
-
-def discoveries(calls):
-    history = History.of(calls)
-    return ranked(troubles_in(history), history, {})
-
-
-def troubles(*sessions):
-    return [each.trouble for each in discoveries(calls_of(*sessions))]
 
 
 def test_a_failure_with_the_same_fix_each_time_gives_a_rule():
