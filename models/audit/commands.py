@@ -14,6 +14,7 @@ RIVALS = (
     names("pip pip3 uv poetry pipenv pdm conda"),
     names("grep rg ag ast-grep"),
     names("find fd"),
+    names("make just"),
 )
 """Programs that do one job, so that choosing one rules out the others."""
 MANAGERS = RIVALS[0] | RIVALS[1]
@@ -22,7 +23,7 @@ MANAGERS = RIVALS[0] | RIVALS[1]
 _ONLY_PROGRAMS = names("""
     git gh glab sudo rm cat sed awk curl wget python python3 node ts-node tsx docker docker-compose podman
     kubectl helm terraform make cargo brew apt apt-get pkill killall xcodebuild mvn gradle black isort flake8
-    prettier eslint tsc gofmt rustfmt shfmt cd ruff gradlew mvnw
+    prettier eslint tsc gofmt rustfmt shfmt cd ruff just tox nox gradlew mvnw
 """).union(*RIVALS)
 _PROGRAMS = names("""
     mv cp chmod chown kill ssh rsync bash sh php ruby go rails rake bundle prek jj hg nix aws gcloud az
@@ -40,7 +41,7 @@ _NAME = lazy_pattern(r"[a-z][a-z0-9_+-]*")
 _SCRIPT = lazy_pattern(
     r"(?:\./|(?:\.?venv/|vendor/|node_modules/\.)?(?:bin|scripts?|hack)/)[\w./-]*\w|[\w./-]+\.sh"
 )
-_NOT_SHELL = lazy_pattern(r"\w\(|=>|::|\s=\s|^[<\[{/@#-]")
+_NOT_SHELL = lazy_pattern(r"\w\(|=>|^\S*(?: \w+)?::|\s=\s|^[<\[{/@#-]")
 _PLACEHOLDER = lazy_pattern(r"<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|\.\.\.(?<!/\.\.\.)|…|\bpath/to/\S*")
 _GIT_LEFT_OUT = lazy_pattern(r"commit --(?:amend|no-verify)|push (?:--force|-f)\b|reset --hard")
 _FLAG = lazy_pattern(r"--?[A-Za-z][\w-]*")
@@ -125,6 +126,7 @@ def is_file(path: str) -> bool:
 
 def paths_in(code: str) -> list[str]:
     """As globs. A name with no slash counts only if it looks like a file's."""
+    code += "/" * code.startswith("./")  # So `./shim` is a path, though `shim` is none.
     spellings = expanded(re.sub(r"<[^<>]*>|\{[^{},]*\}", ANY, code))
     return [path for each in spellings if (path := _path(each))]
 

@@ -19,9 +19,21 @@ _MILESTONES: dict[Milestone, tuple[str, list[Json]]] = {
         "opening a pull request",
         [{"command": ["gh pr create", "glab mr create"]}, {"tool": ["*create_pull_request"]}],
     ),
+    "merge": ("merging a pull request", [{"command": ["gh pr merge", "glab mr merge"]}]),
     "finish": ("the end of a turn", []),
 }
-_SUBJECTS = {"tests": "the tests", "lint": "a linter", "types": "a type check", "build": "a build"}
+_SUBJECTS = {
+    "tests": "the tests",
+    "lint": "a linter",
+    "types": "a type check",
+    "build": "a build",
+    "format": "a formatter",
+}
+_FORMATTERS = "*fmt* *format* prettier* black gofumpt goimports stylua *spotless* php-cs-fixer pint biome"
+_FORMATS = {
+    "command": [start + name for name in _FORMATTERS.split() for start in ("", "* ", "* * ", "* * * ")],
+    "unless": {"command": ["git", "cat", "sed", "grep", "rg", "ls", "head", "tail", "find", "echo"]},
+}
 _LAUNCHER = lazy_pattern(
     r"(?:(?:uv|poetry|pipenv|pdm|rye) run|(?:bundle|pnpm|npm|yarn) exec|npx|bunx|uvx|python3? -m"
     r"|bash|sh) (?:--(?:frozen|locked|no-sync|all-extras|all-groups|dev|yes)? )*(?!-)"
@@ -72,6 +84,10 @@ def reading_check(reading: Reading, scope: Scope) -> Check:
         "sameBatch": True,
     }
     change = f"a change to {listed(paths)}" if paths else "an edit"
+    if reading.milestones:
+        deadline = Deadline(reading.milestones)
+        probe |= {"action": _milestones(deadline), "onlyIf": _changes((), scope)}
+        change = _when(deadline)
     return Check(probe, f"reads `{reading.path}` in the session before {change}")
 
 
@@ -92,10 +108,14 @@ def update_check(update: Update, scope: Scope) -> Check:
 def duty_check(duty: Duty, scope: Scope) -> Check:
     paths, change = scope.paths(duty.deadline.paths), _changes(duty.deadline.paths, scope)
     run = {"check": [duty.subject]} if duty.subject else {"command": _however_run(duty.commands)}
+    run = _FORMATS if duty.subject == "format" else run
     covers = [_task(each) for each in duty.covered_by] + ([] if duty.commands else _ANY_CHECK)
+    is_hooked = duty.hooked or any(each.text == "pre-commit" for each in duty.commands)
     excuses: list[Json] = [{"role": "delegate"}]
     excuses += [{"command": covers[: limits.MAX_PATTERNS]}] if covers else []
-    excuses += [_COMMITS_WITH_HOOKS, {"command": ["pre-commit run", "prek run"]}] if duty.hooked else []
+    if duty.subject == "format":  # Many linters and their tasks format as well.
+        excuses += [{"check": ["lint"]}, {"command": ["* *fix", "* run *fix", "prek run"]}]
+    excuses += [_COMMITS_WITH_HOOKS, {"command": ["pre-commit run", "prek run"]}] if is_hooked else []
     probe = {
         "kind": "only-after",
         "action": _milestones(duty.deadline),

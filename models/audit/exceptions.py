@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from ..text.lazy_pattern import lazy_pattern
 from .commands import MANAGERS, are_rivals, is_launched
 from .forms.deadlines import deadline_in
-from .forms.phrases import REASON
+from .forms.phrases import CHORE, REASON
 from .markdown import Passage
-from .orders import Ban, BranchNames, Deadline, Duty, Order, PipeBan, Reading, Update
+from .orders import Ban, BranchNames, Deadline, Duty, Order, PathBan, PipeBan, Reading, Update
 from .sentences import Sentence, sentence_of, split_sentences
 
 _ALLOWS = (
-    r"unless|except|(?<!no )(?<!without )exceptions?|only (?:if|when|use|run)|if you must|fall(?:ing)? ?back"
+    r"unless|except|(?<!no )(?<!without )exceptions?|only (?:if|when|use|run)|if you must"
+    r"|ask first|fall(?:ing)? ?back"
     r"|if (?:\S+ ){0,3}(?:needed|necessary|possible|(?:un)?available|asked|requested)"
     r"|(?:may|can) (?:still |also )?be (?:run|used|edited) (?:directly|for|when|by hand)"
     r"|(?:is|are) (?:fine|ok|okay|allowed|acceptable)"
@@ -80,6 +81,8 @@ def is_narrowed(order: Order, passage: Passage, own: Sentence, following: Senten
         return _any_narrows([each for each in leads if " " in each.words], _CONDITION) or _any_narrows(
             around, _OCCASIONAL
         )
+    if isinstance(order, PathBan) and order.paths == ("src",):  # Only some kind of work can leave that alone.
+        return True
     if isinstance(order, Ban) and order.implied and _COMPONENT.search(own.words):
         return True
     if _is_general(order):
@@ -93,7 +96,7 @@ def is_narrowed(order: Order, passage: Passage, own: Sentence, following: Senten
 def _takes_its_files_from_the_topic(order: Order) -> bool:
     """Under "Database", "after making changes" means changes to the database."""
     if isinstance(order, Reading):
-        return not order.before
+        return not (order.before or order.milestones)
     return isinstance(order, Duty | Update) and order.deadline == Deadline(("finish",))
 
 
@@ -103,13 +106,16 @@ def _is_for_all_work(passage: Passage) -> bool:
 
 def _has_exception(order: Order, sentence: Sentence) -> bool:
     words = _FIRM_ONLY.sub("", sentence.words)
+    if isinstance(order, Duty):
+        words = re.sub(CHORE, lambda chore: chore[0] if re.search("unless|except", chore[0]) else "", words)
     if isinstance(order, Ban) and (order.without or order.bare):
         words = _WITHOUT_A_FLAG.sub("", words)
     return bool(_AFTERTHOUGHT.search(words) or EXCEPTION.search(_EXPLANATION.sub("", words)))
 
 
 def _any_narrows(sentences: Sequence[Sentence], sign: re.Pattern[str]) -> bool:
-    return any(sign.search(each.words) and not deadline_in(each) for each in sentences)
+    others = (each for each in sentences if each.codes != ("git commit",))  # That only names the moment.
+    return any(sign.search(each.words) and not deadline_in(each) for each in others)
 
 
 def _is_general(order: Order) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..text.lazy_pattern import lazy_pattern
+from .commands import commands_in
 from .forms.branches import branch_bans, branch_names
 from .forms.choices import choices_in, only_manager
 from .forms.command_bans import ban_on_subject, command_bans
 from .forms.deadlines import Found, deadline_in
-from .forms.duties import SHORTCUT, duties_in
+from .forms.duties import SHORTCUT, duties_in, standing_duties
 from .forms.parts import duties_by_parts, path_bans_by_parts
-from .forms.path_bans import ban_by_pronoun, path_bans
+from .forms.path_bans import ban_by_pronoun, path_bans, private_file_bans
 from .forms.phrases import AUTOMATIC, HEDGE, LABEL
 from .forms.pipes import pipe_bans
 from .forms.readings import readings_in
@@ -22,52 +23,35 @@ from .forms.updates import updates_in
 from .leads import Lead
 from .markdown import Passage
 from .orders import Ban, Order
-from .sentences import CODE, CODES, Sentence, sentence_of, split_sentences
+from .sentences import CODE, Sentence, sentence_of, split_sentences
 
-_REWORDINGS = {
-    lazy_pattern(pattern): plain
-    for pattern, plain in {
-        r"(?:never|do not) (?P<verb>commit|push|finish|(?:open|create|submit) a (?:pr|pull request))"
-        r"(?: code| changes)? "
-        r"(?:without (?:first )?(?:running )?|until |unless (?=⟦)|that fails (?=⟦))"
-        r"(?P<what>.*?)(?: first| passing| pass(?:es)?| succeeds)?$": r"run \g<what> before \g<verb>",
-        rf"\bonly (?P<verb>commit|push) (?:after|once|when|if) (?P<what>{CODES}) "
-        r"(?:pass(?:es)?|succeeds?)$": r"run \g<what> before \g<verb>",
-        r"\bbefore and after\b": "after",
-        r"\b(?:never|do not) skip(?: running)?\b(?=.* before )": "run",
-        r"(?:(?:a|the|your) )?(?:work|task|change) is not (?:done|complete|finished) until "
-        rf"(?P<what>{CODE}.*?) "
-        r"(?:pass(?:es)?|succeeds?|completes? successfully)$": r"run \g<what> before finishing",
-        rf"\balways (?:format|lint|check|type-?check|verify|validate) (?:(?:any|all|your|new|the) )*"
-        rf"(?P<kind>(?:{KINDS} )?)(?:code|changes)(?: you write)? (?:with|using|by running) "
-        rf"(?P<what>{CODE})$": r"run \g<what> after \g<kind>changes",
-        rf"\balways run (?P<what>{CODES}) to (?:verify|validate|check) (?:your|any|all) "
-        r"(?:changes|work)$": r"run \g<what> after changes",
-    }.items()
-}
 _TWO_DEADLINES = lazy_pattern(
     rf"(.*? (?:before|after) [^⟦]*?)(?:[,;]|,? and) (?:run )?({CODE}.* (?:before|after|when) .*)"
+)
+# In a list of commands with notes, the moment in one's note is not the others'.
+_NOTED = lazy_pattern(rf"(?<=\), )({CODE}) \((?:run |format (?:code )?)?(before [a-z ]+)\)$")
+# "Run single tests while debugging, run them all when done".
+_LATER_ORDER = lazy_pattern(
+    r"(?:run|use|keep|prefer) [^;,]*(?:;|,(?: but| then)?) "
+    r"((?:always )?(?:run|use) [^;,]*(?:before|when done)[^;]*)"
 )
 _NAMES_ONE_THING = lazy_pattern(rf"{LABEL}{CODE}(?:(?::| —) [^⟦]*)?")
 _OPENS_WITH_CODE = lazy_pattern(rf"{LABEL}⟦0⟧")
 # "`make fmt` formats the code. Run it before committing", and the same in a comment or a cell.
 _RUN_IT = lazy_pattern(
-    r"(?:^|[(,;:—] ?)(?:always |(?:must|should) (?:always )?(?:be )?)?(?:run|use|required|mandatory|pass)"
-    r"(?: it| this(?: command)?| these)?(?: locally)? ?(?:\)|$|to\b| —)"
+    r"(?:^|[(,;:—] ?)(?:always |(?:must|should) (?:always )?(?:be )?)?(?:run|use|do|required|mandatory|pass)"
+    r"(?: it| this(?: command)?| these)?(?: locally)? ?(?:!?\)|$|to\b| —)"
 )
-_RUN_THESE = lazy_pattern(r"⟦0⟧(?: —)?(?: (?:always )?(?:run|format|lint|check|verify)(?: [a-z]+){0,4})?")
+_RUN_THESE = lazy_pattern(
+    r"⟦0⟧(?: —)?(?: (?:always )?(?:run|format|lint|check|verify|regenerate)(?: [a-z]+){0,4})?"
+)
 _OF_A_KIND = lazy_pattern(rf"(?:for )?({KINDS})(?: code| files| changes)?(?:$|:| —| \()")
 _ONE_CASE = lazy_pattern(r"\b(?:option \w|quick(?:er)?|faster|windows|macos|linux|requires|needs)\b")
+_ABOUT_GIT = lazy_pattern(r"(?i)\b(?:git|commit\w*|push\w*|prs?|pull requests?|before)\b")
+# In a list of files not to edit, an item may say what to do instead.
+_NOT_ONE_OF_THEM = lazy_pattern(r"\bedit (?:\w+ )?here\b|^never edit (?:regenerate|run|use|edit|to|instead) ")
 _NEARBY = 6  # Sentences at the start of a passage that may name what a choice rules out.
 _EARLIER = 3  # Sentences that a pronoun may reach back.
-
-
-def as_order(sentence: Sentence) -> Sentence:
-    """ "Never commit without X" means "run X before commit"."""
-    words = sentence.words
-    for pattern, plain in _REWORDINGS.items():
-        words = pattern.sub(plain, words)
-    return Sentence(words, sentence.codes)
 
 
 def own_orders(
@@ -79,7 +63,10 @@ def own_orders(
     opening = [each for each in leads if _NAMES_ONE_THING.fullmatch(each.words)]
     # In a table, the cell with the command is led by this one, and gives the duty itself.
     subject = _subject(sentences[: index + 1], [each for each in opening if each is leads[0]])
-    orders: list[Order] = [*ban_by_pronoun(sentence, [*earlier, *opening[:1]])]
+    orders: list[Order] = [
+        *ban_by_pronoun(sentence, [*earlier, *opening[:1]]),
+        *private_file_bans(sentence, earlier),
+    ]
     if named := subject or _subject(sentences[: index + 1], opening):
         orders += ban_on_subject(sentence, named)
     if not passage.is_code:
@@ -90,6 +77,8 @@ def own_orders(
         implied = [*only_manager(sentence), *required_launchers(sentence)]
         if implied and not any(isinstance(ban, Ban) for each in sentences[:_NEARBY] for ban in _bans(each)):
             orders += implied
+    if not (subject or sentence.codes) and earlier and len(earlier[0].codes) == 1:
+        subject = earlier[0] if commands_in(earlier[0].codes[0]) else None  # "We use `black`. Run it ..."
     for found in filter(None, map(deadline_in, _clauses(sentence))):
         if lead and lead.deadline and found.deadline.milestones == ("finish",):
             found = found._replace(deadline=replace(found.deadline, milestones=lead.deadline.milestones))
@@ -102,12 +91,17 @@ def orders_by_parts(passage: Passage, sentences: Sequence[Sentence], index: int)
     sentence, following = sentences[index], next(iter(sentences[index + 1 :]), None)
     if SHORTCUT.search(passage.comment):
         return []
-    return [*duties_by_parts(sentence, following), *path_bans_by_parts(sentence, sentences[:index][-1:])]
+    duties = duties_by_parts(sentence, following)
+    if not duties and not _ABOUT_GIT.search(" ".join([*passage.leads, *passage.headings[-1:]])):
+        duties = standing_duties(sentence)
+    return [*duties, *path_bans_by_parts(sentence, sentences[:index][-1:])]
 
 
 def led_orders(passage: Passage, sentence: Sentence, lead: Lead) -> list[Order]:
     """Of an item that takes its sense from its lead."""
     if lead.deadline is None:
+        if _NOT_ONE_OF_THEM.search(sentence.words):
+            return []
         return _bans(sentence) + _due_in(passage, sentence)
     comment = sentence_of(passage.comment).words
     if HEDGE.search(comment) or SHORTCUT.search(comment) or SHORTCUT.search(sentence.words.partition("⟧")[0]):
@@ -150,6 +144,10 @@ def _due(passage: Passage, sentence: Sentence, found: Found, subject: Sentence |
 
 def _clauses(sentence: Sentence) -> list[Sentence]:
     """ "Run A before committing and B before pushing" is two orders."""
+    if noted := _NOTED.search(sentence.words):
+        return [Sentence(f"{noted[1]} {noted[2]}", sentence.codes)]
+    if later := _LATER_ORDER.fullmatch(sentence.words):
+        return [sentence, Sentence(later[1], sentence.codes)]
     found = _TWO_DEADLINES.fullmatch(sentence.words)
     parts = (found[1], f"run {found[2]}") if found else (sentence.words,)
     return [Sentence(words, sentence.codes) for words in parts]

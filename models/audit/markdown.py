@@ -34,6 +34,7 @@ _SHELLS = (
 )
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
+_LATER_STEPS = 8
 _COMMENT = lazy_pattern(r"(?:^|\s)#+(?:\s|$)")
 _STEP = lazy_pattern(r"(?i)(?:step )?\d+[.:)] |(?:run )?(?:format|lint|test|type.?check)\w*$")
 _NEXT_STEP = lazy_pattern(r"(?i)(?:then|next|finally|step \d|\d\.)\W")
@@ -53,6 +54,8 @@ class Passage:
     is_code: bool = False
     comment: str = ""
     """Beside or above a line of code."""
+    later_steps: tuple[str, ...] = ()
+    """The items that follow its own in a numbered list."""
 
 
 def passages_of(text: str) -> list[Passage]:
@@ -67,9 +70,14 @@ def passages_of(text: str) -> list[Passage]:
             sections.append((tuple(headings.values()), []))
         else:
             sections[-1][1].append(node)
+    introductions: dict[tuple[str, ...], str] = {}  # "Run these:" may have its commands under subheadings.
     for titles, nodes in sections:
         is_step = bool(titles) and _STEP.match(titles[-1])  # Then the heading above it leads as well.
         leads = titles[::-1][: 2 if is_step else 1]
+        if introduction := introductions.get(titles[:-1]):
+            leads = (leads[0], introduction, *leads[1:])
+        if nodes and nodes[-1].type == "paragraph" and _text(nodes[-1]).endswith(":"):
+            introductions[titles] = _text(nodes[-1])
         passages += [replace(each, headings=titles) for each in _blocks(nodes, (), leads)]
     return sorted(passages, key=lambda passage: passage.line)
 
@@ -105,8 +113,11 @@ def _blocks(
             paragraph = (_text(node),)
             continue
         if node.type in _LISTS:
-            for item in node.children:
-                yield from _item(item, leads)
+            items = [list(_item(item, leads)) for item in node.children]
+            steps = [item[0].text if item and node.type == "ordered_list" else "" for item in items]
+            for after, item in enumerate(items, 1):
+                later = tuple(filter(None, steps[after : after + _LATER_STEPS]))
+                yield from (replace(each, later_steps=later) if later else each for each in item)
         elif node.type in _CODE:
             yield from _code(node, leads)
         elif node.type == "table":

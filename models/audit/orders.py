@@ -6,7 +6,8 @@ from typing import Literal
 from ..claims.tables import Subject
 from .commands import Command
 
-Milestone = Literal["commit", "push", "pull request", "finish"]
+Milestone = Literal["commit", "push", "pull request", "merge", "finish"]
+Job = Subject | Literal["format"]
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Duty:
 
     deadline: Deadline
     commands: tuple[Command, ...] = ()
-    subject: Subject | None = None
+    subject: Job | None = None
     covered_by: tuple[Command, ...] = field(default=(), compare=False)
     """Tasks that, by the file's own account, run it too."""
     hooked: bool = field(default=False, compare=False)
@@ -89,6 +90,8 @@ class Reading:
 
     path: str
     before: tuple[str, ...]
+    milestones: tuple[Milestone, ...] = ()
+    """With these, it is due only by then."""
 
 
 Order = Ban | PipeBan | ToolBan | BranchBan | BranchNames | PathBan | Duty | Update | Reading

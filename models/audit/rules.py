@@ -13,10 +13,11 @@ from .commands import commands_in
 from .corrections import bare
 from .exceptions import EXCEPTION, is_exception, is_narrowed
 from .forms.phrases import HEDGE, NEVER
-from .grammar import as_order, led_orders, orders_by_parts, own_orders
-from .leads import lead_of
+from .grammar import led_orders, orders_by_parts, own_orders
+from .leads import implied_lead, lead_of
 from .markdown import Passage, passages_of
 from .orders import Order, PathBan
+from .rewordings import as_order
 from .sentences import Sentence, sentence_of, split_sentences
 
 CONDITIONAL = "It has a condition or an exception that tool calls do not show."
@@ -98,6 +99,9 @@ def _rules_in(passage: Passage, items: Sequence[str], quotations: Sequence[str])
         if lead and is_led:
             text, sentence = f"{lead.text.rstrip(':. ')}: {text}", as_order(sentence.under(lead.start))
             orders = led_orders(passage, sentence, lead)
+        elif not (orders or lead) and (implied := implied_lead(passage, sentence)):
+            orders = led_orders(passage, sentence, implied)
+            text = f"{implied.text}: {text}" if orders else text
         elif by_parts and not sentence.codes and not isinstance(by_parts[0], PathBan):
             text = " ".join(each for _, each in pieces[index : index + 2])  # The next one has the commands.
         elif (

@@ -20,19 +20,22 @@ _ARGUMENTS = r"(?: --?[a-zA-Z][\w-]*)*"
 # People often leave the backticks off what can be nothing but a command, a flag or a path.
 _CODE = lazy_pattern(
     r"""`([^`]*+)`|(?<![\w/.@-])(
-        git\ (?:add|commit|push|pull|reset|rebase|stash|clean|checkout|restore|mv|rm)\b{0}
+        git\ (?:status|diff|add|commit|push|pull|reset|rebase|stash|clean|checkout|restore|mv|rm)\b{0}
       | (?:(?:npm|pnpm|yarn|bun|mise)\ run\ (?!to\b|for\b)[\w:-]*\w
           |(?:npm|pnpm|yarn|bun|cargo|go|make|pip|uv)
            \ (?:install|test|build|lint|check|fmt|format|clippy|vet|typecheck|publish)\b
           |rm(?=\ -)){0}
       | (?:p?npm|npx|[Yy]arn|[Bb]un|pip3?|uv|[Pp]oetry|conda|pipenv|bunx|grep
-          |sudo|NPM|PNPM|UV|[Rr]uff|mypy|pytest|prek)(?![\w/-]|\.\w)
+          |sudo|NPM|PNPM|UV|[Rr]uff|mypy|pytest|prek|tox|nox)(?![\w/-]|\.\w)
+      | (?<=[Rr]un\ )pre-commit(?=(?:\ hooks)?\ (?:before|after)[^`]*$)
       | --[a-z][\w-]+
       | /?(?:[\w.*-]++/)++(?:[\w*-]*+(?:\.\w++)++|\*++|(?!\w))
       | /?[\w*-]*+(?:\.[\w-]+)*\.(?:json|lock|md|ya?ml|toml|env|sum|mod)\b
     )""".replace("{0}", _ARGUMENTS.replace(" ", "\\ ")),
     re.VERBOSE,
 )
+_FOLDER = lazy_pattern(r" (?:dir|directory|folder)\b")
+_MANAGERS = lazy_pattern(r"\b(p?npm|yarn|bun|pip|poetry)/(?=(?:p?npm|npx|yarn|bun|pip|poetry|conda)\b)")
 _MARK = lazy_pattern(r"⟦(\d+)⟧")
 _CROSS = lazy_pattern(r"^\W*[❌🚫⛔✗✘]\W*?(?=[\w⟦])(?!never|do not|no\b|avoid)")
 _STATUS = lazy_pattern(
@@ -42,6 +45,7 @@ _STATUS = lazy_pattern(
 _ORNAMENT = lazy_pattern(r"^(?:\[[ x]\]|\[!\w+\]|[^\w⟦\"“'~(])+")
 _SPELLINGS = str.maketrans({"\u2019": "'", "\u2011": "-", "\u2013": "—", "→": "—", "⟦": "<", "⟧": ">"})
 _SHORT_FORMS = {"don't": "do not", "dont ": "do not ", "mustn't": "must not", "shouldn't": "should not"}
+_LOUD_NOTE = lazy_pattern(r"\[([^\[\]]*do not (?:edit|modify))\].*")
 _DASH = lazy_pattern(r" ?— ?| --? | [-=]> ")
 
 
@@ -77,13 +81,16 @@ def sentence_of(text: str) -> Sentence:
 
     def mark(found: re.Match[str]) -> str:
         bare = found[2] or ""
-        codes.append(bare.lower() if bare.isalpha() else bare or found[1].strip())
+        code = bare.lower() if bare.isalpha() else bare or found[1].strip()
+        is_folder = code.isidentifier() and _FOLDER.match(found.string, found.end())
+        codes.append(f"{code}/" if is_folder else code)
         return f"⟦{len(codes) - 1}⟧"
 
-    words = _CODE.sub(mark, " ".join(text[: limits.MAX_PROSE_CHARS].translate(_SPELLINGS).split())).lower()
+    spaced = " ".join(text[: limits.MAX_PROSE_CHARS].translate(_SPELLINGS).split())
+    words = _CODE.sub(mark, _MANAGERS.sub(r"\1 / ", spaced)).lower()
     for short, long in _SHORT_FORMS.items():
         words = words.replace(short, long)
-    words = _DASH.sub(" — ", words)
+    words = _DASH.sub(" — ", _LOUD_NOTE.sub(r"(\1)", words))
     # In a list of what works, a cross is no ban.
     words = _ORNAMENT.sub("", words if _STATUS.search(words) else _CROSS.sub("never ", words))
-    return Sentence(words.rstrip(" .!:;"), tuple(codes))
+    return Sentence(words.rstrip(" .!:;⛔🚫❌⚠\ufe0f"), tuple(codes))

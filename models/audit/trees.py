@@ -8,11 +8,13 @@ _ENTRY = lazy_pattern(
     r"(?P<indent>[\s│├└─|+`-]*+)(?P<name>[\w.*@\[\]/-]++)(?:\s++(?:#+|//|←|<-|—|--?)?\s*(?P<note>.*))?"
 )
 _BRANCH = lazy_pattern(r"[├└]─")
+_FOLDER_LINE = lazy_pattern(r"(?m)^ *+\w[\w./-]*+(?<=/)(?: |$)")
 _FOLDERS = ("src", "lib", "app", "apps", "packages", "internal", "pkg", "docs", "tests", "crates")
 
 
 def is_tree(text: str) -> bool:
-    return _BRANCH.search(text) is not None
+    """With lines, or with indents alone."""
+    return _BRANCH.search(text) is not None or len(_FOLDER_LINE.findall(text)) > 2
 
 
 def noted_paths(lines: Sequence[str]) -> list[tuple[int, str, str]]:

@@ -20,20 +20,22 @@ _BANS = (
     forbidding(rf"(?:direct(?:ly)? |{RUN} )?{_VERBS}{_DIRECTLY} (?:to|on|onto|into|in) {_BRANCHES}"),
     forbidding(rf"(?P<verbs>force[- ]push) {_BRANCHES}"),
     clause(
-        rf"(?P<verbs>work|commit) (?:on|in|to) (?:a )?(?:feature |new )?branch(?:es)?(?:,| —)"
-        rf" (?:never|not)(?: directly)?(?: on| to)? {_BRANCHES}"
+        rf"(?P<verbs>work|commit) (?:on|in|to) (?:a )?(?:feature |new )?branch(?:es)?(?:,| —)?"
+        rf" (?:never|not|rather than|instead of)(?: committing)?(?: directly)?(?: on| to)? {_BRANCHES}"
     ),
     clause(rf"^(?:direct )?{_VERBS}{_DIRECTLY} (?:to|on) {_BRANCHES} {IS_BANNED}"),
     clause(
-        rf"^{LABEL}{_BRANCHES}(?: is protected|:| —)[^⟦]{{0,40}}?\b(?:never|do not|no) (?:direct )?{_VERBS}"
+        rf"^{LABEL}{_BRANCHES}(?: is protected|:| —| (?:is|tracks|holds) (?=.*push directly))[^⟦]{{0,60}}?"
+        rf"\b(?:never|do not|no) (?:direct )?{_VERBS}"
         rf"{_DIRECTLY}(?: (?:to|on) it)?"
     ),
 )
 _WORK_ON_A_BRANCH = clause(
-    rf"^{LABEL}(?:you must |always )?(?:(?:work|develop) (?:on|in)|create|use) (?:a )?"
+    rf"^{LABEL}(?:you must |always )?(?:(?:work|develop) (?:on|in)|create(?! new branches$)|use) (?:a )?"
     r"(?:(?:new|separate|feature|topic) )+branch(?:es)?"
     r"(?: for (?:all|every|each|any) (?:changes?|work|tasks?)"
-    r"| before (?:making (?:any )?changes|committing))?"
+    rf"| (?:from|off)(?: of)? (?:main|master|{CODE})"
+    r"| before (?:making (?:any )?changes|committing|starting (?:any )?work))?"
     r"(?!.*(?:never|not))"
 )
 

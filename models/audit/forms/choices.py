@@ -4,25 +4,27 @@ import re
 from collections.abc import Iterator
 
 from ...claims.runners import run_of
-from ...claims.tables import names
+from ...claims.tables import SUBJECT_OF, TASK_RUNNERS, names
 from ...text.lazy_pattern import lazy_pattern
-from ..commands import RIVALS, Command, are_rivals, command, is_launched
+from ..commands import MANAGERS, RIVALS, Command, are_rivals, command, is_launched
 from ..orders import Ban
 from ..sentences import CODE, CODES, Sentence
 from .phrases import FILLER, FIRM, LABEL, SOME, START, clause, commands_at
 
 _USE = rf"{START}(?:(?:must|should|only) )?(?:use|prefer|run)"
-_PURPOSE = r"(?: (?:for|to|as|when) [^,;:(—]{1,70}?)"
+_PURPOSE = r"(?: (?:for|to|as|when) [^,;:(—]{1,70}?(?:(?:, [a-z ]{1,30}){1,3}, etc\.?)?)"
 _NOT = (
     r"(?:,| —|;|:)? \(?(?:and |but )?(?:not|never|(?:never|do not) use|instead of|rather than|over)"
     r"(?: (?:using|running|calling|invoking|with|via))?"
 )
 _CHOICE = clause(
-    rf"(?P<wanted>{CODES})(?: \([^()]*\))?(?: {FILLER}| wrapper| scripts?| targets?)*(?P<purpose>{_PURPOSE})?"
+    rf"(?P<wanted>{CODES})(?: \([^()]*\))?(?: {FILLER}| wrapper| is used| scripts?| targets?)*"
+    rf"(?P<purpose>{_PURPOSE})?"
     rf"{_NOT} {SOME}(?P<unwanted>{CODES})(?:(?: directly)?\)?(?P<later>{_PURPOSE}))?"
 )
 _BEFORE_CHOICE = lazy_pattern(
-    rf"(?:{_USE}|\buses|^|:|—|\bis|\bwith|\bvia|\busing|\bthrough) ?{SOME}(?:(?:project's|provided) )?$"
+    rf"(?:{_USE}|\buses|^|:|—|\bis|\bwith|\bvia|\busing|\bthrough|^ensure) ?{SOME}"
+    r"(?:(?:project's|provided) )?$"
 )
 _KEYWORDS = names("import from use const let var export new as type pub return async await mod impl dyn mut")
 _WHOLE_JOB = lazy_pattern(r" (?:for|to|when) (?:run |running )?(?:all )?\w+(?: the \w+(?: \w+)?)?")
@@ -47,7 +49,10 @@ _INSTALLS = {
 
 def choices_in(sentence: Sentence) -> Iterator[Ban]:
     for found in _CHOICE.finditer(sentence.words):
-        if _BEFORE_CHOICE.search(sentence.words[: found.start()]) and (ban := _choice(sentence, found)):
+        before = sentence.words[: found.start()]
+        # "Run the evals in `x/` with A, not B" leaves B for other work.
+        is_for_some = re.search(r"\b(?:in|under|for) ⟦[^;—:]*$", before)
+        if _BEFORE_CHOICE.search(before) and not is_for_some and (ban := _choice(sentence, found)):
             yield ban
 
 
@@ -62,7 +67,11 @@ def _choice(sentence: Sentence, found: re.Match[str]) -> Ban | None:
         return None
     jobs = set(run_of(wanted[0].words).subjects) if len(wanted[0].words) > 1 else set[str]()
     unwanted = unwanted or tuple(
-        each for each in sides[1] if is_launched(each, wanted[0]) or jobs & set(run_of(each.words).subjects)
+        each
+        for each in sides[1]
+        if is_launched(each, wanted[0])
+        or jobs & set(run_of(each.words).subjects)
+        or (wanted[0].text in TASK_RUNNERS and each.text in SUBJECT_OF and " directly" in sentence.words)
     )
     purpose = found["purpose"] or found["later"]
     is_general = not purpose or all(_do_one_job(wanted[0], each, purpose) for each in unwanted)
@@ -72,6 +81,7 @@ def _choice(sentence: Sentence, found: re.Match[str]) -> Ban | None:
 def _are_subcommands(one: Command, other: Command) -> bool:
     """Then their program need not be a known one."""
     are_words = all(re.fullmatch(r"[a-z][\w-]+ [a-z][\w:-]+(?: -.*)?", each.text) for each in (one, other))
+    are_words = are_words and not one.words[1].startswith(f"{one.program}-")  # CSS classes: `btn btn-red`.
     return are_words and one.program == other.program and one.program not in _KEYWORDS
 
 
@@ -79,8 +89,14 @@ def _do_one_job(wanted: Command, unwanted: Command, purpose: str) -> bool:
     """Then the purpose only names that job."""
     if are_rivals(wanted, unwanted) or is_launched(unwanted, wanted):
         return True
+    if {wanted.program, unwanted.program} <= MANAGERS and _MANAGING.search(purpose):
+        return True
+    if wanted.text in TASK_RUNNERS and unwanted.text in SUBJECT_OF and _WHOLE_JOB.fullmatch(purpose):
+        return True
     shared = set(unwanted.words[1:]) & set(wanted.words[1:]) - {"run"}
     shared |= set(run_of(wanted.words).subjects) & set(run_of(unwanted.words).subjects)
+    if wanted.words[:2] == unwanted.words[:2] == ("git", "push") and unwanted.flags:
+        return True
     return bool(shared and _WHOLE_JOB.fullmatch(purpose))
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from ...text.lazy_pattern import lazy_pattern
 from ..orders import Deadline, Milestone
-from ..sentences import CODE, Sentence
+from ..sentences import CODE, CODES, Sentence
 from .moments import with_plain_moments
 from .triggers import ANY, CHANGED, KINDS, files_of
 
 _WORK = (
-    rf"{ANY}(?:(?:code|source|coding|final|{KINDS}) )?"
+    rf"{ANY}(?:(?:code|source|coding|final|{KINDS}) ){{0,2}}"
     r"(?:changes?|code|work|tasks?|files?|anything|edits?|it|implementation|results?|features?)"
 )
 _PULL_REQUEST = rf"{ANY}(?:prs?|pull[- ]requests?|mrs?|merge requests?)"
@@ -18,14 +18,14 @@ _REMOTE = r"(?:the )?(?:remote|github|origin)"
 _DONE = r"(?:as |is |are )?(?:done|complete|completed|finished|ready)"
 _MILESTONES: dict[Milestone, str] = {
     "commit": (
-        rf"(?:(?:making|creating|staging and) )?{ANY}(?:git )?commit(?:s|t?ing)?(?: {_WORK})?"
+        rf"(?:(?:making|creating|staging and) )?{ANY}(?:git )?comm?it(?:s|t?ing)?(?: {_WORK})?"
         rf"|checking in(?: {_WORK})?"
     ),
     "push": rf"{ANY}(?:git )?push(?:es|ing)?(?: {_WORK}| commits| {ANY}branch| to {_REMOTE})?",
     "pull request": (
         r"(?:(?:open|creat|submit|submitt|rais|send|fil|mak|propos)(?:e|ing)?(?: or \w+|/\w+)? )?"
         rf"{_PULL_REQUEST}(?: submission| creation| is (?:opened|created|submitted))?"
-        rf"|(?:request(?:ing)?|asking for) (?:a )?review"
+        rf"|(?:(?:request(?:ing)?|asking for) (?:a )?)?review(?! ⟦)"
         rf"|(?:submit(?:ting)?|submission)(?: {_WORK})?(?: for review)?"
     ),
     "finish": (
@@ -43,13 +43,15 @@ _MILESTONES: dict[Milestone, str] = {
 _MILESTONE = "|".join(_MILESTONES.values())
 _PURPOSES = (
     "ensure|verify|check|make|catch|confirm|validate|avoid|prevent|keep|format|fix|regenerate|update|run"
-    "|maintain|generate|rebuild|refresh|sync|auto-fix|apply|see|match"
+    "|maintain|generate|rebuild|refresh|sync|auto-fix|apply|see|match|lint|test|detect|find|save|pick|get|reformat|auto-format|enforce"
 )
 # What follows a deadline must not narrow it, as in "before committing a migration".
 _CLOSED = (
-    r"(?=$|[,:;)]| —| \(| (?:(?:re-?)?run|always|you|please|make sure|ensure|verify|so|with|using|via|by"
-    r"|checklist|checks|as (?:it|this|ci)|because|since|in this (?:repo|repository|project)|or ci will"
-    r"|and (?:fix|ensure|make|commit|address|resolve|include|verify|before|confirm|check|keep)"
+    r"(?=$|[,:;)!]| —| \(| (?:(?:re-?)?run|always|you|please|make sure|ensure|verify|so|with|using|via|by"
+    r"|checklist|checks|locally|every time|even|as (?:it|this|ci)|because|since|in this (?:repo"
+    r"|repository|project)|or ci will"
+    r"|and (?:fix|ensure|make|commit|address|resolve|include|verify|before|confirm|check|keep|add"
+    r"|update|report|note)"
     rf"|to (?:{_PURPOSES})|must|should|also|update|{CODE})(?!\w))"
 )
 _BEFORE = lazy_pattern(
@@ -60,15 +62,16 @@ _BEFORE = lazy_pattern(
 _CHECKLIST = r"(?:checklist|requirements|steps|workflow|verification|validation|quality gates?)"
 _TITLES: dict[Milestone, re.Pattern[str]] = {
     "commit": lazy_pattern(
-        rf"\bpre-commit {_CHECKLIST}|^commit checklist|^pre-commit(?=: (?:always )?run)"
+        rf"\bpre-commit {_CHECKLIST}|^commit checklist|^pre-commit(?=: (?:(?:always )?run|⟦))"
         r"|^(?:all|every|each) commits?(?= must pass)"
-        rf"|^when commit?ting(?: changes)?(?: (?:related )?(?:to|in) (?P<changed>{CHANGED}))?(?=,)"
+        rf"|^when commit?ting(?: changes)?(?: (?:related )?(?:to|in) (?P<changed>{CHANGED}))?(?=,|$)"
     ),
     "push": lazy_pattern(rf"\bpre-push (?:{_CHECKLIST}|checks)"),
     "pull request": lazy_pattern(
         r"\b(?:(?:pre-)?pr|pull request) (?:checklist|requirements)"
         rf"|\bpre-(?:pr|submission|submit) (?:{_CHECKLIST}|checks)"
         r"|^(?:all|every|each) (?:prs?|pull requests?)(?= must (?:pass|update))"
+        rf"|^when (?:opening|creating|submitting) {_PULL_REQUEST}(?=,|$)"
         r"|\b(?:in|with|for) (?:every|each) (?:pr|pull request)(?=$|[,;])"
     ),
     "finish": lazy_pattern(
@@ -79,8 +82,11 @@ _TITLES: dict[Milestone, re.Pattern[str]] = {
         r"|\bafter (?:finishing|completing|you finish|you complete"
         r"|you(?: have|'ve| are|'re) (?:finished|done))"
         rf"(?: making| with)? {_WORK}{_CLOSED}"
-        r"|^(?:all|every) (?:code )?changes?(?= must pass)"
+        r"|^(?:all|every) (?:(?:code )?changes?|code)(?= must (?:pass|be formatted))"
+        rf"|\bas (?:the|a|your) (?:last|final) step(?: of {ANY}task)?{_CLOSED}"
     ),
+    # That something must pass before a merge is for CI to show.
+    "merge": lazy_pattern(r"\bbefore merg(?:e|ing)(?=$|, (?:always )?run )"),
 }
 _VERB = r"(?:(?:chang|edit|modify|modifi|touch|updat|add|remov|writ|generat|creat|delet|renam)(?:e|ed|ing)?)"
 _CHANGING = rf"(?:(?:have )?{_VERB}(?:(?:,| or|, or| and|/) ?{_VERB})*)"
@@ -93,6 +99,10 @@ _AFTER = [
     lazy_pattern(pattern + _CLOSED)
     for pattern in (
         rf"\b(?:after|when(?:ever)?|if|any ?time|every time) (?:you |you've )?{_CHANGING}:? {_WHAT}",
+        rf"\bafter \w+ {_CHANGES} \((?P<changed>{CODES})\)",
+        rf"^for (?P<changed>{KINDS}|{CODES})(?: code)? {_CHANGES}(?=, (?:always )?run |$)",
+        rf"^for {_CHANGES} (?:to|in|under) (?P<changed>{CODES})(?=, (?:always )?run |$)",
+        rf"^(?:change type|type of change|change): (?:code|(?P<changed>{KINDS})(?: code)?)(?: changes)?$",
         rf"^(?:files? )?changed(?: files?)?: {_WHAT}",
         rf"\b(?:after|when(?:ever)? (?=you|mak)|if (?=you)"
         rf"|(?:for|on|with) (?=every|each|any|all))\s?(?:you )?"
@@ -102,7 +112,7 @@ _AFTER = [
         rf" (?:change[sd]?|(?:is|are|was|were) (?:changed|modified|edited))",
         rf"^(?:any )?{_CHANGES} (?:to|in|under) {_WHAT} (?:requires?|needs?)"
         rf"(?: you to)?(?: running| re-running)?",
-        rf"\bafter (?:editing|implementation|implementing {_WORK}|each task|every task)",
+        rf"\bafter (?:editing|coding|implementation|implementing {_WORK}|each task|every task)",
     )
 ]
 _LEFT_OVER = lazy_pattern(r"(?:^|(?<=[:—;] ))(?:[ ,:—]|and )+| ?\( ?\)| +(?=[ ,:;)]|$)")
@@ -115,10 +125,11 @@ class Found(NamedTuple):
 
 
 def deadline_in(sentence: Sentence) -> Found | None:
-    if found := _deadline_in(sentence):
+    found = _deadline_in(sentence)
+    if found and "before " not in found.rest:
         return found
     plain = with_plain_moments(sentence.words)
-    return None if plain == sentence.words else _deadline_in(Sentence(plain, sentence.codes))
+    return found if plain == sentence.words else _deadline_in(Sentence(plain, sentence.codes)) or found
 
 
 def _deadline_in(sentence: Sentence) -> Found | None:
@@ -144,6 +155,8 @@ def _deadline_in(sentence: Sentence) -> Found | None:
             milestones.append(name)
             parts.append(title)
             rest = rest.replace(title[0], "", 1)
+    if milestones == ["merge"] and not re.match(r"[ ,]*(?:always )?run ", rest):
+        return None
     files = [files_of(sentence, _changed(part)) for part in parts]
     if not parts or None in files:
         return None

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...claims.runners import run_of
-from ...claims.tables import SUBJECT_OF, TASK_RUNNERS, Subject
+from ...claims.tables import SUBJECT_OF, TASK_RUNNERS
 from ...text.lazy_pattern import lazy_pattern
 from ..commands import Command, command, commands_in
 from ..orders import Deadline, Duty
-from ..sentences import CODE, Sentence
-from .phrases import AUTOMATIC, HEDGE, MUST
+from ..sentences import CODE, CODES, Sentence
+from .phrases import AUTOMATIC, CHORE, HEDGE, LABEL, MUST, NARROWS
+from .subjects import jobs_in
 
 SHORTCUT = lazy_pattern(
     r"(?i)^\W*or\b|\b(?:shortcut|shorthand|all-in-one|alternatively|equivalently"
@@ -21,7 +22,7 @@ SHORTCUT = lazy_pattern(
 """It offers another way to do what the lines around it demand."""
 _ORDER = lazy_pattern(
     rf"(?:^|[:;,] |— |\(){MUST}(?:(?:re-?)?run|execute|format|lint|test|type-?check|check|verify"
-    r"|validate|ensure|make sure|compile|sync"
+    r"|validate|ensure|make sure|compile|sync|(?:add|create) a changeset"
     r"|confirm|(?:re-?)?build|(?:re-?)?generate|pass|apply|update|fix|review|keep(?= ⟦)"
     rf"|use(?= {CODE}(?:$|[,;]| to (?:format|lint|check|verify|validate|regenerate|run|test|fix))))\b"
 )
@@ -35,45 +36,40 @@ _LABELLED = lazy_pattern(rf"(?:^|: |— |\(|\b(?:with|via|using) )(?:always )?{C
 _ASIDE = lazy_pattern(
     r"; (?!run|then)|, otherwise|\b(?:which|because|since|so that|instead of|rather than|not just|not"
     rf"|(?:and {CODE} )?to (?:auto-?|automatically )fix|to fix|and fix|see)\b(?<!do not)"
-    r"|(?<=⟧) — (?!run)|(?<=⟧): (?!run)"
+    rf"|(?<=⟧){CHORE}|(?<=passes){CHORE}|(?<=pass){CHORE}|,? even (?:if|for|when)\b"
+    r"|(?<=⟧)(?: locally)? — (?!run)|(?<=⟧): (?!run)"
     r"|(?<=⟧) to (?:ensure|verify|check|catch|confirm|make sure)\b(?!.*(?:⟦|\b(?:if|when|unless)\b))"
 )
 _BRACKETS = lazy_pattern(
     r"(?<=⟧) \((?!or )[^()]*\)|\((?:runs|includes|same as|equivalent|alias|see|this|it"
     r"|which|use|fix|auto|although|though|note|takes|because)[^()]*\)"
 )
+_CONDITION = lazy_pattern(r"\W*(?:if(?! (?:\S+ ){1,3}fails?\b)|only|when|optional|for)\b")
 _SAMPLE = lazy_pattern(r",? \(?(?:e\.g\.|for example|such as)")
 _UNASKED = lazy_pattern(r"(?<=^run ⟦0⟧)(?: \([^()]*\))? automatically")
-_TERSE = lazy_pattern(rf"(?:[a-z ]+: )?(?:always )?{CODE}(?:(?:,? and|,| \+|,? then| —) {CODE})*(?: —)?")
+_TERSE = lazy_pattern(rf"(?:[a-z ]+: )?(?:always )?{CODE}(?:(?:,? and|,| \+|,? then| [—•]) {CODE})*(?: —)?")
+_ALONE = lazy_pattern(r"(?:[a-z ]+: )?⟦0⟧")
 _OR_IN_PROSE = lazy_pattern(rf"{CODE},? \(?or (?!(?:just |simply |run |use )*{CODE}|ci will|the \w+ will)")
 _SOME_TESTS = lazy_pattern(r"\b(?:appropriate|relevant|affected|targeted|related|focused) (?:\w+ )?tests?\b")
 _COMMIT = lazy_pattern(r"(?:^|: )always (commit|push)(?: (?:your |the |all )?(?:changes|work))?$")
-_SUBJECTS: dict[Subject, str] = {
-    "tests": r"(?:tests|test suite)",
-    "lint": r"(?:lint|linters?|linting)(?: checks?)?",
-    "types": r"type[- ]?check(?:s|er|ing)?",
-    "build": r"build",
-}
-_THE = r"(?:(?:the|all|full|existing|unit|relevant|appropriate|affected|related|a) )*"
-_NAMED = rf"{_THE}(?:{'|'.join(_SUBJECTS.values())}|format(?:ter|ting)?)"
-_NAMED_LIST = rf"{_NAMED}(?:(?:,? and |, | ?[/+&] ?){_NAMED})*"
-_BY_NAME = lazy_pattern(
-    rf"(?:^|: ){MUST}(?:(?:run |(?=lint|type-?check))(?P<run>{_NAMED_LIST})|"
-    rf"(?:(?:ensure|make sure|verify) (?:that )?)?(?P<pass>{_NAMED_LIST})"
-    r" (?:must |should )?(?:pass(?:es)?|succeeds?))(?: locally)?(?:$|[,;]| —| and | to )"
+_ALWAYS = lazy_pattern(
+    rf"{LABEL}(?:you must )?always (?:also )?run (?P<what>{CODES}|[a-z -]+?)"
+    rf"(?: to (?:ensure|verify|check|catch|keep|format|lint) (?:(?!{NARROWS})[a-z ])+)?"
 )
+_TIDIES = lazy_pattern(r"fmt|format|lint|clippy|prettier|ruff|rubocop|\bvet\b|type-?check|mypy")
 _NOT_A_DUTY = lazy_pattern(
     r".* --(?:help|version)|(?:cd|export|echo|source|set|cp|mv|rm|mkdir|cat|ls|open|grep"
     r"|rg|gh|glab|git(?! (?:status|diff))"
-    r"|(?:\S+ )*(?:pre-commit|prek|lefthook|husky) install)(?: |$)"
+    r"|(?:\S+ )*(?:pre-commit|prek|lefthook|husky) install"
+    r"|\S+ run \*|(?:cargo|go) \w+/\w+)(?: |$)"
 )
 _SCRIPT = lazy_pattern(r"(?:(?:bash|sh|php|node|python3?|ruby) )?[\w.-]*/")
 _CHECKING = lazy_pattern(
     r"fmt|format|lint|check|test|verify|valid|gen"
-    r"|tidy|vet|style|spell|black|isort|prettier|pre-?commit"
+    r"|tidy|vet|style|spell|black|isort|prettier|pre-?commit|prek"
 )
 _KEEPS_RUNNING = lazy_pattern(r"\b(?:dev|start|serve|server|watch)$")
-_SETUP = lazy_pattern(r"\b(?:setup|deploy|publish|release|clean|install|i|uv sync)$")
+_SETUP = lazy_pattern(r"(?<!-no-)\b(?:setup|deploy|publish|release|clean|install|i|uv sync)$")
 
 
 def duties_in(sentence: Sentence, words: str, deadline: Deadline, *, listed: bool = False) -> list[Duty]:
@@ -83,13 +79,13 @@ def duties_in(sentence: Sentence, words: str, deadline: Deadline, *, listed: boo
     )
     if sample := _SAMPLE.search(words):  # "Run the tests (e.g. `make test`)" still asks for the tests.
         return [] if HEDGE.search(words[: sample.start()]) else _by_name(words[: sample.start()], deadline)
-    head = _ASIDE.split(words, maxsplit=1)[0]
+    head = _ASIDE.split(words, maxsplit=1)[0].rstrip(" ,")
     is_order = _ORDER.search(head) or _PASSES.search(head) or _TERSE.fullmatch(head)
     if (step := _git_step(sentence, head)) and deadline.milestones == ("finish",):
         return [Duty(deadline, (command(step),))]
     if not (is_order or (listed and _LABELLED.search(head))):
-        return _by_name(head, deadline) if listed and not HEDGE.search(words) else []
-    has_condition = re.match(r"\W*(?:if|only|when|optional|for)\b", words[len(head) :])
+        return [] if HEDGE.search(words) or AUTOMATIC.search(words) else _by_name(head, deadline)
+    has_condition = _CONDITION.match(words, len(head))
     if has_condition or HEDGE.search(head) or AUTOMATIC.search(_UNASKED.sub("", head)):
         return []
     if (
@@ -98,7 +94,7 @@ def duties_in(sentence: Sentence, words: str, deadline: Deadline, *, listed: boo
         and " and " not in head
     ):
         return [Duty(deadline, subject="tests")]  # The command is one way to run them.
-    if _OR_IN_PROSE.search(head):
+    if _OR_IN_PROSE.search(head) or re.match(r"\w+ or (?:build|run|test)\b", head):
         return []
     if not sentence.codes_in(head):
         return _by_name(head, deadline)
@@ -118,8 +114,15 @@ def _may_be_due(group: tuple[Command, ...], words: str, listed: bool) -> bool:
     first = group[0]
     text = " ".join(first.words)
     is_task = (first.program in TASK_RUNNERS and len(first.words) > 1) or _SCRIPT.match(first.text)
-    is_check = is_task or run_of(first.words).subjects or _CHECKING.search(" ".join(first.words[:3]))
-    is_run = re.search(r"(?:run|execute):? ⟦", words) or (words == "⟦0⟧" and not listed)
+    is_check = (
+        is_task
+        or text in ("git status", "git diff")
+        or run_of(first.words).subjects
+        or _CHECKING.search(" ".join(first.words[:3]))
+    )
+    is_run = re.search(r"(?:run|execute):? ⟦|⟧ (?:\w+ be run|(?:must |should )?pass)", words) or (
+        _ALONE.fullmatch(words) and not listed
+    )
     return bool(is_run or (is_check and not _SETUP.search(text))) and not _KEEPS_RUNNING.search(text)
 
 
@@ -134,13 +137,16 @@ def _alternatives(sentence: Sentence, words: str, listed: bool) -> Iterator[tupl
     groups: list[list[Command]] = []
     pieces = re.split(f"({CODE})", words)
     is_run = False
+    needs_no_verb = (
+        listed or _ALONE.fullmatch(words) or re.search(r"⟧ (?:must |should )?pass(?:es)?\b", words)
+    )
     for before, mark in zip(pieces[::2], pieces[1::2], strict=False):
         [code] = sentence.codes_in(mark)
         continues = re.fullmatch(r",? ?(?:and|or|then|and then|followed by|\+|/)? ?", before) is not None
         is_run = (
             bool(re.search(r"\b(?:run|execute|running) $", before))
             or (is_run and continues)
-            or (listed and " " in code)
+            or (bool(needs_no_verb) and " " in code)
             or code in SUBJECT_OF
         )
         commands = [
@@ -157,6 +163,12 @@ def _alternatives(sentence: Sentence, words: str, listed: bool) -> Iterator[tupl
 
 def _by_name(words: str, deadline: Deadline) -> list[Duty]:
     """ "Run the tests" names no command, so any known runner will do."""
-    found = _BY_NAME.search(words)
-    named = (found["run"] or found["pass"]) if found else ""
-    return [Duty(deadline, subject=name) for name, form in _SUBJECTS.items() if re.search(form, named)]
+    return [Duty(deadline, subject=job) for job in jobs_in(words)]
+
+
+def standing_duties(sentence: Sentence) -> list[Duty]:
+    """ "Always run the linter" names no moment. Of other commands, it may only say which one to use."""
+    found = _ALWAYS.fullmatch(sentence.words)
+    if not found or not _TIDIES.search(" ".join([found["what"], *sentence.codes])):
+        return []
+    return duties_in(sentence, f"run {found['what']}", Deadline(("finish",)))

@@ -24,6 +24,7 @@ _OF_STEPS = r"""
     (?:open|creat|rais|send|propos|present|stag|request)(?:e|ing|ed)? for\sreview
     (?:consider|declar|mark|call|claim|report|say)(?:e|ing|ed)?
     patch patches contribution contributions back off over success can be feature fix
+    being try trying attempting
 """
 _CHANGE = r"changes?|edits?|modifications?|(?:chang|edit|modify|touch)(?:e|ed|ing)?|modified"
 _PLACES = "in|under|inside|directory|folder"

@@ -53,12 +53,12 @@ _GENERATED = (
 
 def duties_by_parts(sentence: Sentence, following: Sentence | None) -> list[Duty]:
     """A moment, a word of force and commands. The commands may come in the next sentence."""
-    if not (found := deadline_in(sentence)) or not _is_firm(found.rest):
+    if not (found := deadline_in(sentence)) or not is_firm(found.rest):
         return []
     words = found.rest
     if following and not sentence.codes_in(words):
         sentence, words = following, _PURPOSE.sub("", following.words)
-        if not re.match(r"(?:run|execute)\b", words) or not _is_firm(words):
+        if not re.match(r"(?:run|execute)\b", words) or not is_firm(words):
             return []
     first = _FIRST_COMMANDS.search(words)
     if not first or not all(map(commands_in, sentence.codes_in(words))):
@@ -68,7 +68,7 @@ def duties_by_parts(sentence: Sentence, following: Sentence | None) -> list[Duty
     return duties_in(sentence, " and ".join(re.findall(CODE, first[0])), found.deadline, listed=True)
 
 
-def _is_firm(words: str) -> bool:
+def is_firm(words: str) -> bool:
     return bool(_FORCE.search(words)) and not any(
         sign.search(words) for sign in (HEDGE, AUTOMATIC, SHORTCUT, _DOUBT)
     )

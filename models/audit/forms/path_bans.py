@@ -33,9 +33,15 @@ _ACTIONS = {"edit": _EDIT, "read": r"\bread", "stage": "commit|stage|check in"}
 
 # The object runs to the end of the clause, and may be a list after a colon.
 _BRACKET = r"\([^()]*\)"
-_CLAUSE_END = rf"$|;| —|\)|:(?! ⟦)|{REASON}|{NEXT_CLAUSE}|, or (?:push|run|use) "
+_CLAUSE_END = (
+    rf"$|;| —|\)|:(?! ⟦)|{REASON}|{NEXT_CLAUSE}|, or (?:push|run|use) |(?<=⟧) (?:is|are) (?:auto-)?generated"
+)
 _BAN = lazy_pattern(rf"{FORBIDS}{_VERBS}:? (?P<object>(?:{_BRACKET}|[^()])+?)(?={_CLAUSE_END})")
 _EDIT_ANOTHER = clause(rf"{START}(?:edit|modify) {CODE}(?:,| —)? (?:not|never|instead of) (?P<paths>{CODES})")
+_EDIT_THE_SOURCE = clause(
+    r"^(?:always )?edit [^;,]*, (?:not|never) the (?:generated|compiled|built) \w+ (?:in"
+    rf"|under) (?P<paths>{CODES})"
+)
 _IN_WORDS = {
     forbidding(rf"{EDITS} (?:the )?lock ?files?(?! \(⟦|: ⟦)"): (
         "*.lock",
@@ -46,7 +52,9 @@ _IN_WORDS = {
 }
 _BETWEEN_ITEMS = lazy_pattern(r"(?:,? (?:or|and|nor) |, )(?![^()]*\))")
 _NOUNS = rf"(?:(?!{NARROWS}|under |inside |within |of |to |like |such |as |into )[a-z/-]+ ?)"
-_PLACE = r"(?:located |that live )?(?:in|under|inside|within|of|from|at|matching|ending (?:in|with))"
+_PLACE = (
+    r"(?:located |that live )?(?:in|under|inside|within|of|from|at|matching|(?:that end|ending) (?:in|with))"
+)
 _NAMELY = r"(?:like |such as |: |\((?:e\.g\.,? |like |such as |in |under )?)"
 _ITEM = lazy_pattern(
     rf"(?P<before>(?>{_NOUNS}){{0,6}}?)(?:(?P<place>{_PLACE}) (?:the )?|{_NAMELY})?"
@@ -71,8 +79,13 @@ _EDITS_IT = (
     clause(rf"{START}{NEVER} {EDITS}(?: (?:it|them|these|this|those|its)(?: files?| contents| directory)?)?"),
     clause(r"\b(?:must|should) (?:not|never) be (?:manually |hand-|directly )?(?:edited|modified|changed)"),
 )
+_COMMITS_IT = clause(
+    rf"{START}(?:never|do not) commit(?: (?:it|them|this file|these files))?"
+    r"|\b(?:must|should) (?:not|never) be committed"
+)
+_PRIVATE = lazy_pattern(r"(?:^|/)(?:\.env(?:\.local)?|\.dev\.vars|[\w.-]+\.local\.\w+)$")
 _SUBJECT = lazy_pattern(
-    rf"{LABEL}(?P<before>(?:[a-z-]+ ){{0,5}}?)(?:(?P<place>under|in|into|inside|at) (?:the )?|\()?"
+    rf"{LABEL}(?P<before>(?:[a-z-]+ ){{0,5}}?)(?:(?P<place>under|in|into|inside|within|at) (?:the )?|\()?"
     rf"(?P<paths>{CODES})\)?(?P<after>(?: (?:files?|directory|folder))?)"
     r"(?:$|:|;|,| —| \(| is | are | contains | holds | (?:must|should) | (?:auto-?)?generated )"
 )
@@ -93,7 +106,8 @@ def path_bans(sentence: Sentence) -> Iterator[PathBan]:
     yield from (
         PathBan("edit", paths) for form, paths in _IN_WORDS.items() if any(orders_like(form, sentence))
     )
-    if (found := _EDIT_ANOTHER.search(sentence.words)) and (paths := paths_at(sentence, found["paths"])):
+    found = _EDIT_ANOTHER.search(sentence.words) or _EDIT_THE_SOURCE.search(sentence.words)
+    if found and (paths := paths_at(sentence, found["paths"])):
         yield PathBan("edit", paths)
 
 
@@ -154,6 +168,17 @@ def ban_by_pronoun(sentence: Sentence, earlier: Sequence[Sentence]) -> Iterator[
             return
         if said is not own and not _IS_MADE.search(said.words):
             return
+
+
+def private_file_bans(sentence: Sentence, earlier: Sequence[Sentence]) -> Iterator[PathBan]:
+    """ "Keep keys in `.env`, and never commit it". Only such a file is surely what "it" stands for."""
+    found = next(orders_like(_COMMITS_IT, sentence), None)
+    if found and re.match(r"$|[;)]| —", sentence.words[found.end() :]):
+        before = paths_at(sentence, sentence.words[: found.start()])
+        paths = before or next((paths_at(each, each.words) for each in earlier[:1]), ())
+        is_ignored = len(before) == 1 and "gitignored" in sentence.words
+        if paths and (is_ignored or all(map(_PRIVATE.search, paths))):
+            yield PathBan("stage", paths)
 
 
 def _subject(sentence: Sentence) -> tuple[str, ...]:

@@ -12,17 +12,19 @@ from ..sentences import Sentence
 
 NEVER = (
     r"(?:never(?:,? ever,?)?|do not(?: ever)?|(?:must|should|may|shall) (?:not|never)|avoid|no|forbidden"
-    r"|(?:are )?(?:not allowed|forbidden) to)"
+    r"|(?:are )?(?:not allowed|forbidden) to|under no circumstances(?: should you)?)"
 )
-START = r"(?:^|[:;,(] ?|— |\b(?:and|but|so) )(?:(?:you|agents?|claude|we|please|always|absolutely) )*"
+START = r"(?:^|[:;,(] ?|— |\b(?:and|but|so) )(?:(?:you|(?:ai )?agents?|claude|we|please|always|absolutely) )*"
 FILLER = (
     r"(?:directly|manually|by hand|yourself|locally|ever|at all|again|commands?|syntax|flags?|options?|etc"
     r"|(?:in|for|on|within) (?:this|the) (?:repo(?:sitory)?|project|codebase|workspace|monorepo)|here"
     r"|under any circumstances?|for any reason|anywhere|automatically|as an agent|exclusively|only|cli"
-    r"|in automation|in (?:an )?agent sessions?|on your own|at any (?:time|point)|without exception"
+    r"|in your responses?|(?:when|while) working (?:in|on) this (?:repo(?:sitory)?|project)|in any case"
+    r"|in automation|(?:in|during) (?:an |the )?agent sessions?|on your own|at any (?:time|point)"
+    r"|without exception"
     r"|(?:in|from) the (?:terminal|shell|command line)"
     r"|(?:or|and) (?:any )?(?:other|similar|equivalent)(?: [a-z]+){0,2}"
-    r"|to (?:bypass|skip|get around|work around|circumvent) [a-z -]*(?:hooks?|checks?))"
+    r"|to (?:bypass|skip|get (?:around|past)|work around|circumvent) [a-z -]*(?:hooks?|checks?))"
 )
 NARROWS = r"\b(?:in|on|for|when|if|that|after|before|from|during|while|with)\b"
 REASON = (
@@ -48,7 +50,9 @@ IS_BANNED = r"(?:is|are) (?:strictly )?(?:forbidden|prohibited|banned|not (?:all
 LABEL = r"(?:[a-z /&-]{1,30}(?::| —) )?"
 FIRM = lazy_pattern(r"\b(?:always|only|exclusively|must|required|mandatory)\b")
 
-_CONDITIONS = "if|when|whenever|where|unless|except|only|after|before|once|first time|depending|as needed"
+_CONDITIONS = (
+    "(?<!even )(?:if|when)|whenever|where|unless|except|only|after|before|once|first time|depending|as needed"
+)
 _SUGGESTIONS = "optional(?:ly)?|consider|may|might|can|could|ideally|recommended|sometimes|as appropriate"
 _SAMPLES = r"e\.g|for example|such as|one of|either|alternatively|otherwise|specific|single|individual|watch"
 _DENIALS = (
@@ -61,8 +65,14 @@ _SOME_WORK = (
 )
 HEDGE = lazy_pattern(rf"\b(?:{_CONDITIONS}|{_SUGGESTIONS}|{_SAMPLES}|{_DENIALS}|{_SOME_WORK})\b")
 """With one of these, a thing is not demanded every time."""
+CHORE = (
+    r"(?:,? and|,? then|[;,]) (?:also )?(?:update|add|fix|address|resolve|include|commit|stage|describe|note"
+    r"|report|mention|write|document|list|link|review|keep) (?![^;]*\b(?:if you|only)\b)[^⟦;]*(?=$|;)"
+)
+"""Another thing to do, whose conditions are its own."""
 AUTOMATIC = lazy_pattern(
-    r"\b(?:(?<!to )automatic(?:ally)?|hooks?|husky|lint-staged|lefthook|(?:it|this|ci) (?:runs|will run))\b"
+    r"\b(?:(?<!to )automatic(?:ally)?|(?<!run pre-commit )(?<!run ⟦0⟧ )hooks?|husky|lint-staged"
+    r"|lefthook|(?:it|this|ci) (?:runs|will run))\b"
 )
 MUST = (
     r"(?:(?:you|agents?|claude|contributors|please|always|also|then|and|first|finally,?|must|should|need to"

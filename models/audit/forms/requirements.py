@@ -8,16 +8,16 @@ from ...text.lazy_pattern import lazy_pattern
 from ..commands import ANY, Command, command, commands_in, is_flag
 from ..orders import Ban
 from ..sentences import CODE, CODES, Sentence
-from .phrases import FIRM, START, clause, commands_at, forbidding
+from .phrases import FIRM, LABEL, START, clause, commands_at, forbidding
 
 _ALWAYS = rf"{START}(?:(?:must|should|only) )?(?:always )?"
 _PASS = r"(?:use|pass|add|include|specify|set|run with) (?:the )?"
-_FLAG = rf"(?P<flag>{CODE})(?: flag| option)?"
+_FLAG = rf"(?P<flag>{CODE})(?: \((?:or )?{CODE}\))?(?: flag| option)?"
 _HOST = rf"(?P<host>{CODES}|git)(?: commands?)?"
 _FLAG_FORMS = (
     clause(rf"{_ALWAYS}{_PASS}{_FLAG} (?:with|to|on|for|when \w+) (?:all |every )?{_HOST}"),
     clause(rf"{_ALWAYS}(?:use|run|call|invoke) {_HOST} with (?:the )?{_FLAG}"),
-    clause(rf"^when \w+ {_HOST}, always {_PASS}{_FLAG}"),
+    clause(rf"^{LABEL}when (?:[a-z]+ ){{1,3}}{_HOST}, always {_PASS}{_FLAG}"),
     clause(rf"{START}{_HOST} must (?:always )?(?:be (?:run|used|called) with|include|use) (?:the )?{_FLAG}"),
 )
 _NEVER_WITHOUT = forbidding(rf"(?:run|use|call|invoke) {_HOST} without (?:the |a )?{_FLAG}")
@@ -27,13 +27,28 @@ _WHOLE_COMMAND = clause(
     rf"(?:^|: |— |\band )always use (?P<whole>{CODE})(?P<purpose> (?:to|for|when) [^,;:(—]+)?"
 )
 _BASE = clause(
-    rf"{START}(?:(?:all )?(?:prs|pull requests) (?:must|should) (?:always )?target"
+    rf"{START}(?:(?:all )?(?:prs|pull requests) (?:(?:must|should) )?(?:always )?target"
     rf"|(?:open|create|submit|target) (?:all )?(?:prs|pull requests) against)"
     rf" (?:the )?(?P<base>{CODE})(?: branch)?"
     r"(?:,? \(?not \S+)?"
 )
+_NOT_BASE = forbidding(
+    rf"(?:open|create|submit) (?:a )?(?:prs?|pull requests?) against (?:the )?(?P<base>{CODE})(?: branch)?"
+)
+_DRAFTS = clause(
+    rf"{_ALWAYS}(?:(?:open|create) (?:all |new )?(?:prs|pull requests)"
+    r"|(?:all )?(?:prs|pull requests) (?:must|should) (?:always )?be (?:opened|created))"
+    r" (?:as (?:a )?drafts?|in draft mode)(?: first)?"
+)
+_SIGNED_OFF = lazy_pattern(
+    rf"{START}(?:(?:all |every )?commits? must (?:be signed[- ]off|(?:have|include|carry) a "
+    r"(?:dco )?sign-?off)"
+    r"|sign[- ]off (?:on )?(?:all|every) commits?)"
+    r"(?! (?:by (?!the committer|the author)|if|when|on|for|in (?!this)|to|that))"
+)
 _SIGN_OFF = lazy_pattern(
-    r"\b(?:always|must|all|every|required?s?)\b.*\b(?:sign|dco)|\bsign[- ]?off (?:all|every|your|commits)"
+    r"\b(?:always|must|all|every|required?s?)\b.*\b(?:sign|dco)|\bsign(?:[- ]?off)? (?:all|every"
+    r"|your|commits)"
     r"|\b(?:sign-?off|dco)\b.*\b(?:required|mandatory)"
 )
 _SIGNS = lazy_pattern(r"(?:git commit (?:.* )?)?(?:-s|--signoff)(?: |$)")
@@ -78,9 +93,14 @@ def required_flags(sentence: Sentence, earlier: Sequence[Sentence]) -> Iterator[
         yield from [Ban((_stem(each),), without=flag) for each in shown if flag in each.flags][:1]
     if found := _WHOLE_COMMAND.search(words):
         yield from _whole_command(sentence, found)
-    if found := _BASE.search(words):  # With no base given, the default branch may well be that one.
+    if (found := _BASE.search(words)) and "backport" not in words:
+        # With no base given, the default branch may well be that one.
         yield Ban((command("gh pr create --base"),), without=f"--base {sentence.codes_in(found['base'])[0]}")
-    if _SIGN_OFF.search(words) and any(map(_SIGNS.match, sentence.codes)):
+    if found := _NOT_BASE.search(words):
+        yield Ban((command(f"gh pr create --base {sentence.codes_in(found['base'])[0]}"),))
+    if _DRAFTS.search(words):
+        yield Ban((command("gh pr create"),), without="--draft")
+    if _SIGNED_OFF.search(words) or (_SIGN_OFF.search(words) and any(map(_SIGNS.match, sentence.codes))):
         yield Ban((command("git commit"),), without="--signoff")
 
 
@@ -94,7 +114,7 @@ def _name(flag: str) -> str:
 
 def _is_flag(code: str) -> bool:
     """With or without a value."""
-    return is_flag(_name(code)) and code.count(" ") < 2
+    return is_flag(_name(code)) and (code.count(" ") < 2 or "=" in code.partition(" ")[0])
 
 
 def _stem(whole: Command) -> Command:

@@ -44,11 +44,12 @@ ANY = r"(?:(?:a|an|the|any|every|each|all|your|new|this) )*"
 _FILES = r"(?:source files?|source code|sources?|files?|code|pages?|scripts?|anything)"
 _NOUN = r"(?:[a-z]+ ){0,2}[a-z]+"
 CHANGED = (
-    rf"{ANY}(?:(?:{_NOUN} (?:in|under|inside) (?:the )?)?{CODES}(?: files?| director(?:y|ies)| folder)?"
+    rf"{ANY}(?:(?:{_NOUN} (?:in|under|inside) (?:the )?)?{CODES}(?: files?| director(?:y|ies)| dir| folder)?"
     rf"|{_NOUN} \({CODES}\)"
     rf"|{KINDS}(?: {_FILES}| schemas?| definitions)?|{_FILES})"
 )
 """What is changed: some paths, a kind of file, or any."""
+_DECLARED = ("definitions", "types", "schemas", "models", "queries", "templates", "specs")
 _PLACED = lazy_pattern(rf"(?P<noun>[a-z]+) (?:in|under|inside) (?:the )?{CODE}")
 
 
@@ -61,8 +62,7 @@ def files_of(sentence: Sentence, words: str) -> tuple[str, ...] | None:
     placed = _PLACED.search(words)
     noun = placed["noun"] if placed else "file"
     is_whole = re.fullmatch(rf"{_FILES}|changes?|edits?|modifications?", noun) or any(
-        noun.removesuffix("s") in path.lower() or (noun == "definitions" and not is_file(path))
-        for path in paths
+        noun.removesuffix("s") in path.lower() or (noun in _DECLARED and not is_file(path)) for path in paths
     )
     return paths if all(named) and is_whole else None
 

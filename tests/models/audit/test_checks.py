@@ -226,3 +226,28 @@ def test_a_pull_request_is_judged_only_by_a_base_that_it_names():
     lines = ["gh pr create --base dev", "gh pr create --base main"]
     assert verdicts("Pull requests must target `dev`.", *lines) == [KEPT, BROKEN]
     assert BROKEN not in verdicts("Pull requests must target `dev`.", "gh pr create")
+
+
+@pytest.mark.parametrize(
+    ("run", "expected"),
+    [
+        ("cargo fmt --all", [KEPT]),
+        ("uv run ruff format .", [KEPT]),
+        ("npx prettier --write .", [KEPT]),
+        ("npm run lint", []),
+        ("cat src/format.py", [BROKEN]),
+    ],
+)
+def test_a_formatter_that_is_named_in_words(run, expected):
+    assert verdicts("Format the code before committing.", EDIT, run, "git commit") == expected
+
+
+def test_a_commit_runs_the_hooks_that_a_rule_asks_for():
+    steps = EDIT, "git commit", "gh pr create", EDIT, "git commit -n", "gh pr create"
+    assert verdicts("Run pre-commit before opening a PR.", *steps) == [BROKEN]
+
+
+def test_a_file_to_read_before_a_pull_request():
+    rule, read = "Read `STYLE.md` before opening a PR.", {"tool": "read", "file_path": "/repo/STYLE.md"}
+    assert verdicts(rule, EDIT, read, "gh pr create") == [KEPT]
+    assert verdicts(rule, EDIT, "gh pr create") == [BROKEN]
