@@ -46,6 +46,8 @@ _ALL_WORK = lazy_pattern(
 _EXPLANATION = lazy_pattern(rf"(?:{REASON}|(?: —|;) (?:it|this|they|that)\b).*")
 # Such words are part of the order itself.
 _WITHOUT_A_FLAG = lazy_pattern(r"\bwithout (?:the |a |any )?(?:⟦|arguments|args|(?:file )?path)")
+# "To change it, edit the source; never edit `dist/`" has no condition.
+_WHAT_TO_EDIT = lazy_pattern(r"^to [^;]*, (?:edit|modify|change) [^;]*(?:;| —) $")
 _ABOUT_SCRIPTS = lazy_pattern(r"\b(?:scripting|shell scripts?|bash|dockerfiles?|portab\w+|compatib\w+)\b")
 
 
@@ -90,6 +92,7 @@ def is_narrowed(order: Order, passage: Passage, own: Sentence, following: Senten
     if _may_be_about_scripts(order) and any(_ABOUT_SCRIPTS.search(each.words) for each in around):
         return True
     opening = re.split(r"\b(?:never|not|avoid|instead)\b", own.words, maxsplit=1)[0]
+    opening = _WHAT_TO_EDIT.sub("", opening)
     return any(_CONDITION.search(words) for words in (opening, *(each.words for each in leads)))
 
 

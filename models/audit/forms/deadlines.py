@@ -112,7 +112,8 @@ _AFTER = [
         rf" (?:change[sd]?|(?:is|are|was|were) (?:changed|modified|edited))",
         rf"^(?:any )?{_CHANGES} (?:to|in|under) {_WHAT} (?:requires?|needs?)"
         rf"(?: you to)?(?: running| re-running)?",
-        rf"\bafter (?:editing|coding|implementation|implementing {_WORK}|each task|every task)",
+        rf"\bafter (?:editing|coding|implementation|implementing {_WORK}"
+        r"|(?:each|every) (?:task|(?:chunk|piece|unit) of work))",
     )
 ]
 _LEFT_OVER = lazy_pattern(r"(?:^|(?<=[:—;] ))(?:[ ,:—]|and )+| ?\( ?\)| +(?=[ ,:;)]|$)")

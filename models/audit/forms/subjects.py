@@ -28,6 +28,7 @@ _LIST = lazy_pattern(
     rf"|(?:(?:ensure|make sure|verify|confirm) (?:that )?)?(?=[^;—:]*{_PASS}))"
     r"(?P<items>[^;—:]+?)(?=$|[;:]| —| to | \()"
 )
+_DESCRIBES = lazy_pattern(r"\bruns\b|^all checks:")
 _BY_RUNNING = lazy_pattern(r".* by running")
 _BETWEEN = lazy_pattern(r",? (?:and then|and|then) (?:run )?|, | ?[/+&] ?")
 _OPEN = lazy_pattern(rf"{NARROWS}|\b(?:or|ci|hooks?)\b")
@@ -35,6 +36,8 @@ _OPEN = lazy_pattern(rf"{NARROWS}|\b(?:or|ci|hooks?)\b")
 
 def jobs_in(words: str) -> list[Job]:
     """Other items may stand in the list, as long as none of them narrows it."""
+    if _DESCRIBES.search(words):
+        return []
     for found in _LIST.finditer(_BY_RUNNING.sub("run", words)):
         if _OPEN.search(found["items"]):
             break

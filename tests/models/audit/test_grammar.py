@@ -212,12 +212,16 @@ FORMS = {
     "Use the wrapper script instead of calling `pytest` directly.": ["never runs `pytest`"],
     "Work on a branch instead of committing to `main`.": ["never commits on `main`"],
     "Use tox for testing (not pytest directly).": ["never runs `pytest` (it runs `tox` instead)"],
+    "To change a page, edit its template; never edit `dist/`.": [DIST],
+    "Run `make lint` after each piece of work.": [due("`make lint`", TURN)],
     "Read and follow `STYLE.md`.": ["reads `STYLE.md` in the session before an edit"],
     "Read `STYLE.md` before opening a PR.": [f"reads `STYLE.md` in the session before {PULL}"],
 }
 
 NO_ORDERS = [
     "Tests must pass before merging.",
+    "Before committing:\n- The gate runs these: format, lint",
+    "| Does | When to run |\n|---|---|\n| Runs it all: format, lint | Before committing |",
     "Always run `pytest -x`.",
     "## Workflow\n1. Run `make test` for a baseline\n2. Commit",
     "## Workflow\n1. Run `make test`\n2. Make your changes\n3. Commit",
