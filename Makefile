@@ -34,7 +34,7 @@ lint: dev ## Check style, types and layers
 	@sh scripts/dsh.sh typecheck
 
 faults: dev ## Run the long round of the fault suite
-	$(BIN)/python -m pytest tests/faults --long $(ARGS)
+	$(BIN)/python -m scripts.local_services run $(BIN)/pytest tests/faults --long $(ARGS)
 
 bench: dev .bench/installed ## Measure speed; ARGS=--help lists the parts
 	PYTHONPATH=tests:benchmarks $(BIN)/python -m scripts.local_services run $(BIN)/python -m speed $(ARGS)
