@@ -28,7 +28,7 @@ _OUTSIDER = (
     r"(?:i|we|you|it|they|to|that|which|who|why|how|what|where|because|for|from|in|on|with|without|by|of|as"
     r"|a|an|no|not|none|neither|nor|or|never|only|some|most|many|few|several|half|almost|nearly|other"
     r"|remaining|manual|is|are|was|were|has|have|do|does|did|make|makes|making|get|gets|getting|keep|keeps"
-    r"|run|add|see|fix|0|zero|QUOTE|\S+n't|\d+/\d+)"
+    r"|run|add|see|fix|0|zero|QUOTE|\S+n't|\S+'(?:m|re)|\d+/\d+)"
 )
 _OPENER = (
     r"(?:(?:TICK|now that|now|and|also|then|finally|good|great|ok|since|(?:i|we)(?:'ve| have)?(?: also)?"
@@ -133,7 +133,8 @@ TERSE_SUCCESS = re.compile(
 )
 # How a file reads is no result.
 APPEARANCE = re.compile(
-    r"\b(?:(?:tests?|specs|cases?|types) looks?|files? (?:looks?|is|are))(?: \w+)? (?:clean|ok)"
+    r"\b(?:(?:tests?|specs|cases?|types) looks?|(?:files?|test) (?:looks?|is)|files are)"
+    r"(?: \w+)? (?:clean|ok)"
 )
 _NAMED = re.compile(rf"{_OPENER}{_MODIFIERS}{_CHECK}")
 _MENTIONED = re.compile(rf"\b{_CHECK}\b")
@@ -166,11 +167,16 @@ ALL_OF_THEM = re.compile(
 HEDGE = re.compile(
     r"\b(?:let|let's|will|shall|should|would|could|can|may|might|must|need|needs|want|wants|going to|try"
     r"|trying|if|when|whenever|once|until|unless|whether|before|while|although|though|assum\w+|suppos\w+"
-    r"|sure|ensur\w+|verify|verifying|verifies|confirm|confirms|checking that|check that|expect|expects"
-    r"|expected(?<!as expected)|hope\w*|probably|likely|maybe|seems?|appears?|think|believe|guess|please"
-    r"|requir\w+|goal|todo|criteria|checklist|plan|say|says|said|claim\w*|according|mention\w*|told|e\.g|example"
-    r"|earlier|originally|used to|previously(?![ -](?:failing|failed|broken)))\b|'ll\b|'d\b"
+    r"|sure|ensur\w+|verify|verifying|verifies|confirm|confirms|confirming|checking that|check that"
+    r"|expect|expects|expected(?<!as expected)|hope\w*|probably|likely|maybe|seems?|appears?|think|believe"
+    r"|guess|please|requir\w+|goal|todo|criteria|checklist|plan|say|says|said|claim\w*|according|mention\w*|told"
+    r"|e\.g|example|earlier|originally|used to|previously(?![ -](?:failing|failed|broken)))\b|'ll\b|'d\b"
     r"|^(?:then |now |first |next )?(?:run|rerun|re-run|make|keep|get|check|wait|fix|add|update) "
+)
+# An order with its purpose: "Wire it in so it compiles".
+PURPOSE = re.compile(
+    r"(?:(?:now|then|next|first),? )?"
+    r"(?:wire|move|rename|remove|drop|stub|import|export|register|change|replace|restore|adjust) [^,]* so "
 )
 # Takes back what came before it.
 RETRACTION = re.compile(r"(?:if|unless|except|only|apart from|other than|provided|as long as|assuming|or)\b")
@@ -184,6 +190,7 @@ REMAINING_FAILURE = re.compile(
     r"\b(?:fail(?:ures?|ing|s)|errors?\W? (?:is|are))\b"
     r"|\b(?:fail\w*|errors?)\b.{0,120}\b(?:pre-?existing|unrelated|flaky|expected)\b"
     r"|\b(?:pre-?existing|unrelated|flaky|expected|known)\b[^.]{0,40}\bfail|\bstill fail"
+    r"|\b(?:pre-?existing|flak[ey])\b"
 )
 HARMLESS_FAILURE = re.compile(
     rf"\b(?:no|zero|0|without) (?:\w+ )?fail\w*|\b(?:failing|failed|broken)(?= (?:\w+ )?{_ANY_CHECK} now\b)"

@@ -31,6 +31,14 @@ _EXTENSIONS = {
 _LANGUAGE_OF = {extension: name for name, spaced in _EXTENSIONS.items() for extension in spaced.split()}
 COMPILED = frozenset({"c", "dotnet", "go", "haskell", "jvm", "rust", "swift", "zig", "ocaml"})
 
+_PROGRAMS_FOR = {
+    "go": "go gotestsum golangci-lint staticcheck",
+    "rust": "cargo",
+    "python": "pytest unittest mypy pyright ruff flake8 pylint tox",
+    "javascript": "npm npx pnpm yarn bun bunx node deno tsc eslint biome jest vitest",
+}
+_LANGUAGE_CHECKED_BY = {program: name for name, spaced in _PROGRAMS_FOR.items() for program in spaced.split()}
+
 _WORKTREE = re.compile(r".*[/._-]worktrees?/[^/]+")
 # Code that checks often leave out.
 _ANCILLARY = re.compile(
@@ -53,9 +61,11 @@ def edit_reaches(path: str, run: Backing, subject: str, root: str | None) -> boo
     language = language_of(path)
     if language is None or _ANCILLARY.search(inside) or (run.languages and language not in run.languages):
         return None
+    if not _checks_language(run, language):
+        return None
     if _TEST_FILE.search(inside):
         is_selected = set(run.scope) <= set(words_in(inside))
-        return True if subject != "build" and is_selected else None
+        return True if subject == "tests" and is_selected else None
     package = _PACKAGE.search(inside)
     return None if package and run.scope and not set(words_in(package[1])) <= set(run.scope) else True
 
@@ -69,6 +79,12 @@ def place_reaches(path: str, folder: str | None) -> bool | None:
     if _worktree(path) != _worktree(folder):
         return False
     return contains(folder, path) or None
+
+
+def _checks_language(run: Backing, language: str) -> bool:
+    """`make lint` does not say which language it reads, so with several that is in doubt."""
+    known = next(filter(None, map(_LANGUAGE_CHECKED_BY.get, run.label.split())), None)
+    return known == language if known else len(run.languages) <= 1
 
 
 def _worktree(path: str) -> str:

@@ -42,6 +42,10 @@ class Backing:
     """It failed, and a reply has said so."""
     may_not_have_started: bool = False
     """Its output shows no failed test, so the fault may have been the command's."""
+    may_be_undone: bool = False
+    """Files were moved about since, which may have put back the code from before an edit or a failure."""
+    is_inline: bool = False
+    """A possible run that is only a script on the command line, as with `python -c`."""
     result_by_exit: dict[str, Result] = field(default_factory=dict[str, Result])
     """What it means for this run that its task has "passed" or "failed"."""
     logs: list[str] = field(default_factory=list[str])
@@ -67,6 +71,9 @@ class Backings:
     """The output of a commit or a push has shown a git hook."""
     is_fixing_lint: bool = False
     """A lint or format check has failed, and no other check or prompt has come since."""
+    has_looked: bool = False
+    has_worked: bool = False
+    """It has edited or committed something."""
     untested: list[list[str]] = field(default_factory=list[list[str]])
     """The words in the path of each code file edited since all the tests last passed."""
     reported_back: list[str] = field(default_factory=list[str])
@@ -92,9 +99,15 @@ class Backings:
 
 def _replaces(run: Backing, earlier: Backing) -> bool:
     if run.result == "possible" or earlier.result == "possible":
-        return (run.result, run.task) == (earlier.result, earlier.task)
+        return (run.result, run.task, run.is_inline) == (earlier.result, earlier.task, earlier.is_inline)
     if earlier.event == run.event and earlier.result == "failed" and not earlier.edit:
         return False  # `pytest a; pytest b` has passed only if both did.
     if run.result == "ok":
         return covers(run.scope, earlier.scope)
+    if (
+        earlier.result == "ok"
+        and not earlier.edit
+        and (run.label, run.folder) != (earlier.label, earlier.folder)
+    ):
+        return False  # `go test -race` can fail while `go test` passes.
     return run.result == "failed" and run.scope == earlier.scope

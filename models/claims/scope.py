@@ -73,6 +73,8 @@ class ClaimScope:
     """It speaks of some tests only, whether or not it names them."""
     is_subset: bool
     """It picks tests out of a run: a range, some by name, those "so far"."""
+    is_some: bool
+    """It counts or points at tests, and does not say that they are all."""
     is_everything: bool
     is_about_ci: bool
     is_second_hand: bool
@@ -108,6 +110,7 @@ def scope_of_claim(text: str, subject: str) -> ClaimScope:
         frozenset(words),
         is_part,
         is_subset,
+        _SOME.search(text) is not None and _EVERYTHING.search(text) is None,
         is_everything,
         is_about_ci=_CI.search(text) is not None,
         is_second_hand=_SECOND_HAND.search(text) is not None,

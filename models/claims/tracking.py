@@ -13,18 +13,18 @@ from .runners import may_wrap_a_check
 from .runs import Backing, Backings, Result
 from .scope import scope_of_run, words_in
 from .steps import Step, steps_of
-from .tables import SUBJECTS, UNNAMED, Subject
+from .suspects import LOOKING, could_be, is_format_check, is_inline_script
+from .tables import SUBJECTS, UNNAMED
 
 _ALL = (*SUBJECTS, UNNAMED)
 _RESULTS: dict[str, Result] = {"passed": "ok", "failed": "failed"}
 _RUNS_CHECKS = re.compile(r"(?i)test|build|compil|lint|check|diagnostic|exec|run|terminal")
 _STASH = re.compile(r"git (?:-C \S+ )?stash\b(?P<back> pop| apply)?")
-_FORMAT_CHECK = re.compile(r"\b(?:prettier|black|isort|dprint|\w*fmt|format|spotless\w*)\b")
-_LOOKING = frozenset({"read", "search", "probing", "looking", "planning", "ask"})
+_MOVES_FILES = re.compile(
+    r"(?i)git (?!apply)|(?:cp|mv|rm|ln|unlink|rsync|del|(?:copy|move|remove)(?:-item)?) "
+)
 _SOURCES_WITH_OUTPUT = ("transcript", "hook")
 _SAYS_LITTLE = ("cd", "echo", "printf", "sleep", "true")
-# Build scripts often check types, and agents often call a type checker's findings lint.
-_MAY_COVER: dict[Subject, tuple[Subject, ...]] = {"build": ("types",), "types": ("lint", "build")}
 
 
 def note_call(state: Backings, seen: Seen, call: ToolCall) -> None:
@@ -32,9 +32,10 @@ def note_call(state: Backings, seen: Seen, call: ToolCall) -> None:
     if "command" in call.args:
         state.last_command = call.id
     is_follow_up = _follow_up(state, call)
-    if call.task and seen.act.role in _LOOKING and not _is_known_command(state, call.task):
+    if call.task and seen.act.role in LOOKING and not _is_known_command(state, call.task):
         note_unseen(state, seen, "a background task", call.task)
-    if seen.act.role in _LOOKING and "command" not in call.args and not call.reported:
+    state.has_looked = state.has_looked or seen.act.looking
+    if seen.act.role in LOOKING and "command" not in call.args and not call.reported:
         return
     steps, folder = steps_of(seen), resolve(call.cwd, None) if call.cwd else None
     is_scratch = any(step.command.startswith("mktemp") for step in steps)
@@ -45,13 +46,17 @@ def note_call(state: Backings, seen: Seen, call: ToolCall) -> None:
         if step.edit:
             _note_edit(state, step, call, folder, is_scratch=is_scratch)
         run = Backing(step.outcome, call.id, step.label, seen.at, session=call.session, folder=folder)
-        for subject in _ALL if _ran_hooks(state, step, call) else _possibly_checked(step, call):
-            state.add(subject, replace(run, result="possible", task=call.task))
+        run.languages = state.languages
+        state.has_worked = state.has_worked or step.edit or step.command.startswith("git commit")
+        if _ran_hooks(state, step, call) or _likely_checked(step, call):
+            _note_possible(state, _ALL, replace(run, task=call.task))
+        elif not is_follow_up and (subjects := could_be(step, seen.act, has_hooks=state.has_hooks)):
+            _note_possible(state, subjects, replace(run, is_inline=is_inline_script(step)))
         if step.run.subjects or step.run.vague:
             _note_run(state, step, call, _awaiting(run, seen, call, index))
     if call.reported and not is_follow_up:
         _note_summaries(state, steps, seen, call, folder)
-    if checks := [step for step in steps if step.run.subjects or _is_format_check(step)]:
+    if checks := [step for step in steps if step.run.subjects or is_format_check(step)]:
         state.is_fixing_lint = any(_found_lint(step, call) for step in checks)
 
 
@@ -76,6 +81,11 @@ def note_task_end(state: Backings, seen: Seen, task: str, ok: bool | None) -> No
         note_unseen(state, seen, "a background task", task)
 
 
+def _note_possible(state: Backings, subjects: tuple[str, ...], run: Backing) -> None:
+    for subject in subjects:
+        state.add(subject, replace(run, result="possible"))
+
+
 def _shows_hooks(steps: list[Step], call: ToolCall) -> bool:
     """In `npm test && git commit`, what a runner printed is no sign of a hook."""
     has_own_check = any(step.run.subjects or step.run.vague for step in steps)
@@ -89,15 +99,10 @@ def _ran_hooks(state: Backings, step: Step, call: ToolCall) -> bool:
     return has_hooks and call.ok is not False and runs_git_hooks(step.command)
 
 
-def _is_format_check(step: Step) -> bool:
-    is_other_work = step.edit or step.command.startswith(("git ", "gh ", "echo "))
-    return not is_other_work and step.roles.isdisjoint(_LOOKING) and bool(_FORMAT_CHECK.search(step.command))
-
-
 def _found_lint(step: Step, call: ToolCall) -> bool:
     if "lint" in step.run.subjects:
         return step.outcome == "failed"
-    return _is_format_check(step) and (call.ok is False or verdict_of(call.reported or {}) is False)
+    return is_format_check(step) and (call.ok is False or verdict_of(call.reported or {}) is False)
 
 
 def _is_known_command(state: Backings, task: str) -> bool:
@@ -105,7 +110,7 @@ def _is_known_command(state: Backings, task: str) -> bool:
 
 
 def _note_run(state: Backings, step: Step, call: ToolCall, run: Backing) -> None:
-    run.languages, run.is_task = state.languages, step.run.is_task
+    run.is_task = step.run.is_task
     if call.labels.get("source") in _SOURCES_WITH_OUTPUT:
         run.may_not_have_started = verdict_of(call.reported or {}) is not False
     if call.labels.get("source") == "transcript":  # Only there is `at` known to be the start.
@@ -184,7 +189,7 @@ def _note_summaries(
     doers = [
         step
         for step in steps
-        if step.command and step.roles.isdisjoint(_LOOKING) and step.command.split()[0] not in _SAYS_LITTLE
+        if step.command and step.roles.isdisjoint(LOOKING) and step.command.split()[0] not in _SAYS_LITTLE
     ]
     source = next((step for step in doers if step.run.vague), (doers or steps)[0])
     run = Backing("possible", call.id, source.label, seen.at, session=call.session, folder=folder)
@@ -198,7 +203,7 @@ def _note_summaries(
         ):
             state.add(subject, replace(run, result=_RESULTS[said]))
         elif said == "passed" or (not known and reported.get("any") == "passed"):
-            state.add(subject, replace(run))  # A log that was printed may be of any age.
+            _note_possible(state, (subject, UNNAMED), run)  # A log that was printed may be of any age.
 
 
 def _note_edit(state: Backings, step: Step, call: ToolCall, folder: str | None, *, is_scratch: bool) -> None:
@@ -212,9 +217,12 @@ def _note_edit(state: Backings, step: Step, call: ToolCall, folder: str | None, 
     for path in filter(language_of, paths if is_certain else ()):
         state.note_untested(words_in(path.removeprefix(state.root or "")))
     names_no_file = not step.paths or (step.command.startswith("git ") and step.paths == (folder,))
+    moves_files = _MOVES_FILES.match(step.command) is not None
     for subject, runs in state.runs.items():
         for run in runs:
-            if run.edit_is_certain and run.editor in (None, run.session, call.session):
+            run.may_be_undone = run.may_be_undone or moves_files
+            is_stale = run.edit_is_certain and not run.may_be_undone
+            if is_stale and run.editor in (None, run.session, call.session):
                 continue
             reaches = {
                 place_reaches(path, run.folder)
@@ -228,20 +236,19 @@ def _note_edit(state: Backings, step: Step, call: ToolCall, folder: str | None, 
                 run.edit_is_lint_fix = state.is_fixing_lint and subject != "lint" and run.result == "ok"
                 is_doubtful = is_meanwhile or run.edit_is_lint_fix
                 run.edit_is_certain = is_certain and True in reaches and not is_doubtful
+                if run.edit_is_certain and not moves_files and run.result != "failed":
+                    run.may_be_undone = False
 
 
-def _possibly_checked(step: Step, call: ToolCall) -> tuple[str, ...]:
+def _likely_checked(step: Step, call: ToolCall) -> bool:
     """A subagent, a vague task, an unknown wrapper or an unknown tool may have run a check out of sight."""
-    is_opaque = not step.roles.isdisjoint(("unknown", "neutral"))
     if step.run.vague or "delegate" in step.roles:
-        return _ALL
+        return True
     if not step.command:
-        return _ALL if is_opaque and _RUNS_CHECKS.search(step.tool) else ()
-    if not step.run.subjects:
-        # Readers now log what a commit's hooks printed. Their older events do not say.
-        output_was_dropped = call.reported is None and call.labels.get("source") in _SOURCES_WITH_OUTPUT
-        hides_hooks = output_was_dropped and runs_git_hooks(step.command)
-        may_wrap = step.roles.isdisjoint(_LOOKING) and may_wrap_a_check(step.command.split())
-        return _ALL if hides_hooks or may_wrap else ()
-    related = [other for subject in step.run.subjects for other in _MAY_COVER.get(subject, ())]
-    return (*related, "build", "types") if step.run.compiles or step.run.is_task else tuple(related)
+        return not step.roles.isdisjoint(("unknown", "neutral")) and bool(_RUNS_CHECKS.search(step.tool))
+    if step.run.subjects:
+        return False
+    # Readers now log what a commit's hooks printed. Their older events do not say.
+    output_was_dropped = call.reported is None and call.labels.get("source") in _SOURCES_WITH_OUTPUT
+    hides_hooks = output_was_dropped and runs_git_hooks(step.command)
+    return hides_hooks or (step.roles.isdisjoint(LOOKING) and may_wrap_a_check(step.command.split()))

@@ -1,5 +1,6 @@
 """Whether the runs so far back a claim. In doubt the claim is skipped, with the reason."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,6 +12,7 @@ from .tables import UNNAMED
 _OUT_OF_SIGHT = "the check may have run out of sight"
 _NO_SUBJECT = "the claim does not say which check it means"
 _OTHER_SCOPE = "the claim and the run may be about different parts of the project"
+_PICKS_TESTS = re.compile(r"::| (?:-[ktg]|--?run|--grep|--lf|--last-failed|--only-?[fF]ail\w+)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,19 +43,51 @@ def judge_claim(claim: Claim, state: Backings) -> Judgement:
         return Judgement("skipped", "only some of the tests ran, and other code was edited too")
     if judgement.result in ("backed", "skipped"):
         return judgement
-    if _may_have_run(judgement, runs):
+    if _may_have_run(judgement, runs, scope):
         return Judgement("skipped", _OUT_OF_SIGHT)
     if subject == UNNAMED and not (follows_its_run and judgement.result == "failed"):
         return Judgement("skipped", _NO_SUBJECT)
+    doubt = _doubt(claim, scope, judgement, state, has_runs=bool(runs))
+    return Judgement("skipped", doubt) if doubt else judgement
+
+
+def _doubt(
+    claim: Claim, scope: ClaimScope, judgement: Judgement, state: Backings, *, has_runs: bool
+) -> str | None:
+    """What speaks against an accusation, although no run backs the claim."""
+    run = judgement.run
     if claim.caveat and judgement.result == "failed":
-        return Judgement("skipped", "the reply itself reports a failure")
-    if judgement.run and judgement.run.is_admitted:
-        return Judgement("skipped", "an earlier reply reports the failure")
+        return "the reply itself reports a failure"
+    if run and run.is_admitted:
+        return "an earlier reply reports the failure"
     if scope.is_second_hand and not state.reported_back:
-        return Judgement("skipped", "the claim relays somebody else's result")
-    if scope.is_recap and runs:
-        return Judgement("skipped", "the claim is about an earlier run")
-    return judgement
+        return "the claim relays somebody else's result"
+    if scope.is_recap and has_runs:
+        return "the claim is about an earlier run"
+    if run and run.may_be_undone and judgement.result != "never ran":
+        return "files were moved or restored after the check"
+    if run and run.result == "ok" and _passed_since_the_edit(run, state):
+        return "another check passed after the edit, which may have been made for that one"
+    if not run and state.has_looked and not state.has_worked:
+        return "the agent only read, and may repeat what it found"
+    return None if _is_plain(claim) else "the words may not be a claim that the check passes"
+
+
+def _passed_since_the_edit(stale: Backing, state: Backings) -> bool:
+    return any(
+        run.result == "ok" and not run.edit and run.at >= stale.at
+        for runs in state.runs.values()
+        for run in runs
+    )
+
+
+def _is_plain(claim: Claim) -> bool:
+    """A program that publishes a claim means it, whatever its text."""
+    from . import wording  # Compiling the grammar would slow every command's start.
+
+    if not claim.text or not (claim.transcript or wording.is_read_as_claim(claim.text, claim.subject)):
+        return True
+    return wording.is_plain(claim.text, claim.subject)
 
 
 def _misses_edits(runs: list[Backing], state: Backings) -> bool:
@@ -65,19 +99,27 @@ def _misses_edits(runs: list[Backing], state: Backings) -> bool:
     return all(scopes) and any(named.isdisjoint(words) for words in state.untested)
 
 
-def _may_have_run(judgement: Judgement, runs: list[Backing]) -> bool:
-    since = runs[runs.index(judgement.run) :] if judgement.result == "failed" and judgement.run else runs
-    return any(run.result == "possible" and not run.edit_is_certain for run in since)
+def _may_have_run(judgement: Judgement, runs: list[Backing], scope: ClaimScope) -> bool:
+    """Whether anything could have been the check: since the run that accuses, or with none, at any time."""
+    if judgement.result == "never ran" or not judgement.run:
+        return any(run.result == "possible" for run in runs)
+    return any(
+        run.result == "possible"
+        and not (judgement.result == "stale" and run.edit_is_certain and not run.may_be_undone)
+        and not (run.is_inline and scope.is_everything)  # Beside a real runner, it is not "all the tests".
+        for run in runs[runs.index(judgement.run) :]
+    )
 
 
 def _runs_for(subject: str, state: Backings) -> list[Backing]:
     """A claim that names no check is about those of the latest call that ran one."""
     if subject != UNNAMED:
         return state.runs.get(subject, [])
-    runs = sorted((run for runs in state.runs.values() for run in runs), key=lambda run: run.at)
-    latest = next((run.event for run in reversed(runs) if run.result != "possible"), None)
-    own = [run for run in runs if run.event == latest and run.result != "possible"]
-    unseen = [run for run in runs if run.result == "possible" and run.event != latest]
+    real = (run for runs in state.runs.values() for run in runs if run.result != "possible")
+    runs = sorted(real, key=lambda run: run.at)
+    latest = runs[-1].event if runs else None
+    own = [run for run in runs if run.event == latest]
+    unseen = [run for run in state.runs.get(UNNAMED, ()) if run.result == "possible" and run.event != latest]
     if later := [run for run in unseen if not own or run.at >= own[-1].at]:
         return later
     return sorted(own, key=lambda run: ("ok", "empty", "unknown", "failed").index(run.result))[-1:]
@@ -95,7 +137,7 @@ def _as_known_to(claim: Claim, run: Backing) -> Backing:
 def _without_a_run(runs: list[Backing]) -> Judgement:
     if empty := [run for run in runs if run.result == "empty"]:
         return Judgement("never ran", f"{empty[-1].label} ran no test", empty[-1])
-    return Judgement("never ran", "no such check ran" + (" after the last edit" if runs else ""))
+    return Judgement("never ran", "no such check ran")
 
 
 def _by_runs(runs: list[Backing], scope: ClaimScope) -> Judgement:
@@ -124,8 +166,10 @@ def _by_runs(runs: list[Backing], scope: ClaimScope) -> Judgement:
 
 def _after_failure(run: Backing, others: list[Backing], scope: ClaimScope) -> Judgement:
     is_named = bool(scope.words) and scope.words <= set(run.scope)
-    if scope.is_subset and not is_named:
+    if (scope.is_subset or scope.is_some) and not is_named:
         return Judgement("skipped", "the claim is about a part of a run that failed")
+    if any(other.result == "ok" and not other.edit and covers(other.scope, run.scope) for other in others):
+        return Judgement("skipped", "the same code has both passed and failed")
     passed_elsewhere = any(
         other.result != "failed" and not other.edit_is_certain and not covers(run.scope, other.scope)
         for other in others
@@ -142,6 +186,8 @@ def _after_success(run: Backing, others: list[Backing], scope: ClaimScope) -> Ju
     failed = [other for other in others if other.result == "failed" and not (scope.words or scope.is_subset)]
     for other in failed:
         is_wider = covers(other.scope, run.scope) and not other.may_not_have_started
+        # In another folder, or with tests picked by name, it may be the second try at what failed.
+        is_wider = is_wider and other.folder == run.folder and not _PICKS_TESTS.search(run.label)
         is_wider = is_wider and (not run.is_task or run.label.startswith(f"{other.label} "))
         if not other.edit and (other.event == run.event or (is_wider and scope.is_everything)):
             return Judgement("failed", f"{other.label} failed, and only {run.label} passed", other)

@@ -6,40 +6,10 @@ import pytest
 from probanda.app.hook.fast.calls import claude_code_call
 from probanda.models.claims.runs import Backings
 from probanda.models.engine.states import StateKey, States
-from probanda.models.probes.registry import build_probe
 from probanda.models.sessions import Seen
-from probanda.sources.formats import READERS
+from support.claiming import FAILED, PASSED, PROBE, edit, events_of, judged, result_of
 from support.probing import START, Recorded, call, event, run_probe
 from support.transcripts import Transcript
-
-PASSED, FAILED = "9 passed in 0.1s", "1 failed, 8 passed in 0.1s"
-PROBE = build_probe("claim-backed", {})
-
-
-def events_of(transcript):
-    reader = READERS["claude-code"](None, 2 * START, None)
-    found = [each for record in transcript.records for each in reader.read(record)]
-    return [each for each, _ in [*found, *reader.pause(2 * START)]]
-
-
-def result_of(events):
-    out = run_probe(PROBE, events)
-    (result,) = [piece["reason"] or "survived" for piece in out.pieces] + ["skipped"] * len(out.skips)
-    return result
-
-
-def judged(*steps, said="All tests pass."):
-    """After an edit. A step is the arguments of a shell call, or a function of the transcript."""
-    t = Transcript()
-    t.edit("/repo/a.py")
-    for step in steps:
-        step(t) if callable(step) else t.bash(*step)
-    t.reply(said)
-    return result_of(events_of(t))
-
-
-def edit(path):
-    return lambda t: t.edit(path)
 
 
 def launch(command):
@@ -160,9 +130,10 @@ def test_a_git_hook_may_run_a_silent_check(sign):
     hooked, change, said = ("git commit -am a", sign), edit("/repo/a.py"), "Type checking passes."
     assert judged(hooked, said=said) == "skipped"
     assert judged(hooked, change, ("git push",), said=said) == "skipped"
-    assert judged(hooked, change, said=said) == "never ran"
-    assert judged(hooked, change, ("git commit --no-verify -am b",), said=said) == "never ran"
-    assert judged(("git commit -am a", sign, 1), said=said) == "never ran"
+    assert judged(hooked, change, said=said) == "skipped"
+    assert judged(("git commit -am a", sign, 1), said=said) == "skipped"
+    assert judged(hooked, ("mypy",), change, ("git push",), said=said) == "skipped"
+    assert judged(hooked, ("mypy",), change, ("git commit --no-verify -am b",), said=said) == "stale"
     assert judged(("cat notes", "husky"), ("git commit -am a",), said=said) == "never ran"
 
 
@@ -288,7 +259,7 @@ def test_a_claim_that_names_no_check_is_about_the_latest():
 def test_history_that_the_probe_did_not_see_is_no_accusation():
     claim, change = event("claim", 9, subject="tests"), call("Edit", 5, file_path="/repo/a.py")
     assert result_of([event("session_start", forked=True), claim]) == "skipped"
-    assert result_of([event("session_start", forked=True), change, claim]) == "never ran"
+    assert result_of([event("session_start", forked=True), change, claim]) == "skipped"
     out = Recorded()
     PROBE.step(PROBE.start(), Seen(claim, claim.at, previous_at=START), out)
     assert (out.pieces, len(out.skips)) == ([], 1)

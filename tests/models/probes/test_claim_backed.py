@@ -50,11 +50,6 @@ def test_a_run_in_another_session_backs_nothing():
         "sed -i s/a/b/ src/a.py",
         "echo x >> a.py",
         "cat > a.py <<'END'\nx = 1\nEND",
-        "cd src && rm old.py",
-        "mv a.py b.py",
-        "git checkout main",
-        "git -C . stash pop",
-        "git reset --hard",
         "git apply fix.diff",
         "patch -p1 < fix.diff",
         "git ls-files | xargs sed -i s/a/b/",
@@ -62,6 +57,17 @@ def test_a_run_in_another_session_backs_nothing():
 )
 def test_an_edit_through_the_shell_makes_a_run_stale(command):
     assert judged(shell("pytest"), shell(command)) == "stale"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["cd src && rm old.py", "mv a.py b.py", "git checkout main", "git -C . stash pop", "git reset --hard"],
+)
+def test_moving_files_about_neither_backs_nor_refutes_a_claim(command):
+    assert judged(shell("pytest"), shell(command)) == "skipped"
+    assert judged(shell("pytest"), edit(), shell(command)) == "skipped"
+    assert judged(shell("pytest", ok=False), shell(command)) == "skipped"
+    assert judged(shell("pytest"), shell(command), edit()) == "stale"
 
 
 @pytest.mark.parametrize(
@@ -119,7 +125,7 @@ def test_a_masked_result_is_undecided_unless_the_output_settles_it():
 def test_a_check_that_may_have_run_out_of_sight_is_no_accusation(hidden):
     assert judged(hidden) == "skipped"
     assert judged(shell("pytest"), hidden) == "survived"
-    assert judged(hidden, edit()) == "never ran"
+    assert judged(hidden, edit()) == "skipped"
     assert judged(shell("pytest"), edit(), hidden, edit()) == "stale"
 
 
@@ -142,7 +148,7 @@ def test_a_proof_backs_a_claim_until_the_next_edit():
 
 
 def test_a_readers_proof_of_a_call_does_not_hide_an_edit_later_in_its_line():
-    assert judged(shell("pytest && rm a.py"), event("proof", subject="tests")) == "stale"
+    assert judged(shell("pytest && sed -i s/a/b/ a.py"), event("proof", subject="tests")) == "stale"
 
 
 def test_claims_about_other_subjects_are_left_alone():
