@@ -71,7 +71,8 @@ class Backings:
     """The output of a commit or a push has shown a git hook."""
     is_fixing_lint: bool = False
     """A lint or format check has failed, and no other check or prompt has come since."""
-    has_looked: bool = False
+    has_read_prose: bool = False
+    """It has read a document or git's history, which may say that a check passes."""
     has_worked: bool = False
     """It has edited or committed something."""
     untested: list[list[str]] = field(default_factory=list[list[str]])

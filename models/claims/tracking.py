@@ -23,6 +23,8 @@ _STASH = re.compile(r"git (?:-C \S+ )?stash\b(?P<back> pop| apply)?")
 _MOVES_FILES = re.compile(
     r"(?i)git (?!apply)|(?:cp|mv|rm|ln|unlink|rsync|del|(?:copy|move|remove)(?:-item)?) "
 )
+_HISTORY = re.compile(r"\bgit (?:log|show)\b|\bgh (?:pr|issue) ")
+_PROSE = (".md", ".rst", ".txt")
 _SOURCES_WITH_OUTPUT = ("transcript", "hook")
 _SAYS_LITTLE = ("cd", "echo", "printf", "sleep", "true")
 
@@ -34,7 +36,7 @@ def note_call(state: Backings, seen: Seen, call: ToolCall) -> None:
     is_follow_up = _follow_up(state, call)
     if call.task and seen.act.role in LOOKING and not _is_known_command(state, call.task):
         note_unseen(state, seen, "a background task", call.task)
-    state.has_looked = state.has_looked or seen.act.looking
+    state.has_read_prose = state.has_read_prose or _reads_prose(seen, call)
     if seen.act.role in LOOKING and "command" not in call.args and not call.reported:
         return
     steps, folder = steps_of(seen), resolve(call.cwd, None) if call.cwd else None
@@ -84,6 +86,11 @@ def note_task_end(state: Backings, seen: Seen, task: str, ok: bool | None) -> No
 def _note_possible(state: Backings, subjects: tuple[str, ...], run: Backing) -> None:
     for subject in subjects:
         state.add(subject, replace(run, result="possible"))
+
+
+def _reads_prose(seen: Seen, call: ToolCall) -> bool:
+    reads_history = _HISTORY.search(call.args.get("command", "")) is not None
+    return reads_history or any(read.path.endswith(_PROSE) for read in seen.act.reads)
 
 
 def _shows_hooks(steps: list[Step], call: ToolCall) -> bool:

@@ -68,7 +68,7 @@ def _doubt(
         return "files were moved or restored after the check"
     if run and run.result == "ok" and _passed_since_the_edit(run, state):
         return "another check passed after the edit, which may have been made for that one"
-    if not run and state.has_looked and not state.has_worked:
+    if not run and state.has_read_prose and not state.has_worked:
         return "the agent only read, and may repeat what it found"
     return None if _is_plain(claim) else "the words may not be a claim that the check passes"
 
