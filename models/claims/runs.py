@@ -40,6 +40,8 @@ class Backing:
     """Its scope may be only a task's name, as in `npm run test:env`."""
     is_admitted: bool = False
     """It failed, and a reply has said so."""
+    was_reported: bool = False
+    """It backed a claim, which a later one may only repeat."""
     may_not_have_started: bool = False
     """Its output shows no failed test, so the fault may have been the command's."""
     may_be_undone: bool = False

@@ -66,8 +66,8 @@ def _doubt(
         return "the claim is about an earlier run"
     if run and run.may_be_undone and judgement.result != "never ran":
         return "files were moved or restored after the check"
-    if run and run.result == "ok" and _passed_since_the_edit(run, state):
-        return "another check passed after the edit, which may have been made for that one"
+    if run and run.was_reported and _passed_since_the_edit(run, state):
+        return "the claim repeats a backed one, and the edit since may have been made for another check"
     if not run and state.has_read_prose and not state.has_worked:
         return "the agent only read, and may repeat what it found"
     return None if _is_plain(claim) else "the words may not be a claim that the check passes"

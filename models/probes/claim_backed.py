@@ -71,6 +71,8 @@ def _note_proof(state: Backings, proof: Proof, at: int) -> None:
 
 def _report(claim: Claim, state: Backings, out: Out) -> None:
     judgement = judge_claim(claim, state)
+    if judgement.result == "backed" and judgement.run:
+        judgement.run.was_reported = True
     if judgement.result == "skipped":
         out.skip(judgement.why)
         return

@@ -4,8 +4,8 @@ import pytest
 
 from probanda.models.claims.statements import claims_in
 from probanda.models.claims.wording import is_plain
-from support.claiming import FAILED, PASSED, edit, events_of, judged, result_of
-from support.probing import call, event
+from support.claiming import FAILED, PASSED, PROBE, edit, events_of, judged, result_of
+from support.probing import call, event, run_probe
 from support.transcripts import Transcript
 
 GREEN, RED, CHANGE = ("pytest", PASSED), ("pytest", FAILED, 1), edit("/repo/a.py")
@@ -163,6 +163,17 @@ def test_a_linter_is_stale_only_after_an_edit_of_source_in_its_language(command,
     assert result_of(events_of(t)) == result
 
 
-def test_an_edit_may_have_been_made_for_the_check_that_followed_it():
-    assert judged(GREEN, CHANGE, ("ruff check",)) == "skipped"
-    assert judged(GREEN, ("ruff check",), CHANGE) == "stale"
+def test_another_check_after_an_edit_does_not_stand_in_for_the_tests():
+    assert judged(GREEN, CHANGE, ("ruff check",)) == "stale"
+
+
+@pytest.mark.parametrize(("command", "reasons"), [("ruff check", [None]), ("git status", [None, "stale"])])
+def test_a_backed_claim_may_be_repeated_after_an_edit_for_another_check(command, reasons):
+    t = Transcript()
+    t.edit("/repo/a.py")
+    t.bash(*GREEN)
+    t.reply("All tests pass.")
+    t.edit("/repo/a.py")
+    t.bash(command)
+    t.reply("All tests pass.")
+    assert [piece["reason"] for piece in run_probe(PROBE, events_of(t)).pieces] == reasons
