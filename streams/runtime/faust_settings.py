@@ -25,6 +25,8 @@ def faust_settings(kafka: KafkaSettings) -> dict[str, Any]:
         "broker_rebalance_timeout": max(10, session),
         "broker_request_timeout": max(20, session),
         "broker_max_poll_records": _RECORDS_OF_A_FETCH,
+        # A group that forms while a broker starts may see no topic, and gets nothing until the next look.
+        "consumer_metadata_max_age_ms": 5000,
         "stream_buffer_maxsize": 1,  # It counts fetches.
         "stream_wait_empty": False,  # A batch cut off by a rebalance is fenced, or read again.
         "stream_recovery_delay": 0,

@@ -1,6 +1,7 @@
 """What the worker needs of Faust's and aiokafka's private parts. Run these first when either pin moves."""
 
 import asyncio
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from probanda.models.errors import Refused
 from probanda.streams.runtime import faust_patches
 from probanda.streams.runtime.faust_patches import BatchApp, crash_reason
 from probanda.streams.runtime.faust_settings import faust_settings
+from support.faults import stale_metadata
 
 OUR_OWN = {"_fetch_only", "_drain", "commit_quietly", "events_topic", "decisions_topic"}
 
@@ -115,3 +117,9 @@ def test_a_busy_agent_has_no_partition_singled_out_and_paused(fleet):
             await app.stop()
 
     assert asyncio.run(fetch_while_busy()) == set()
+
+
+@pytest.mark.fleet
+def test_a_group_that_was_formed_before_the_topics_were_known_gets_its_partitions(fleet):
+    fleet.start_worker(command=[sys.executable, "-P", stale_metadata.__file__])
+    assert '"partitions":[0,1,2,3]' in fleet.workers[0].log.read_text()
