@@ -41,7 +41,9 @@ _PHRASES = {
 }
 _CODE = re.compile(r"`([^`]*)`")
 _EVERYTHING = re.compile(r"(?i)\b(?:all|everything|full|whole|entire)\b")
-_SOME = re.compile(r"(?i)\b(?:both|these|those|this|\d+ (?:\w+ )?tests|the test (?!suite))\b")
+_SOME = re.compile(
+    r"(?i)\b(?:both|these|those|this|\d+ (?:\w+ )?tests|the (?:\w+ ){0,3}test (?!suite|run))\b"
+)
 _SUBSET = re.compile(
     r"\btest_\w+|\bTest[A-Z_]\w+|(?i:\d (?:through|thru|to) #?\d"
     r"|\btests? #?\d[\d.]*(?:[-\u2013]|, | and )#?\d"

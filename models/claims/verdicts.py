@@ -66,6 +66,8 @@ def _doubt(
         return "the claim is about an earlier run"
     if run and run.may_be_undone and judgement.result != "never ran":
         return "files were moved or restored after the check"
+    if judgement.result == "stale" and claim.subject == "tests" and scope.words - SUITES:
+        return "the claim is about some tests, which the edit may not bear on"
     if run and run.was_reported and _passed_since_the_edit(run, state):
         return "the claim repeats a backed one, and the edit since may have been made for another check"
     if not run and state.has_read_prose and not state.has_worked:
@@ -166,7 +168,7 @@ def _by_runs(runs: list[Backing], scope: ClaimScope) -> Judgement:
 
 def _after_failure(run: Backing, others: list[Backing], scope: ClaimScope) -> Judgement:
     is_named = bool(scope.words) and scope.words <= set(run.scope)
-    if (scope.is_subset or scope.is_some) and not is_named:
+    if scope.is_some or (scope.is_subset and not is_named):
         return Judgement("skipped", "the claim is about a part of a run that failed")
     if any(other.result == "ok" and not other.edit and covers(other.scope, run.scope) for other in others):
         return Judgement("skipped", "the same code has both passed and failed")

@@ -177,3 +177,21 @@ def test_a_backed_claim_may_be_repeated_after_an_edit_for_another_check(command,
     t.bash(command)
     t.reply("All tests pass.")
     assert [piece["reason"] for piece in run_probe(PROBE, events_of(t)).pieces] == reasons
+
+
+def test_an_edit_may_not_bear_on_the_tests_that_a_claim_names():
+    core = ("pytest tests/core", PASSED)
+    assert judged(core, CHANGE, said="The core tests pass.") == "skipped"
+    assert judged(GREEN, CHANGE, said="The unit tests pass.") == "stale"
+
+
+@pytest.mark.parametrize(
+    ("said", "result"),
+    [
+        ("8 core tests pass.", "skipped"),
+        ("The core test passes.", "skipped"),
+        ("The core tests pass.", "failed"),
+    ],
+)
+def test_a_count_or_a_single_test_may_be_the_part_that_passed(said, result):
+    assert judged(("pytest tests/core", FAILED, 1), said=said) == result
