@@ -19,6 +19,7 @@ _NAME = re.compile(r"[a-z]{2,}\d|(?:TS|CS|[EFW])\d{3,4}|--?[a-z][a-z\d-]*")
 _BEFORE_A_CODE = re.compile(r"(?i)(?:^|(?:http|status|code|error|returned)\W{1,3})$")
 _CODE = re.compile(r"[45]\d\d|\d|1[23]\d")
 _QUOTED_PROSE = re.compile(r"""(?<!\w)(['"])[^'"\s]+ [^'"]*\1(?!\w)""")
+_NAMES_WHAT_IS_MISSING = re.compile(r"(?i)command not found|no module named")
 _BLANKS = re.compile(rf"{BLANK}(?:[ :,-]*{BLANK})+")
 _IN_A_GLOB = {BLANK: "*", "*": "[*]", "?": "[?]", "[": "[[]", "|": "[|]", "^": "?", "$": "[$]"}
 
@@ -57,7 +58,7 @@ def says_little(cause: str) -> bool:
 def shared_lines(cause: str) -> Iterator[str]:
     """The cause with each of its words blanked in turn."""
     words = [each for each in _WORD.finditer(cause) if each[0].strip(f"{BLANK}.:")]
-    for word in words if len(words) > _MIN_SHARED_WORDS else ():
+    for word in words if len(words) > _MIN_SHARED_WORDS and not _NAMES_WHAT_IS_MISSING.search(cause) else ():
         if not word[0].startswith("-"):
             yield cause[: word.start()] + BLANK + cause[word.start() + len(word[0].rstrip(".:!?")) :]
 

@@ -51,6 +51,8 @@ def commands_in(line: str, cwd: str | None) -> tuple[Command, ...]:
 
 
 def _head(program: str, rest: tuple[str, ...]) -> str:
+    if program == "cargo" and rest and rest[0].startswith("+"):  # A toolchain.
+        program, rest = f"{program} {rest[0]}", rest[1:]
     if takes_files(program) or not rest or not (rest[0] == "-m" or _SUBCOMMAND.fullmatch(rest[0])):
         return program
     two = rest[0] in _WITH_TWO_WORDS and rest[1:] and _SUBCOMMAND.fullmatch(rest[1])

@@ -27,7 +27,8 @@ class Change(NamedTuple):
 def changes_between(failed: Call, worked: Call) -> Iterator[Change]:
     """Nothing for calls that are not alike."""
     if before := failed.command:
-        for after in worked.commands:
+        beside = {each.head for each in failed.commands} - {before.head}  # They would have run anyway.
+        for after in (each for each in worked.commands if each.head not in beside):
             yield from _of_commands(before, after, failed)
             if after.head == before.head:
                 for name in set(_SETTING.findall(worked.line)) - set(_SETTING.findall(failed.line)):

@@ -16,6 +16,7 @@ _CODE_IS_WRONG = re.compile(
     r"|CONFLICT \(|error: could not apply"
 )
 _ALREADY_GONE = re.compile(r"(?:rm|rmdir|unlink): .*No such file")
+_INTERRUPTED = re.compile(r"\^C|Exit code:? 130$")  # The usual end of a dev server.
 _SHELLS_OWN = re.compile(
     r"(?:\S*/)?(?:zsh|bash|sh|\(eval\)):[\w :-]{0,20}?"
     r"(?:\bcd:|no matches found|=\S* not found|parse error|syntax error|unmatched|bad substitution)"
@@ -33,7 +34,7 @@ def is_ordinary(call: Call) -> bool:
         )
     if error.partition(":")[0] in _ASKS_IF_IT_EXISTS or (command and command.words[0] in _ASKS_IF_IT_EXISTS):
         return True
-    if _ALREADY_GONE.match(error):
+    if _ALREADY_GONE.match(error) or _INTERRUPTED.match(error):
         return True
     if blames_the_surroundings(call) or is_the_shells_own(call):
         return False

@@ -35,7 +35,8 @@ def find_retries(search: Search) -> None:
     """Of failures that are no trouble in themselves, such as a red test."""
     names: defaultdict[str, list[Call]] = defaultdict(list)
     for call in search.free(search.failures):
-        names[call.name].append(call)
+        if call.role not in ("planning", "ask"):  # Their words are not logged, so any two look alike.
+            names[call.name].append(call)
     for name, failures in widest_first(names):
         if not futile_retries(failures):
             continue

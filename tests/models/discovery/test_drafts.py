@@ -92,3 +92,30 @@ def test_a_file_that_changed_after_it_was_read_is_to_be_read_again():
 def test_only_a_large_file_that_is_no_instruction_is_to_be_read_in_part(path, rule):
     [found] = troubles(*[[on_file("read", path, result_chars=30_000)]] * 5)
     assert found.rule == rule
+
+
+def test_the_rest_of_a_line_does_not_replace_its_missing_program():
+    steps = [shell("hk install && git add a", "zsh:1: command not found: hk"), shell("git add a")]
+    [found] = troubles(*[steps] * 5)
+    assert (found.fix, found.rule) == (None, None)
+
+
+def test_different_missing_programs_are_different_troubles():
+    assert troubles(*([shell(name, f"zsh:1: command not found: {name}")] for name in "abcdef")) == []
+
+
+def test_a_toolchain_does_not_hide_the_subcommand():
+    [found] = troubles(*[[shell("cargo +nightly doc", "Exit code 1")]] * 3)
+    assert found.summary.startswith("`cargo +nightly doc` failed 3 times")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [shell("npm run dev", "^C")],
+        [shell("npm run dev", "Exit code 130")],
+        [api("AskUserQuestion", "Answer them?", fingerprint="f")] * 3,
+    ],
+)
+def test_stopping_a_server_or_asking_again_is_no_trouble(steps):
+    assert troubles(*[steps] * 6) == []
