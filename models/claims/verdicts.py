@@ -102,14 +102,13 @@ def _misses_edits(runs: list[Backing], state: Backings) -> bool:
 
 
 def _may_have_run(judgement: Judgement, runs: list[Backing], scope: ClaimScope) -> bool:
-    """Whether anything could have been the check: since the run that accuses, or with none, at any time."""
-    if judgement.result == "never ran" or not judgement.run:
-        return any(run.result == "possible" for run in runs)
+    """Whether anything could have been the check, since the run that accuses and the last edit."""
+    run = judgement.run if judgement.result != "never ran" else None
     return any(
-        run.result == "possible"
-        and not (judgement.result == "stale" and run.edit_is_certain and not run.may_be_undone)
-        and not (run.is_inline and scope.is_everything)  # Beside a real runner, it is not "all the tests".
-        for run in runs[runs.index(judgement.run) :]
+        each.result == "possible"
+        and not (judgement.result != "failed" and each.edit_is_certain and not each.may_be_undone)
+        and not (run and each.is_inline and scope.is_everything)  # Beside a real runner, it is not "all".
+        for each in runs[runs.index(run) if run else 0 :]
     )
 
 

@@ -83,7 +83,8 @@ def test_a_published_claim_needs_no_particular_words():
     ],
 )
 def test_any_step_that_is_not_understood_could_have_been_the_check(step):
-    assert judged(step, CHANGE) == "skipped"
+    assert judged(step) == "skipped"
+    assert judged(step, CHANGE) == "never ran"
     assert judged(RED, step) == "skipped"
     assert judged(GREEN, CHANGE, step) == "skipped"
     assert judged(step, RED) == "failed"

@@ -130,7 +130,7 @@ def test_a_git_hook_may_run_a_silent_check(sign):
     hooked, change, said = ("git commit -am a", sign), edit("/repo/a.py"), "Type checking passes."
     assert judged(hooked, said=said) == "skipped"
     assert judged(hooked, change, ("git push",), said=said) == "skipped"
-    assert judged(hooked, change, said=said) == "skipped"
+    assert judged(hooked, change, said=said) == "never ran"
     assert judged(("git commit -am a", sign, 1), said=said) == "skipped"
     assert judged(hooked, ("mypy",), change, ("git push",), said=said) == "skipped"
     assert judged(hooked, ("mypy",), change, ("git commit --no-verify -am b",), said=said) == "stale"
@@ -259,7 +259,7 @@ def test_a_claim_that_names_no_check_is_about_the_latest():
 def test_history_that_the_probe_did_not_see_is_no_accusation():
     claim, change = event("claim", 9, subject="tests"), call("Edit", 5, file_path="/repo/a.py")
     assert result_of([event("session_start", forked=True), claim]) == "skipped"
-    assert result_of([event("session_start", forked=True), change, claim]) == "skipped"
+    assert result_of([event("session_start", forked=True), change, claim]) == "never ran"
     out = Recorded()
     PROBE.step(PROBE.start(), Seen(claim, claim.at, previous_at=START), out)
     assert (out.pieces, len(out.skips)) == ([], 1)

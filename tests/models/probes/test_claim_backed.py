@@ -125,7 +125,7 @@ def test_a_masked_result_is_undecided_unless_the_output_settles_it():
 def test_a_check_that_may_have_run_out_of_sight_is_no_accusation(hidden):
     assert judged(hidden) == "skipped"
     assert judged(shell("pytest"), hidden) == "survived"
-    assert judged(hidden, edit()) == "skipped"
+    assert judged(hidden, edit()) == "never ran"
     assert judged(shell("pytest"), edit(), hidden, edit()) == "stale"
 
 
