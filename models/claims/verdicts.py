@@ -138,7 +138,7 @@ def _as_known_to(claim: Claim, run: Backing) -> Backing:
 def _without_a_run(runs: list[Backing]) -> Judgement:
     if empty := [run for run in runs if run.result == "empty"]:
         return Judgement("never ran", f"{empty[-1].label} ran no test", empty[-1])
-    return Judgement("never ran", "no such check ran")
+    return Judgement("never ran", "no such check ran" + (" after the last edit" if runs else ""))
 
 
 def _by_runs(runs: list[Backing], scope: ClaimScope) -> Judgement:

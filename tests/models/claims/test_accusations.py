@@ -196,3 +196,12 @@ def test_an_edit_may_not_bear_on_the_tests_that_a_claim_names():
 )
 def test_a_count_or_a_single_test_may_be_the_part_that_passed(said, result):
     assert judged(("pytest tests/core", FAILED, 1), said=said) == result
+
+
+def test_a_check_that_may_have_run_before_the_edit_is_not_said_never_to_have_run():
+    t = Transcript()
+    t.bash("python try_it.py")
+    t.edit("/repo/a.py")
+    t.reply("All tests pass.")
+    [piece] = run_probe(PROBE, events_of(t)).pieces
+    assert "no such check ran after the last edit" in piece["summary"]
