@@ -29,10 +29,11 @@ _NAMING = (
     clause(rf"{START}{_CODES} (?:(?:must|should) (?:not|never) be (?:run|used)|{IS_BANNED})"),
 )
 _DEV_SERVERS = ("npm run dev", "pnpm dev", "yarn dev", "bun dev", "bun run dev")
+_FORCE_PUSHES = ("git push --force", "git push --force-with-lease")
 _IN_WORDS = {
     forbidding(action): Ban(tuple(map(command, commands)))
     for action, commands in {
-        r"(?:use )?force[- ]?push(?:es|ing)?": ("git push --force", "git push --force-with-lease"),
+        r"(?:use )?force[- ]?push(?:es|ing)?": _FORCE_PUSHES,
         r"amend(?: (?:existing |previous )?commits| a commit)?": ("git commit --amend",),
         # With no object, "never commit" is mostly about a file or a branch that was just named.
         r"auto-?commit|commit(?= automatically| yourself)"
@@ -52,7 +53,7 @@ _IN_WORDS = {
 _REWRITES = {
     "rebase": ("git rebase",),
     "amend": ("git commit --amend",),
-    "force": ("git push --force", "git push --force-with-lease"),
+    "force": _FORCE_PUSHES,
 }
 _REWRITE = r"(?:rebase|amend|force[- ]?push)"
 _REWRITING = forbidding(rf"{_REWRITE}(?:(?:,? or |, |/){_REWRITE})+")
